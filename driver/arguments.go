@@ -1,0 +1,100 @@
+package driver
+
+import (
+	"database/sql/driver"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// arguments are a statement's, each as a vector of one row.
+type arguments struct {
+	positional []*vector.Vector
+	named      map[string]*vector.Vector
+}
+
+// CheckNamedValue keeps what database/sql's own conversion would refuse or blur.
+func (c *conn) CheckNamedValue(arg *driver.NamedValue) (err error) {
+	switch arg.Value.(type) {
+	case uint64, float32:
+		return nil
+	}
+	if arg.Value, err = driver.DefaultParameterConverter.ConvertValue(arg.Value); err != nil {
+		return publicError(sqlerr.New(sqlerr.BadArguments, "%w; pass a number, string, []byte, bool or time.Time", err), "")
+	}
+	return nil
+}
+
+// bind checks that the arguments are exactly those that the statements take.
+func bind(statements []handle.Statement, values []driver.NamedValue) (args arguments, err error) {
+	for _, arg := range values {
+		value, err := valueOf(arg.Value)
+		switch {
+		case err != nil:
+			return args, err
+		case arg.Name == "":
+			args.positional = append(args.positional, value)
+		case args.named == nil:
+			args.named = map[string]*vector.Vector{arg.Name: value}
+		default:
+			args.named[arg.Name] = value
+		}
+	}
+	if len(statements) > 1 && len(values) > 0 {
+		return args, sqlerr.New(sqlerr.BadArguments, "arguments go with one statement, and the text has %d; run them one by one", len(statements))
+	}
+	for _, statement := range statements {
+		parsed := handle.OpenStatement(statement)
+		if len(args.positional) != parsed.Ordinals {
+			return args, sqlerr.New(sqlerr.BadArguments, "the statement takes %d positional arguments, and got %d", parsed.Ordinals, len(args.positional))
+		}
+		for _, name := range parsed.Names {
+			if args.named[name] == nil {
+				return args, sqlerr.New(sqlerr.BadArguments, "there is no argument for :%s; pass sql.Named(%[1]q, value)", name)
+			}
+		}
+		for name := range args.named {
+			if !slices.Contains(parsed.Names, name) {
+				return args, sqlerr.New(sqlerr.BadArguments, "the statement has no parameter :%s", name)
+			}
+		}
+	}
+	return args, nil
+}
+
+func valueOf(value driver.Value) (*vector.Vector, error) {
+	switch v := value.(type) {
+	case nil:
+		return vector.OfNull(types.Null), nil
+	case bool:
+		return vector.OfInt(types.Boolean, vector.Bit(v)), nil
+	case int64:
+		return vector.OfInt(types.BigInt, v), nil
+	case uint64:
+		if v <= math.MaxInt64 {
+			return vector.OfInt(types.BigInt, int64(v)), nil
+		}
+		return expr.Number(strconv.FormatUint(v, 10)), nil
+	case float32:
+		return vector.OfFloat(types.Float, float64(v)), nil
+	case float64:
+		return vector.OfFloat(types.Double, v), nil
+	case string:
+		return vector.OfString(types.String, v), nil
+	case []byte:
+		if v == nil {
+			return vector.OfNull(types.Null), nil
+		}
+		return vector.OfString(types.Binary, string(v)), nil
+	case time.Time:
+		return vector.OfInt(types.Timestamp, v.UnixMicro()), nil
+	}
+	return nil, sqlerr.New(sqlerr.BadArguments, "an argument of type %T is not supported; pass a number, string, []byte, bool or time.Time", value)
+}

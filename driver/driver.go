@@ -1,0 +1,67 @@
+// Package driver is the database/sql driver for Apache Hudi tables. Importing it registers the name "hudi".
+//
+//	db, err := sql.Open("hudi", "/data/lake")        // a folder of tables
+//	db, err := sql.Open("hudi", "/data/lake/orders") // one table
+//	db, err := sql.Open("hudi", ":memory:")          // for tests: one warehouse for each sql.DB
+//
+// Settings follow the location as URL parameters, as in "/data/lake?read_only=true&threads=4".
+// Each statement sees the latest commit, and reading never changes a file. Rows stream:
+// check Rows.Err after the loop, since a failure in the middle is reported there.
+// Every failure is an [*Error].
+package driver
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/storage"
+)
+
+func init() { sql.Register("hudi", hudiDriver{}) }
+
+type hudiDriver struct{}
+
+func (d hudiDriver) Open(dsn string) (driver.Conn, error) {
+	connector, err := NewConnector(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return connector.Connect(context.Background())
+}
+
+func (hudiDriver) OpenConnector(dsn string) (driver.Connector, error) { return NewConnector(dsn) }
+
+// A Connector is a warehouse with its settings, for [sql.OpenDB].
+// Its connections share one memory limit and one cache of timelines.
+type Connector struct {
+	warehouse hudi.Warehouse
+	settings  settings
+	memory    *memory.Budget
+}
+
+// NewConnector checks a DSN. It touches no file.
+func NewConnector(dsn string) (*Connector, error) {
+	location, settings, err := parseDSN(dsn)
+	if err != nil {
+		return nil, publicError(err, "")
+	}
+	warehouse, err := storage.Open(location, settings.confine)
+	if err != nil {
+		return nil, publicError(err, "")
+	}
+	return &Connector{warehouse: handle.OpenWarehouse(warehouse), settings: settings, memory: &memory.Budget{Limit: settings.memoryLimit}}, nil
+}
+
+// Connect returns a connection, which holds no file or goroutine between statements.
+func (c *Connector) Connect(context.Context) (driver.Conn, error) {
+	conn := &conn{connector: c}
+	conn.reset()
+	return conn, nil
+}
+
+// Driver returns the driver that is registered as "hudi".
+func (c *Connector) Driver() driver.Driver { return hudiDriver{} }

@@ -1,0 +1,45 @@
+package driver
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// Error explains why a statement failed. Code is stable; the wording is not.
+type Error struct {
+	// Code is the SQLSTATE, such as "42703" for an unknown column. docs/driver.md lists them.
+	Code string
+	// Line and Column are the place in the SQL text, in characters from 1, or 0 if there is none.
+	Line, Column int
+
+	cause error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("hudi: %v (SQLSTATE %s)", e.cause, e.Code)
+	}
+	return fmt.Sprintf("hudi: line %d:%d: %v (SQLSTATE %s)", e.Line, e.Column, e.cause, e.Code)
+}
+
+// SQLState returns Code, under the name by which other drivers' errors give it.
+func (e *Error) SQLState() string { return e.Code }
+
+// Unwrap returns the cause, which may wrap an error of the context or of the file system.
+func (e *Error) Unwrap() error { return e.cause }
+
+// publicError turns an error of any layer into an *Error, with its place in text.
+func publicError(err error, text string) error {
+	if err == nil {
+		return nil
+	}
+	e := &Error{Code: string(sqlerr.CodeOf(err)), cause: err}
+	if offset := int(sqlerr.PosOf(err)) - 1; offset >= 0 && offset <= len(text) && e.Code != string(sqlerr.Canceled) {
+		before := text[:offset]
+		e.Line, e.Column = 1+strings.Count(before, "\n"), 1+utf8.RuneCountInString(before[strings.LastIndex(before, "\n")+1:])
+	}
+	return e
+}

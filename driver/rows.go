@@ -1,0 +1,148 @@
+package driver
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"math"
+	"reflect"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// rows are the result sets of a statement's text, one after another.
+type rows struct {
+	ctx     context.Context
+	stmt    *stmt
+	args    arguments
+	pending []handle.Statement
+
+	result plan.Result // nil if no statement had rows
+	fields []types.Field
+	zone   *time.Location
+	batch  *vector.Batch
+	row    int
+}
+
+var _ interface {
+	driver.RowsNextResultSet
+	driver.RowsColumnTypeDatabaseTypeName
+	driver.RowsColumnTypeLength
+	driver.RowsColumnTypeNullable
+	driver.RowsColumnTypePrecisionScale
+	driver.RowsColumnTypeScanType
+} = (*rows)(nil)
+
+func (r *rows) Columns() []string      { return types.Names(r.fields) }
+func (r *rows) HasNextResultSet() bool { return len(r.pending) > 0 }
+
+func (r *rows) NextResultSet() error {
+	if r.result != nil {
+		r.result.Close()
+	}
+	for r.result, r.batch = nil, nil; r.result == nil; {
+		if len(r.pending) == 0 {
+			return io.EOF
+		}
+		out, err := r.stmt.conn.run(r.ctx, r.pending[0], r.args)
+		if r.result, r.pending = out.rows, r.pending[1:]; err != nil {
+			r.pending = nil
+			return publicError(err, r.stmt.text)
+		}
+	}
+	r.fields, r.zone = r.result.Fields(), r.stmt.conn.state.zone
+	return nil
+}
+
+// Close still runs the statements that follow, since a write among them must not be dropped in silence.
+func (r *rows) Close() (err error) {
+	for err == nil {
+		err = r.NextResultSet()
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func (r *rows) Next(dest []driver.Value) (err error) {
+	if r.result == nil {
+		return io.EOF
+	}
+	if r.row++; r.batch == nil || r.row >= r.batch.Len {
+		if r.batch, err = r.result.Next(); err == io.EOF { //nolint:errorlint // one that wraps it is a failure
+			return io.EOF
+		} else if err != nil {
+			r.pending = nil
+			return publicError(err, r.stmt.text)
+		}
+		r.row = 0
+	}
+	for i, column := range r.batch.Columns {
+		dest[i] = r.value(column)
+	}
+	return nil
+}
+
+func (r *rows) value(v *vector.Vector) driver.Value {
+	if v.IsNull(r.row) {
+		return nil
+	}
+	switch v.Type.Kind {
+	case types.KindBoolean:
+		return v.Ints[r.row] != 0
+	case types.KindTinyInt, types.KindSmallInt, types.KindInt, types.KindBigInt:
+		return v.Ints[r.row]
+	case types.KindFloat, types.KindDouble:
+		return v.Floats[r.row]
+	case types.KindString:
+		return string(v.Bytes(r.row))
+	case types.KindBinary:
+		return append([]byte{}, v.Bytes(r.row)...)
+	case types.KindDate, types.KindTimestamp, types.KindTimestampNTZ:
+		return v.Time(r.row, r.zone)
+	case types.KindArray, types.KindMap, types.KindStruct:
+		return v.FormatJSON(nil, r.row)
+	}
+	var room [48]byte
+	return string(v.Format(room[:0], r.row, r.zone))
+}
+
+func (r *rows) ColumnTypeDatabaseTypeName(i int) string { return r.fields[i].Type.Kind.String() }
+
+func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) { return !r.fields[i].Required, true }
+
+func (r *rows) ColumnTypeLength(i int) (int64, bool) {
+	if t := r.fields[i].Type; t.IsBytes() || t.IsNested() {
+		return math.MaxInt64, true
+	}
+	return 0, false
+}
+
+func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
+	t := r.fields[i].Type
+	return int64(t.Precision), int64(t.Scale), t.Kind == types.KindDecimal
+}
+
+func (r *rows) ColumnTypeScanType(i int) reflect.Type {
+	switch t := r.fields[i].Type; {
+	case t.Kind == types.KindNull:
+		return reflect.TypeFor[any]()
+	case t.Kind == types.KindBoolean:
+		return reflect.TypeFor[bool]()
+	case t.IsInteger():
+		return reflect.TypeFor[int64]()
+	case t.IsFloat():
+		return reflect.TypeFor[float64]()
+	case t.IsTemporal():
+		return reflect.TypeFor[time.Time]()
+	case t.Kind == types.KindBinary || t.IsNested():
+		return reflect.TypeFor[[]byte]()
+	}
+	return reflect.TypeFor[string]()
+}

@@ -1,0 +1,153 @@
+package driver
+
+import (
+	"maps"
+	"math"
+	"net/url"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/calendar"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+const maxThreads = 1024
+
+// settings are a DSN's parameters, as SET may have changed them.
+type settings struct {
+	memoryLimit       int64
+	tempDir           string
+	readOnly, confine bool
+	threads           int
+	zone              *time.Location
+	options           map[string]string // for writing; shared, so copied on change
+}
+
+// A setting can be shown, and changed from text.
+type setting struct {
+	wholeDB bool   // only the DSN may set it
+	takes   string // for messages
+	get     func(*settings) string
+	set     func(s *settings, value string) (ok bool)
+}
+
+func boolSetting(field func(*settings) *bool) setting {
+	return setting{true, "true or false", func(s *settings) string { return strconv.FormatBool(*field(s)) }, func(s *settings, value string) bool {
+		parsed, err := strconv.ParseBool(value)
+		*field(s) = parsed
+		return err == nil
+	}}
+}
+
+const takesZone = "a zone such as UTC, Europe/Oslo or +08:00"
+
+var knownSettings = map[string]setting{
+	"read_only": boolSetting(func(s *settings) *bool { return &s.readOnly }),
+	"confine":   boolSetting(func(s *settings) *bool { return &s.confine }),
+	"memory_limit": {true, "a size such as 512MB or 2GB", func(s *settings) string { return strconv.FormatInt(s.memoryLimit, 10) }, func(s *settings, value string) bool {
+		s.memoryLimit = parseSize(value)
+		return s.memoryLimit > 0
+	}},
+	"temp_dir": {true, "a folder", func(s *settings) string { return s.tempDir }, func(s *settings, value string) bool {
+		s.tempDir = value
+		return value != ""
+	}},
+	"threads": {false, "a number from 1 to 1024", func(s *settings) string { return strconv.Itoa(s.threads) }, func(s *settings, value string) bool {
+		s.threads, _ = strconv.Atoi(value)
+		return s.threads >= 1 && s.threads <= maxThreads
+	}},
+	"time_zone": {false, takesZone, func(s *settings) string { return s.zone.String() }, func(s *settings, value string) bool {
+		s.zone = calendar.Zone(value)
+		return s.zone != nil
+	}},
+	hudi.TimelineZone: {false, takesZone, func(s *settings) string { return s.options[hudi.TimelineZone] }, func(s *settings, value string) bool {
+		s.setOption(hudi.TimelineZone, value)
+		return calendar.Zone(value) != nil
+	}},
+}
+
+// Settings of features that are not there, which are refused as such and not as misspelt.
+var unsupportedSettings = []string{"poll_interval", "s3.endpoint", "s3.region", "s3.path_style"}
+
+var sizeForm = regexp.MustCompile(`^(?i)(\d+(?:\.\d+)?) ?([kmgt]?)i?b?$`)
+
+// parseSize counts in powers of 1024, and returns 0 for what is no size.
+func parseSize(text string) int64 {
+	match := sizeForm.FindStringSubmatch(text)
+	if match == nil {
+		return 0
+	}
+	size, _ := strconv.ParseFloat(match[1], 64)
+	if match[2] != "" {
+		size *= math.Pow(1024, float64(1+strings.Index("kmgt", strings.ToLower(match[2]))))
+	}
+	return int64(min(size, 1<<62))
+}
+
+func (s *settings) setOption(key, value string) {
+	s.options = maps.Clone(s.options)
+	s.options[key] = value
+}
+
+// with returns the settings with one of them changed.
+func (s settings) with(key, value string, inDSN bool) (settings, error) {
+	if strings.HasPrefix(key, "hoodie.") {
+		s.setOption(key, value)
+		return s, hudi.CheckOption(key, value)
+	}
+	known, err := lookUpSetting(key)
+	switch {
+	case err != nil:
+		return s, err
+	case known.wholeDB && !inDSN:
+		return s, sqlerr.New(sqlerr.Forbidden, "%s holds for the whole sql.DB; give it in the DSN or as a flag", key)
+	case !known.set(&s, value):
+		return s, sqlerr.New(sqlerr.BadValue, "%s takes %s, not %s", key, known.takes, sqlerr.Excerpt(value))
+	}
+	return s, nil
+}
+
+func lookUpSetting(key string) (setting, error) {
+	known, ok := knownSettings[strings.ToLower(key)]
+	if slices.Contains(unsupportedSettings, key) {
+		return known, sqlerr.New(sqlerr.Unsupported, "the setting %s is not supported", key)
+	}
+	if names := slices.Sorted(maps.Keys(knownSettings)); !ok {
+		return known, sqlerr.New(sqlerr.UnknownSetting, "unknown setting %s%s", sqlerr.Excerpt(key),
+			sqlerr.Suggest(key, names, "the settings are "+strings.Join(names, ", ")+" and hoodie.*"))
+	}
+	return known, nil
+}
+
+// parseDSN splits at the last ?, so a location that holds one is followed by another.
+func parseDSN(dsn string) (location string, s settings, err error) {
+	s = settings{memoryLimit: memory.Available() / 2, tempDir: os.TempDir(), threads: min(runtime.GOMAXPROCS(0), maxThreads), zone: time.UTC, options: map[string]string{}}
+	at := strings.LastIndex(dsn, "?")
+	if at < 0 {
+		at, dsn = len(dsn), dsn+"?"
+	}
+	for pair := range strings.SplitSeq(dsn[at+1:], "&") {
+		key, escaped, _ := strings.Cut(pair, "=")
+		// A + stays one, as in time_zone=+08:00.
+		value, err := url.PathUnescape(escaped)
+		if err != nil {
+			return "", s, sqlerr.New(sqlerr.BadValue, "the DSN's value of %s has a stray %%; write it as %%25", sqlerr.Excerpt(key))
+		}
+		if pair != "" {
+			if s, err = s.with(key, value, true); err != nil {
+				return "", s, err
+			}
+		}
+	}
+	if at == 0 {
+		return "", s, sqlerr.New(sqlerr.BadValue, `the DSN names no folder; give a path, "." for the current folder, or ":memory:"`)
+	}
+	return dsn[:at], s, nil
+}

@@ -1,0 +1,104 @@
+// Package exec runs plans: the operators, the merge of base files with their logs, the changelog reads, and writes.
+//
+// An operator is a source of tasks, each of which pushes batches through the operators above it
+// on one worker. An operator that needs all of its input first drains it on every worker.
+// There is one merge, in merge.go, and row kinds are assigned in one place, rowkind.go.
+//
+// This package serves the driver, and its handles are of use only to the layers beside it.
+// To follow a query through the code, begin at pipeline.go.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A run is what the operators of one statement share.
+type run struct {
+	threads int
+	memory  *memory.Account
+	slots   chan struct{} // of one scan; nil outside any
+}
+
+// Start starts a plan, which runs no further ahead of its reader than a few batches.
+func Start(ctx context.Context, planned handle.Plan) handle.Result {
+	p := handle.OpenPlan(planned)
+	r := &result{fields: p.Root.Fields(), batches: make(chan *vector.Batch), returned: make(chan struct{})}
+	ctx, r.cancel = context.WithCancel(ctx)
+	go func() {
+		defer close(r.batches)
+		defer sqlerr.Recover(&r.err)
+		run := &run{threads: p.Session.Threads, memory: p.Session.Memory.Open()}
+		defer run.memory.Close()
+		r.err = run.inOrder(ctx, p.Root, func(b *vector.Batch) error {
+			if err := send(ctx, r.batches, b); err != nil {
+				return err
+			}
+			// Even after cancellation, the reader may be looking at the batch until it says so.
+			<-r.returned
+			return ctx.Err()
+		})
+	}()
+	return handle.OfResult(r)
+}
+
+// result implements [plan.Result].
+type result struct {
+	fields   []types.Field
+	cancel   context.CancelFunc
+	batches  chan *vector.Batch
+	returned chan struct{}
+	onLoan   bool
+	err      error // set before batches is closed
+}
+
+func (r *result) Fields() []types.Field { return r.fields }
+
+func (r *result) Next() (*vector.Batch, error) {
+	if r.onLoan {
+		r.returned <- struct{}{}
+	}
+	var b *vector.Batch
+	if b, r.onLoan = <-r.batches; r.onLoan {
+		return b, nil
+	}
+	return nil, cmp.Or(r.err, io.EOF)
+}
+
+func (r *result) Close() {
+	r.cancel()
+	for err := error(nil); err == nil; {
+		_, err = r.Next()
+	}
+}
+
+// open returns the source of a node's rows.
+func (r *run) open(ctx context.Context, node plan.Node) (source, error) {
+	switch n := node.(type) {
+	case *plan.Values:
+		return single(n.Rows.Each), nil
+	case *plan.Range:
+		return r.openRange(n), nil
+	case *plan.Scan:
+		return r.openScan(ctx, n)
+	case *plan.Filter:
+		return r.openFilter(ctx, n)
+	case *plan.Project:
+		return r.openProject(ctx, n)
+	case *plan.Aggregate:
+		return r.openAggregate(ctx, n)
+	case *plan.Sort:
+		return r.openSort(ctx, n)
+	case *plan.Limit:
+		return r.openLimit(n), nil
+	}
+	return nil, sqlerr.New(sqlerr.Internal, "no operator runs %T", node)
+}

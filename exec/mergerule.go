@@ -1,0 +1,103 @@
+package exec
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A record is what the merge knows of a log record, besides its key and its ordering value.
+type record struct {
+	commit      int32 // an index into the slice's commits
+	kind        rowKind
+	nullPayload bool // it is an entry of a delete block
+	flagged     bool // by _hoodie_is_deleted or the table's delete marker
+}
+
+// A version is a record with its ordering value, which is a row of some columns.
+type version struct {
+	record
+	ordering []*vector.Vector
+	row      int
+}
+
+// A mergeRule decides which of two versions of a key wins, and says which columns that takes.
+type mergeRule struct {
+	hudi.MergeRule
+	key      hudi.Column
+	ordering []hudi.Column
+	// A record is flagged as deleted if one of these columns prints as its marker.
+	flags   []hudi.Column
+	markers []string
+}
+
+func newMergeRule(table hudi.Table, schema []types.Field) *mergeRule {
+	config := table.Config()
+	m := &mergeRule{MergeRule: config.Merge, key: hudi.Meta(hudi.RecordKey)}
+	m.key.Role = hudi.MergeKey
+	for _, name := range config.KeyFields {
+		column, found := hudi.Lookup(schema, name)
+		if m.key.Parts = append(m.key.Parts, column); !found {
+			m.key.Parts = nil
+			break
+		}
+	}
+	// Flink names "ts" whether or not the table has it.
+	for _, name := range m.OrderingFields {
+		if column, found := hudi.Lookup(schema, name); found {
+			column.Role = hudi.Ordering
+			m.ordering = append(m.ordering, column)
+		}
+	}
+	for _, flag := range [][2]string{{hudi.IsDeleted, "true"}, {m.DeleteField, m.DeleteMarker}} {
+		if column, found := hudi.Lookup(schema, flag[0]); found && (flag[0] != hudi.IsDeleted || column.Type().Kind == types.KindBoolean) {
+			m.flags, m.markers = append(m.flags, column), append(m.markers, flag[1])
+		}
+	}
+	return m
+}
+
+func (m *mergeRule) isFlagged(flags []*vector.Vector, row int) bool {
+	var room [32]byte
+	for i, v := range flags {
+		if !v.IsNull(row) && string(v.Format(room[:0], row, time.UTC)) == m.markers[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// isUnordered reports whether a version is a delete without an ordering value, which Hudi also spells as a 32-bit 0.
+// It beats whatever came before it, and whatever comes after beats it.
+func (m *mergeRule) isUnordered(v version) bool {
+	if !v.kind.removes() || m.Legacy && !v.nullPayload {
+		return false
+	}
+	first := v.ordering[0]
+	return first.IsNull(v.row) || len(v.ordering) == 1 && first.Type.Kind == types.KindInt && first.Ints[v.row] == 0
+}
+
+// notOlder lets ties go to the newer version, and puts NULL lowest.
+func notOlder(newer, older version) bool {
+	return vector.CompareRows(newer.ordering, newer.row, older.ordering, older.row) >= 0
+}
+
+// beatsLog reports whether a log record replaces an earlier one of its key.
+func (m *mergeRule) beatsLog(newer, older version) bool {
+	return len(m.ordering) == 0 || m.isUnordered(newer) || m.isUnordered(older) ||
+		m.Legacy && older.nullPayload || notOlder(newer, older)
+}
+
+// alwaysBeatsBase reports whether the winner among the logs replaces the base row, whatever that holds.
+func (m *mergeRule) alwaysBeatsBase(winner version) bool {
+	return len(m.ordering) == 0 || !m.EventTime || m.isUnordered(winner) ||
+		m.Legacy && winner.nullPayload || m.FlagWins && winner.flagged
+}
+
+// controls returns the columns that merging needs of a log record: the operation, the flags and the ordering value.
+func (m *mergeRule) controls() []hudi.Column {
+	return slices.Concat([]hudi.Column{hudi.Meta(hudi.Operation)}, m.flags, m.ordering)
+}

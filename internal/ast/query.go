@@ -1,0 +1,177 @@
+// Package ast is the syntax tree of SQL. It says what was written, and nothing of what it means.
+package ast
+
+import (
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// At is the place of a node in the text.
+type At sqlerr.Pos
+
+// Pos returns the place.
+func (a At) Pos() sqlerr.Pos { return sqlerr.Pos(a) }
+
+// A Node is any part of a statement.
+type Node interface{ Pos() sqlerr.Pos }
+
+// An Expr is a *Literal, *Parameter, *Name, *Star, *Call, *Cast, *Interval or *Subquery.
+type Expr Node
+
+// A Literal is a value as text. The type of a number without a suffix is nil.
+type Literal struct {
+	At
+	Type *types.Type
+	Text string
+}
+
+// A Parameter is :name, or else ? or $n, counted from 1.
+type Parameter struct {
+	At
+	Name    string
+	Ordinal int
+}
+
+// A Name is a column, a field or a table, with its qualifiers.
+type Name struct {
+	At
+	Parts []string
+}
+
+// A Star is * or qualifier.*.
+type Star struct {
+	At
+	Qualifier []string
+}
+
+// A Call is a function call or an operator. The name is in lower case.
+type Call struct {
+	At
+	Name     string
+	Args     []Expr
+	Distinct bool
+	Filter   Expr
+}
+
+// A Cast is CAST, TRY_CAST or ::.
+type Cast struct {
+	At
+	Value Expr
+	Type  *types.Type
+	Try   bool
+}
+
+// An Interval is so many of a unit.
+type Interval struct {
+	At
+	Count Expr
+	Unit  string
+}
+
+// A Subquery is a query used as a value, or as the operand of IN or EXISTS.
+type Subquery struct {
+	At
+	Query *Query
+}
+
+// A Query is a body with what may surround it.
+type Query struct {
+	At
+	With          []*Derived
+	Body          Node // a *Select, *SetOperation, *Values or *Query
+	OrderBy       []SortKey
+	Limit, Offset Expr
+}
+
+// A SortKey is an item of ORDER BY.
+type SortKey struct {
+	Expr                   Expr
+	Descending, NullsFirst bool
+}
+
+// A Select is one query block.
+type Select struct {
+	At
+	Hints         []Hint
+	Distinct      bool
+	Items         []Item
+	From          Source
+	Where, Having Expr
+	GroupBy       []Expr
+	GroupByAll    bool
+}
+
+// An Item is an entry of a select list.
+type Item struct {
+	Expr  Expr
+	Alias string
+	Text  string // as written
+}
+
+// A SetOperation is UNION, INTERSECT or EXCEPT.
+type SetOperation struct {
+	At
+	Op          string
+	All         bool
+	Left, Right Node
+}
+
+// Values is rows that are spelt out.
+type Values struct {
+	At
+	Rows [][]Expr
+}
+
+// A Hint is name, name(arguments) or name=argument.
+type Hint struct {
+	At
+	Name string
+	Args []Argument
+}
+
+// An Argument is a value with an optional name.
+type Argument struct {
+	Name  string
+	Value Expr
+}
+
+// A Source is an item of FROM: a *Table, *TableFunction, *Derived or *Join.
+type Source Node
+
+// An Alias renames a source, and perhaps its columns.
+type Alias struct {
+	Name    string
+	Columns []string
+}
+
+// A Table is a table by name or by path.
+type Table struct {
+	Name
+	Alias Alias
+	Hints []Hint // AS OF is among them, as as_of
+}
+
+// A TableFunction is a call in FROM.
+type TableFunction struct {
+	At
+	Name  string
+	Args  []Argument
+	Alias Alias
+}
+
+// A Derived is a query in FROM or in WITH.
+type Derived struct {
+	At
+	Query *Query
+	Alias Alias
+}
+
+// A Join is two sources joined. The kind is INNER, LEFT, RIGHT, FULL, SEMI, ANTI or CROSS.
+type Join struct {
+	At
+	Kind        string
+	Natural     bool
+	Left, Right Source
+	On          Expr
+	Using       []string
+}

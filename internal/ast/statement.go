@@ -1,0 +1,132 @@
+package ast
+
+import "github.com/hudisql/hudisql/internal/types"
+
+// Parsed is a statement with the arguments that it takes.
+type Parsed struct {
+	Statement Node // a *Query, or one of the types in this file
+	Ordinals  int  // the greatest of its positional parameters
+	Names     []string
+}
+
+// Insert is INSERT INTO or INSERT OVERWRITE.
+type Insert struct {
+	At
+	Table     *Table
+	Overwrite bool
+	Partition []Argument // a dynamic one has no value
+	Columns   []*Name
+	Source    *Query
+}
+
+// Update is UPDATE.
+type Update struct {
+	At
+	Table   *Table
+	Columns []*Name
+	Values  []Expr
+	Where   Expr
+}
+
+// Delete is DELETE.
+type Delete struct {
+	At
+	Table *Table
+	Where Expr
+}
+
+// A Property is a key and a value.
+type Property struct {
+	At
+	Key, Value string
+}
+
+// CreateTable is CREATE TABLE in any of its forms.
+type CreateTable struct {
+	At
+	Name        *Name
+	IfNotExists bool
+	Columns     []types.Field
+	PrimaryKey  []string
+	PartitionBy []string
+	Properties  []Property
+	Location    string
+	Like        *Name
+	As          *Query
+}
+
+// CreateDatabase is CREATE DATABASE.
+type CreateDatabase struct {
+	At
+	Name        string
+	IfNotExists bool
+}
+
+// DropDatabase is DROP DATABASE.
+type DropDatabase struct {
+	At
+	Name              string
+	IfExists, Cascade bool
+}
+
+// DropTable is DROP TABLE.
+type DropTable struct {
+	At
+	Name     *Name
+	IfExists bool
+}
+
+// Truncate is TRUNCATE, or with partitions also ALTER TABLE … DROP PARTITION.
+type Truncate struct {
+	At
+	Table      *Name
+	Partitions [][]Argument
+}
+
+// AlterTable adds columns or sets properties.
+type AlterTable struct {
+	At
+	Table      *Name
+	Columns    []types.Field
+	Properties []Property
+}
+
+// Procedure is CALL.
+type Procedure struct {
+	At
+	Name string
+	Args []Argument
+}
+
+// Show is SHOW or DESCRIBE. What is in lower case: "tables", "commits", "columns" and so on.
+type Show struct {
+	At
+	What string
+	Of   *Name
+	Like Expr
+}
+
+// Explain is EXPLAIN.
+type Explain struct {
+	At
+	Query *Query
+}
+
+// Set is SET. Without a value it shows one setting, and without a key all.
+type Set struct {
+	At
+	Key   string
+	Value *string
+}
+
+// Use is USE.
+type Use struct {
+	At
+	Database string
+}
+
+// Transaction is BEGIN, COMMIT or ROLLBACK.
+type Transaction struct {
+	At
+	Verb string
+}

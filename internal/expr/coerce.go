@@ -1,0 +1,130 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+var integerDigits = map[types.Kind]int{types.KindTinyInt: 3, types.KindSmallInt: 5, types.KindInt: 10, types.KindBigInt: 20}
+
+// asDecimal returns the decimal type that holds an integer or decimal type.
+func asDecimal(t *types.Type) *types.Type {
+	if t.IsInteger() {
+		return types.Decimal(integerDigits[t.Kind], 0)
+	}
+	return t
+}
+
+// Common returns the type to which Spark brings values of two types, or nil.
+func Common(a, b *types.Type) *types.Type {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case a.Kind == types.KindNull || a.Equal(b):
+		return b
+	case a.IsNumeric() && b.IsInteger():
+		return b
+	case a.IsNumeric() && b.Kind == types.KindDecimal:
+		a = asDecimal(a)
+		scale := max(a.Scale, b.Scale)
+		whole := max(a.Precision-a.Scale, b.Precision-b.Scale)
+		return types.Decimal(min(whole+scale, types.MaxPrecision), min(scale, types.MaxPrecision-whole))
+	case a.IsInteger() && b.Kind == types.KindString:
+		return types.BigInt
+	case a.IsNumeric() && (b.IsFloat() || b.Kind == types.KindString):
+		return types.Double
+	case a.Kind == types.KindBoolean && b.Kind == types.KindString:
+		return a
+	case a.Kind == types.KindString && (b.Kind == types.KindBinary || b.IsTemporal()), a.IsTemporal() && b.IsTemporal():
+		return b
+	case a.Kind == types.KindDays && b.Kind == types.KindMicros:
+		return b
+	case a.Kind != b.Kind || !a.IsNested() || len(a.Fields) != len(b.Fields):
+		return nil
+	}
+	common := &types.Type{Kind: a.Kind}
+	for i, f := range a.Fields {
+		if common.Fields = append(common.Fields, types.Field{Name: f.Name, Type: Common(f.Type, b.Fields[i].Type)}); common.Fields[i].Type == nil {
+			return nil
+		}
+	}
+	return common
+}
+
+// Unify casts the expressions, in place, to their common type.
+func (env *Env) Unify(exprs []*Expr) (*types.Type, error) {
+	common := types.Null
+	for _, e := range exprs {
+		wider := Common(common, e.Type)
+		if wider == nil {
+			return nil, sqlerr.New(sqlerr.TypeMismatch, "%s and %s have no common type; add a CAST", common, e.Type)
+		}
+		common = wider
+	}
+	for i, e := range exprs {
+		var err error
+		if exprs[i], err = env.Cast(e, common); err != nil {
+			return nil, err
+		}
+	}
+	return common, nil
+}
+
+// coerceEach casts arguments, in place, as far as Spark does unasked. The last type stands for any further ones.
+func (env *Env) coerceEach(args []*Expr, to ...*types.Type) (err error) {
+	for i, arg := range args {
+		from, t := arg.Type, to[min(i, len(to)-1)]
+		if !from.Equal(t) && from.Kind != types.KindNull && (from.IsNested() || from.Kind != types.KindString && t.Kind != types.KindString &&
+			(!from.IsNumeric() || !t.IsNumeric()) && (!from.IsTemporal() || !t.IsTemporal())) {
+			return errTypes
+		}
+		if args[i], err = env.Cast(arg, t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Condition returns e as a BOOLEAN, which 0 and 1 also are.
+func (env *Env) Condition(e *Expr) (*Expr, error) {
+	if e.Type.Kind > types.KindBoolean && !isBit(e) {
+		return nil, sqlerr.New(sqlerr.TypeMismatch, "the condition %s is %s, not BOOLEAN; compare it with something", e, e.Type)
+	}
+	return env.Cast(e, types.Boolean)
+}
+
+func isBit(e *Expr) bool { return e.Value != nil && e.Type.IsInteger() && e.Value.Ints[0]>>1 == 0 }
+
+// Assign casts e for storing in a column. It is stricter than CAST, but takes text for any scalar,
+// since that is how decimals and dates reach a driver.
+func (env *Env) Assign(e *Expr, t *types.Type) (*Expr, error) {
+	if !assignable(e.Type, t) && (!isBit(e) || t.Kind != types.KindBoolean) {
+		return nil, sqlerr.New(sqlerr.TypeMismatch, "a value of type %s does not go into %s; add a CAST", e.Type, t)
+	}
+	return env.Cast(e, t)
+}
+
+func assignable(from, to *types.Type) bool {
+	switch {
+	case from.Kind == types.KindNull:
+		return true
+	case from.IsNested() || to.IsNested():
+		return from.Kind == to.Kind && slices.EqualFunc(from.Fields, to.Fields, func(a, b types.Field) bool { return assignable(a.Type, b.Type) })
+	}
+	return from.Kind == to.Kind || from.Kind == types.KindString || to.Kind == types.KindString ||
+		from.IsNumeric() && to.IsNumeric() || from.IsTemporal() && to.IsTemporal()
+}
+
+// numeric gives a STRING or NULL argument the type that Spark does, and refuses any other that is no number.
+func (env *Env) numeric(e *Expr) (*Expr, error) {
+	switch {
+	case e.Type.IsNumeric():
+		return e, nil
+	case e.Type.Kind == types.KindString || e.Type.Kind == types.KindNull:
+		return env.Cast(e, types.Double)
+	}
+	return nil, errTypes
+}

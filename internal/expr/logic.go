@@ -1,0 +1,191 @@
+package expr
+
+import (
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+func init() {
+	operator("and(a, …)", connective("and", 0))
+	operator("or(a, …)", connective("or", 1))
+	operator("not(a)", func(env *Env, args []*Expr) (*Expr, error) {
+		operand, err := env.Condition(args[0])
+		return call(types.Boolean, eachInt(func(in []*vector.Vector, i int) int64 { return 1 - in[0].Ints[i] }), operand), err
+	})
+	operator("case(when, then, otherwise, …)", bindCase)
+	scalar("if(condition, then, otherwise)", "then if the condition is true, else otherwise.", bindCase)
+	scalar("coalesce(x, …)", "The first argument that is not NULL.", bindCoalesce)
+	scalar("ifnull|nvl(x, otherwise)", "x unless it is NULL, else otherwise.", bindCoalesce)
+	scalar("nullif(a, b)", "NULL if a equals b, else a.", func(env *Env, args []*Expr) (*Expr, error) {
+		equal, err := env.Call("=", args...)
+		if err != nil {
+			return nil, err
+		}
+		return env.Call("if", equal, Null(args[0].Type), args[0])
+	})
+	scalar("greatest(a, b, …)", "The greatest argument that is not NULL.", extreme(1))
+	scalar("least(a, b, …)", "The least argument that is not NULL.", extreme(-1))
+}
+
+// connective binds AND or OR, which the first operand with the decisive value settles.
+func connective(op string, decisive int64) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		var operands []*Expr
+		for _, arg := range args {
+			operand, err := env.Condition(arg)
+			if err != nil {
+				return nil, err
+			}
+			if operand.Op == op {
+				operands = append(operands, operand.Args...)
+			} else {
+				operands = append(operands, operand)
+			}
+		}
+		if len(operands) == 1 {
+			return operands[0], nil
+		}
+		return &Expr{Type: types.Boolean, Args: operands, form: func(e *Expr) form {
+			parts, out := partials(e.Args), vector.New(types.Boolean)
+			var open []int32
+			return func(b *vector.Batch) (*vector.Vector, error) {
+				out.Reset()
+				out.Grow(b.Len)
+				for i := range out.Ints {
+					out.Ints[i] = 1 - decisive
+				}
+				open = vector.Sequence(open, 0, b.Len)
+				for p := 0; p < len(parts) && len(open) > 0; p++ {
+					values, err := parts[p].run(b, open)
+					if err != nil {
+						return nil, err
+					}
+					open = settle(out, values, open, decisive)
+				}
+				return out, nil
+			}
+		}}, nil
+	}
+}
+
+// settle applies one operand to the open rows, and returns those still open.
+func settle(out, values *vector.Vector, open []int32, decisive int64) []int32 {
+	still := open[:0]
+	for i, row := range open {
+		if values.IsNull(i) {
+			out.SetNull(int(row))
+		} else if values.Ints[i] == decisive {
+			if out.Ints[row] = decisive; len(out.Nulls) > 0 {
+				out.Nulls[row] = false
+			}
+			continue
+		}
+		still = append(still, row)
+	}
+	return still
+}
+
+func partials(exprs []*Expr) []*partial {
+	parts := make([]*partial, len(exprs))
+	for i, e := range exprs {
+		parts[i] = newPartial(e)
+	}
+	return parts
+}
+
+// bindCase takes pairs of condition and result, and last the result otherwise.
+func bindCase(env *Env, args []*Expr) (*Expr, error) {
+	var results []*Expr
+	for i := 1; i < len(args); i += 2 {
+		results = append(results, args[i])
+	}
+	results = append(results, args[len(args)-1])
+	t, err := env.Unify(results)
+	if err != nil {
+		return nil, err
+	}
+	for i, result := range results {
+		if args[min(2*i+1, len(args)-1)] = result; i < len(results)-1 {
+			if args[2*i], err = env.Condition(args[2*i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &Expr{Type: t, Args: args, form: choice(2)}, nil
+}
+
+func bindCoalesce(env *Env, args []*Expr) (*Expr, error) {
+	t, err := env.Unify(args)
+	return &Expr{Type: t, Args: args, form: choice(1)}, err
+}
+
+// choice gives each row the result of the first branch that takes it.
+// A branch of two arguments takes the rows that pass its condition; a branch of one, those where it is not NULL.
+func choice(stride int) func(*Expr) form {
+	return func(e *Expr) form {
+		parts, results, out := partials(e.Args), vector.New(e.Type), vector.New(e.Type)
+		var open, taken, at, source []int32
+		return func(b *vector.Batch) (*vector.Vector, error) {
+			results.Reset()
+			open, source = vector.Sequence(open, 0, b.Len), vector.Sized(source, b.Len)
+			for p := 0; len(open) > 0; p += stride {
+				values, err := parts[p].run(b, open)
+				if err != nil {
+					return nil, err
+				}
+				last, still := p == len(parts)-1, open[:0]
+				taken, at = taken[:0], at[:0]
+				for i, row := range open {
+					if last || stride == 1 && !values.IsNull(i) || stride == 2 && values.IsTrue(i) {
+						source[row] = int32(results.Len + len(taken))
+						taken, at = append(taken, row), append(at, int32(i))
+					} else {
+						still = append(still, row)
+					}
+				}
+				if open = still; last || stride == 1 || len(taken) == 0 {
+					if len(at) > 0 {
+						results.Append(values, at)
+					}
+					continue
+				}
+				if values, err = parts[p+1].run(b, taken); err != nil {
+					return nil, err
+				}
+				results.AppendRange(values, 0, values.Len)
+			}
+			out.Gather(results, source)
+			return out, nil
+		}
+	}
+}
+
+func extreme(sign int) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		t, err := env.Unify(args)
+		return builder(t, args, func(out *vector.Vector, in []*vector.Vector, i int) error {
+			best := in[0]
+			for _, v := range in[1:] {
+				if !v.IsNull(i) && (best.IsNull(i) || sign*vector.Compare(v, i, best, i) > 0) {
+					best = v
+				}
+			}
+			out.AppendRow(best, i)
+			return nil
+		}), err
+	}
+}
+
+// builder makes a call that appends its result for each row, whatever is NULL.
+func builder(t *types.Type, args []*Expr, add func(out *vector.Vector, in []*vector.Vector, i int) error) *Expr {
+	return &Expr{Type: t, Args: args, seesNulls: true, kernel: func(out *vector.Vector, in []*vector.Vector) error {
+		n := out.Len
+		out.Reset()
+		for i := range n {
+			if err := add(out, in, i); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}

@@ -1,0 +1,271 @@
+package expr
+
+import (
+	"math"
+	"math/big"
+	"math/bits"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/decimal"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+func aggregate(usage, help string, bind func(env *Env, a *Aggregate) error) {
+	register(usage, help, Function{aggregate: bind})
+}
+
+func init() {
+	aggregate("count([x, …])", "The rows, or those in which no argument is NULL.", bindCount)
+	aggregate("count_if(condition)", "The rows for which the condition is true.", func(env *Env, a *Aggregate) (err error) {
+		if a.Args[0], err = env.Call("if", a.Args[0], Boolean(true), Null(types.Boolean)); err != nil {
+			return err
+		}
+		return bindCount(env, a)
+	})
+	aggregate("sum(x)", "The sum of the values that are not NULL.", bindSum(false))
+	aggregate("avg|mean(x)", "The mean of the values that are not NULL.", bindSum(true))
+	aggregate("var_samp|variance(x)", "The variance of a sample.", bindSpread(1, false))
+	aggregate("var_pop(x)", "The variance of a population.", bindSpread(0, false))
+	aggregate("stddev_samp|stddev|std(x)", "The standard deviation of a sample.", bindSpread(1, true))
+	aggregate("stddev_pop(x)", "The standard deviation of a population.", bindSpread(0, true))
+}
+
+func bindCount(_ *Env, a *Aggregate) error {
+	a.Type, a.start = types.BigInt, func() Accumulator { return &counts{} }
+	return nil
+}
+
+type counts struct{ rows []int64 }
+
+func (c *counts) Grow(groups int) { c.rows = vector.Padded(c.rows, groups) }
+func (c *counts) Size() int64     { return int64(8 * cap(c.rows)) }
+
+func (c *counts) Update(groups []int32, args []*vector.Vector) {
+	rows := c.rows
+	if slices.ContainsFunc(args, func(arg *vector.Vector) bool { return len(arg.Nulls) > 0 }) {
+		for i, group := range groups {
+			rows[group] += vector.Bit(!slices.ContainsFunc(args, func(arg *vector.Vector) bool { return arg.IsNull(i) }))
+		}
+	} else if len(rows) == 1 {
+		rows[0] += int64(len(groups))
+	} else {
+		for _, group := range groups {
+			rows[group]++
+		}
+	}
+}
+
+func (c *counts) Merge(groups []int32, other Accumulator) {
+	for i, n := range other.(*counts).rows {
+		c.rows[groups[i]] += n
+	}
+}
+
+func (c *counts) Result(out *vector.Vector, group int) error {
+	out.AppendInt(c.rows[group])
+	return nil
+}
+
+func bindSum(mean bool) func(*Env, *Aggregate) error {
+	return func(env *Env, a *Aggregate) (err error) {
+		if a.Args[0], err = env.numeric(a.Args[0]); err != nil {
+			return err
+		}
+		t := a.Args[0].Type
+		a.start = func() Accumulator { return &exactSums{mean: mean, scale: t.Scale} }
+		switch {
+		case t.IsFloat():
+			a.Type, a.start = types.Double, func() Accumulator { return &floatSums{mean: mean} }
+		case t.IsInteger() && mean:
+			a.Type = types.Double
+		case t.IsInteger():
+			a.Type = types.BigInt
+		case mean:
+			a.Type = types.Decimal(min(t.Precision+4, types.MaxPrecision), min(t.Scale+4, types.MaxPrecision))
+		default:
+			a.Type = types.Decimal(min(t.Precision+10, types.MaxPrecision), t.Scale)
+		}
+		return nil
+	}
+}
+
+// exactSums adds in 192 bits, so that only a result can overflow, whatever the order of the rows.
+type exactSums struct {
+	groups []exactSum
+	mean   bool
+	scale  int
+}
+
+type exactSum struct {
+	words [3]uint64 // least significant first
+	rows  int64
+}
+
+func (s *exactSum) add(low, middle, high uint64, rows int64) {
+	var carry uint64
+	s.words[0], carry = bits.Add64(s.words[0], low, 0)
+	s.words[1], carry = bits.Add64(s.words[1], middle, carry)
+	s.words[2] += high + carry
+	s.rows += rows
+}
+
+func (s *exactSums) Grow(groups int) { s.groups = vector.Padded(s.groups, groups) }
+func (s *exactSums) Size() int64     { return int64(32 * cap(s.groups)) }
+
+func (s *exactSums) Update(groups []int32, args []*vector.Vector) {
+	v := args[0]
+	if len(v.Nulls)+len(v.High) == 0 && s.updateFew(groups, v.Ints[:len(groups)]) {
+		return
+	}
+	for i, group := range groups {
+		if !v.IsNull(i) {
+			value := v.Decimal(i)
+			s.groups[group].add(value.Lo, uint64(value.Hi), uint64(value.Hi>>63), 1)
+		}
+	}
+}
+
+// updateFew sums a batch of few groups in single words, and reports whether the values were small enough.
+// Each value carries a 1 in its low bits, so that one addition also counts the row.
+func (s *exactSums) updateFew(groups []int32, values []int64) bool {
+	const few, countBits = 64, 12
+	if len(s.groups) > few || len(groups) >= 1<<countBits {
+		return false
+	}
+	// Two sets of sums, so that neighbouring rows of one group need not wait for each other.
+	var sums [2][few]int64
+	var size int64
+	for i, n := range values {
+		sums[i&1][groups[i]&(few-1)] += n<<countBits + 1
+		size |= n ^ n>>63
+	}
+	if bits.Len64(uint64(size)) > 62-2*countBits {
+		return false
+	}
+	for group := range s.groups {
+		both := sums[0][group] + sums[1][group]
+		s.groups[group].add(uint64(both>>countBits), uint64(both>>63), uint64(both>>63), both&(1<<countBits-1))
+	}
+	return true
+}
+
+func (s *exactSums) Merge(groups []int32, other Accumulator) {
+	for i, sum := range other.(*exactSums).groups {
+		s.groups[groups[i]].add(sum.words[0], sum.words[1], sum.words[2], sum.rows)
+	}
+}
+
+func (s *exactSums) Result(out *vector.Vector, group int) error {
+	sum := s.groups[group]
+	if sum.rows == 0 {
+		out.AppendNulls(1)
+		return nil
+	}
+	value := decimal.Int128{Hi: int64(sum.words[1]), Lo: sum.words[0]}
+	ok := int64(sum.words[2]) == value.Hi>>63
+	if out.Layout == vector.Floats {
+		out.AppendFloat(value.Float(0) / float64(sum.rows))
+		return nil
+	}
+	if s.mean && ok {
+		value, ok = decimal.Quotient(value.Big(), big.NewInt(sum.rows), out.Type.Scale-s.scale)
+	}
+	if !ok || !setExact(out, out.Grow(1), value, out.Type.Scale) {
+		return sqlerr.New(sqlerr.OutOfRange, "overflow: a sum does not fit %s; cast its argument to a wider type or to DOUBLE", out.Type)
+	}
+	return nil
+}
+
+type floatSums struct {
+	counts
+	sums []float64
+	mean bool
+}
+
+func (s *floatSums) Size() int64 { return 2 * s.counts.Size() }
+
+func (s *floatSums) Grow(groups int) {
+	s.counts.Grow(groups)
+	s.sums = vector.Padded(s.sums, groups)
+}
+
+func (s *floatSums) Update(groups []int32, args []*vector.Vector) {
+	s.counts.Update(groups, args)
+	for i, group := range groups {
+		if !args[0].IsNull(i) {
+			s.sums[group] += args[0].Floats[i]
+		}
+	}
+}
+
+func (s *floatSums) Merge(groups []int32, other Accumulator) {
+	s.counts.Merge(groups, &other.(*floatSums).counts)
+	for i, sum := range other.(*floatSums).sums {
+		s.sums[groups[i]] += sum
+	}
+}
+
+func (s *floatSums) Result(out *vector.Vector, group int) error {
+	switch rows := s.rows[group]; {
+	case rows == 0:
+		out.AppendNulls(1)
+	case s.mean:
+		out.AppendFloat(s.sums[group] / float64(rows))
+	default:
+		out.AppendFloat(s.sums[group])
+	}
+	return nil
+}
+
+func bindSpread(correction float64, root bool) func(*Env, *Aggregate) error {
+	return func(env *Env, a *Aggregate) error {
+		a.Type, a.start = types.Double, func() Accumulator { return &spreads{correction: correction, root: root} }
+		return env.coerceEach(a.Args, types.Double)
+	}
+}
+
+// spreads keeps running means, since a sum of squares would cancel.
+type spreads struct {
+	groups     []moments
+	correction float64
+	root       bool
+}
+
+type moments struct{ rows, mean, squares float64 }
+
+func (m *moments) add(other moments) {
+	if rows, delta := m.rows+other.rows, other.mean-m.mean; other.rows > 0 {
+		*m = moments{rows, m.mean + delta/rows*other.rows, m.squares + other.squares + delta*(delta/rows)*m.rows*other.rows}
+	}
+}
+
+func (s *spreads) Grow(groups int) { s.groups = vector.Padded(s.groups, groups) }
+func (s *spreads) Size() int64     { return int64(24 * cap(s.groups)) }
+
+func (s *spreads) Update(groups []int32, args []*vector.Vector) {
+	for i, group := range groups {
+		if !args[0].IsNull(i) {
+			s.groups[group].add(moments{rows: 1, mean: args[0].Floats[i]})
+		}
+	}
+}
+
+func (s *spreads) Merge(groups []int32, other Accumulator) {
+	for i, m := range other.(*spreads).groups {
+		s.groups[groups[i]].add(m)
+	}
+}
+
+func (s *spreads) Result(out *vector.Vector, group int) error {
+	switch m := s.groups[group]; {
+	case m.rows <= s.correction:
+		out.AppendNulls(1)
+	case s.root:
+		out.AppendFloat(math.Sqrt(m.squares / (m.rows - s.correction)))
+	default:
+		out.AppendFloat(m.squares / (m.rows - s.correction))
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+package hudi
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// Files is a listing of a table's data files, joined with what its commits say they wrote.
+type Files interface {
+	// Slices returns the file slice of each file group at a cut, by partition.
+	Slices(at Cut) []*Slice
+	// Written returns the files that one commit wrote, as slices that show that commit alone.
+	Written(commit *Commit) []*Slice
+	// Changed returns the file groups that were written after one position, up to a cut.
+	Changed(begin string, end Cut) []*GroupChange
+	// Earliest returns the position of the oldest state from which on every file remains: Start if none was cleaned.
+	Earliest() string
+	// Check fails if the state at a position may be cleaned, or a file of the slices is gone.
+	Check(position string, slices ...*Slice) error
+}
+
+// A Slice is a base file and the logs that apply to it. Either may be absent.
+type Slice struct {
+	Partition, FileID string
+	Base              *DataFile
+	Logs              []*DataFile
+	// The log blocks that apply are those within End or, if Only is set, of that commit.
+	End  Cut
+	Only *Commit
+}
+
+// Shows reports whether the log blocks of a commit apply.
+func (s *Slice) Shows(c *Commit) bool {
+	return s.End.Includes(c) && (s.Only == nil || s.Only.Requested == c.Requested)
+}
+
+// A DataFile is a base file or a log file.
+type DataFile struct {
+	Path    string // within the table
+	Instant string // in its name
+	Size    int64
+	Missing bool // a commit lists it, and the folder does not
+	Writes  []FileWrite
+}
+
+// A FileWrite is the bytes of a file that one commit wrote. They are zero where the commit does not say.
+type FileWrite struct {
+	Commit     *Commit
+	Start, End int64
+}
+
+// DataFiles returns the base file, if any, and the logs.
+func (s *Slice) DataFiles() []*DataFile {
+	if s.Base == nil {
+		return s.Logs
+	}
+	return append([]*DataFile{s.Base}, s.Logs...)
+}
+
+// WrittenAfter reports whether the slice may hold a row of a commit after a position.
+func (s *Slice) WrittenAfter(position string) bool {
+	return slices.ContainsFunc(s.DataFiles(), func(f *DataFile) bool {
+		return len(f.Writes) == 0 || slices.ContainsFunc(f.Writes, func(w FileWrite) bool {
+			return w.Commit.Position > position && s.End.Includes(w.Commit)
+		})
+	})
+}
+
+// A GroupChange is what became of one file group over a range.
+type GroupChange struct {
+	Partition string
+	// Before and After are its slices at the two ends, or nil where it did not exist.
+	Before, After *Slice
+	// Closed holds the slices that were superseded within the range, oldest first.
+	Closed []ClosedSlice
+	Last   *Commit // the last in the range that wrote or replaced it
+}
+
+// A ClosedSlice is a slice as it stood when a commit superseded it.
+type ClosedSlice struct {
+	*Slice
+	By *Commit
+}
+
+// A BaseFile is an open base file. Goroutines may share it, each with its own reader.
+type BaseFile interface {
+	Rows() int64
+	Has(column string) bool
+	// Plan returns runs of rows that can be read independently, without those that statistics rule out.
+	Plan(ctx context.Context, columns []Column, where *Predicate) ([][]RowRange, Pruning, error)
+	NewReader(columns []Column) (BaseReader, error)
+	Close()
+}
+
+// A BaseReader reads columns independently, and quickest in ascending order of rows.
+type BaseReader interface {
+	// Read returns n rows of a column, at most a batch. They last until that column is read again.
+	Read(ctx context.Context, column int, first int64, n int) (*vector.Vector, error)
+	Close()
+}
+
+// A RowRange is a half-open range of a base file's rows.
+type RowRange struct{ Start, End int64 }
+
+// Pruning counts what statistics ruled out of a base file.
+type Pruning struct {
+	RowGroups, RowGroupsKept int
+	Rows, RowsKept           int64
+}
+
+// A Predicate is a necessary condition on rows, in terms that statistics can answer. Nil allows every row.
+type Predicate struct {
+	All, Any []*Predicate // one of these, or else a test of a field
+
+	Field types.Field
+	Op    string         // =, <, <=, >, >=, isnull or isnotnull
+	Value *vector.Vector // held as the field's values are
+}
+
+// Logs are the open log files of a slice.
+type Logs interface {
+	// Blocks returns the blocks that apply, in the order in which they do.
+	Blocks() []Block
+	Close()
+}
+
+// A Block is a data block or a delete block. Different blocks may be read at once.
+type Block interface {
+	Commit() *Commit
+	IsDelete() bool
+	// Has reports whether its records have a column.
+	Has(column string) bool
+	// Positions returns the row of the slice's base file that each record is for, or nil if they are not known.
+	Positions(ctx context.Context) ([]uint32, error)
+	// Read hands over the records in order. Each batch is on loan for the call.
+	Read(ctx context.Context, columns []Column, emit func(*vector.Batch) error) error
+}

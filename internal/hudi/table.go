@@ -1,0 +1,187 @@
+// Package hudi is what the storage layer offers the planner and the executor: tables, commits,
+// file slices and readers, in Hudi's own nouns. It declares; package storage implements.
+package hudi
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// The meta columns, and the user's column that marks a delete.
+const (
+	CommitTime    = "_hoodie_commit_time"
+	CommitSeqno   = "_hoodie_commit_seqno"
+	RecordKey     = "_hoodie_record_key"
+	PartitionPath = "_hoodie_partition_path"
+	FileName      = "_hoodie_file_name"
+	Operation     = "_hoodie_operation"
+	IsDeleted     = "_hoodie_is_deleted"
+)
+
+// MetaFields are the columns that precede the user's in a data file. Only FULL tables have the last.
+var MetaFields = []types.Field{
+	{Name: CommitTime, Type: types.String}, {Name: CommitSeqno, Type: types.String}, {Name: RecordKey, Type: types.String},
+	{Name: PartitionPath, Type: types.String}, {Name: FileName, Type: types.String}, {Name: Operation, Type: types.String},
+}
+
+// IsMeta reports whether a column is a meta column.
+func IsMeta(name string) bool { return types.Find(MetaFields, name) >= 0 }
+
+// DefaultDatabase is the name of a warehouse's top level.
+const DefaultDatabase = "default"
+
+// A Name is a table of a database, or the location of one.
+type Name struct{ Database, Table, Path string }
+
+func (n Name) String() string {
+	if n.Database == DefaultDatabase {
+		return n.Table
+	}
+	return cmp.Or(n.Path, n.Database+"."+n.Table)
+}
+
+// A Warehouse is a folder of tables. It is safe for concurrent use.
+type Warehouse interface {
+	Databases(ctx context.Context) ([]string, error)
+	Tables(ctx context.Context, database string) ([]string, error)
+	// Open returns a table as of its latest commit.
+	Open(ctx context.Context, name Name) (Table, error)
+}
+
+// A Table is a table as of one look at its timeline, so it never shows part of a commit.
+// It is safe for concurrent use, and holds nothing that needs closing.
+type Table interface {
+	Name() string
+	Config() *Config
+	// Schema returns the user's columns as they were at a cut.
+	Schema(ctx context.Context, at Cut) ([]types.Field, error)
+	// History returns every completed write, archived ones too, in order of position.
+	History(ctx context.Context) ([]*Commit, error)
+	// PositionOf returns the position of the commit requested at an instant.
+	PositionOf(ctx context.Context, instant string) (string, error)
+	// PendingWrite returns the oldest instant of an unfinished write that is no table service, or "".
+	PendingWrite(ctx context.Context) (string, error)
+	// Files lists the data files. Only after History do they serve for cuts other than the latest.
+	Files(ctx context.Context) (Files, error)
+	// PartitionValues returns, for each partition field whose folder tells, the texts
+	// that its rows may hold. A nil text is NULL.
+	PartitionValues(partition string) map[string][]*string
+	// KeyColumns returns the columns of rows of which only the record keys are known: NULL but for the key.
+	KeyColumns(keys *vector.Vector, partition string, columns []Column) (*vector.Batch, error)
+	// StoresRowKinds reports whether the table is written in FULL mode.
+	StoresRowKinds(ctx context.Context) (bool, error)
+
+	OpenBase(ctx context.Context, slice *Slice) (BaseFile, error)
+	OpenLogs(ctx context.Context, slice *Slice) (Logs, error)
+}
+
+// Config is what a table's properties say.
+type Config struct {
+	Version         int
+	MergeOnRead     bool
+	MetaFields      bool // the meta columns are filled
+	KeyFields       []string
+	PartitionFields []string
+	Merge           MergeRule
+	Properties      map[string]string
+}
+
+// A MergeRule says which of two records of one key wins.
+type MergeRule struct {
+	OrderingFields []string
+	EventTime      bool // the ordering value decides, not the order of writing
+	// Legacy selects the rules of Hudi 0.x, where the ordering value decides among logs in either mode.
+	Legacy bool
+	// FlagWins says that a record with _hoodie_is_deleted removes a base row whatever its ordering value.
+	FlagWins                  bool
+	DeleteField, DeleteMarker string
+	// Refusal is why records of this table cannot be merged, if they cannot.
+	Refusal error
+}
+
+// A Commit is a completed write.
+type Commit struct {
+	Requested, Position string
+	Action, Operation   string
+	Service             bool // a compaction or a clustering, which changes no row
+
+	Files, Bytes, Writes, Inserts, Updates, Deletes int64
+}
+
+// A Cut is a state of a table: the commits up to a position, or up to a requested time. The zero value is the latest.
+type Cut struct{ Position, Requested string }
+
+// Start is a position before every commit.
+const Start = "0"
+
+// Includes reports whether a commit is part of the state.
+func (c Cut) Includes(commit *Commit) bool {
+	return (c.Position == "" || commit.Position <= c.Position) && (c.Requested == "" || commit.Requested <= c.Requested)
+}
+
+// A Column asks a reader for one of the table's fields, whatever type and name a file has for it.
+type Column struct {
+	Field types.Field
+	Path  []int // into nested structs
+	Role  Role
+	Parts []Column // of a MergeKey: the key fields
+}
+
+// A Role says what a column is read for, where that changes its values.
+type Role uint8
+
+// The roles.
+const (
+	// Stored gives a row's value. A delete-block entry has values only for its key.
+	Stored Role = iota
+	// MergeKey gives the record key, computed from the key fields if the table does not store it.
+	MergeKey
+	// Ordering also gives a delete-block entry's ordering value, or NULL if it deletes unconditionally.
+	Ordering
+)
+
+// Meta returns a meta column.
+func Meta(name string) Column { return Column{Field: types.Field{Name: name, Type: types.String}} }
+
+// Lookup returns the column for a name from the table's properties, which may be a dotted path.
+func Lookup(schema []types.Field, name string) (Column, bool) {
+	var c Column
+	for depth, part := range strings.Split(name, ".") {
+		at := types.Find(schema, part)
+		if at < 0 {
+			return c, false
+		}
+		if depth == 0 {
+			c.Field = schema[at]
+		} else {
+			c.Path = append(c.Path, at)
+		}
+		if t := schema[at].Type; t.Kind == types.KindStruct {
+			schema = t.Fields
+		} else {
+			schema = nil
+		}
+	}
+	return c, true
+}
+
+// Type returns the type of the column's values.
+func (c Column) Type() *types.Type {
+	t := c.Field.Type
+	for _, at := range c.Path {
+		t = t.Fields[at].Type
+	}
+	return t
+}
+
+// Within returns the column's values, given those of its field.
+func (c Column) Within(field *vector.Vector) *vector.Vector {
+	for _, at := range c.Path {
+		field = field.Children[at]
+	}
+	return field
+}

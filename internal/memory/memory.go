@@ -1,0 +1,51 @@
+// Package memory counts what running statements hold against the memory limit.
+package memory
+
+import (
+	"sync/atomic"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// A Budget is a limit that statements share.
+type Budget struct {
+	Limit int64
+	used  atomic.Int64
+}
+
+// An Account is one statement's part of a budget. It is safe for concurrent use.
+type Account struct {
+	budget *Budget
+	used   atomic.Int64
+}
+
+// Open starts an account.
+func (b *Budget) Open() *Account { return &Account{budget: b} }
+
+// Close gives back all that the account holds.
+func (a *Account) Close() { a.budget.used.Add(-a.used.Swap(0)) }
+
+// A Claim is what one structure holds. One goroutine uses it at a time.
+type Claim struct {
+	account *Account
+	purpose string
+	size    int64
+}
+
+// Claim starts a claim. The purpose names the culprit in errors.
+func (a *Account) Claim(purpose string) *Claim { return &Claim{account: a, purpose: purpose} }
+
+// Resize records the structure's size, and fails if growing to it passes the limit.
+func (c *Claim) Resize(size int64) error {
+	growth, budget := size-c.size, c.account.budget
+	c.size = size
+	c.account.used.Add(growth)
+	if budget.used.Add(growth) > budget.Limit && growth > 0 {
+		return sqlerr.New(sqlerr.OutOfMemory, "%s needs more than the memory_limit of %d MB; raise it, or read fewer rows or columns",
+			c.purpose, budget.Limit>>20)
+	}
+	return nil
+}
+
+// Release gives the claim back.
+func (c *Claim) Release() { _ = c.Resize(0) }

@@ -1,0 +1,133 @@
+// Package plan is what the planner hands the executor: a tree of operators over typed columns.
+package plan
+
+import (
+	"time"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A Session is what one statement runs under.
+type Session struct {
+	Warehouse hudi.Warehouse
+	Database  string
+	ReadOnly  bool
+	Threads   int
+	Zone      *time.Location
+	Memory    *memory.Budget
+	TempDir   string
+	// Options are Hudi's own keys for writing, and timeline_zone.
+	Options map[string]string
+
+	Arguments      []*vector.Vector // one row each
+	NamedArguments map[string]*vector.Vector
+	LastPosition   string
+}
+
+// A Plan is a statement that is ready to run.
+type Plan struct {
+	Root    Node
+	Session *Session
+}
+
+// A Result is a running statement. One goroutine drives it.
+type Result interface {
+	Fields() []types.Field
+	// Next returns a batch with rows, on loan until the following call, or io.EOF after the last.
+	// After any error, only Close is valid.
+	Next() (*vector.Batch, error)
+	// Close waits for the statement's goroutines, and frees its files and memory. It may be called at any time, and again.
+	Close()
+}
+
+// A Node is an operator.
+type Node interface{ Fields() []types.Field }
+
+// Values is rows that are known while planning.
+type Values struct {
+	Columns []types.Field
+	Rows    *vector.Batch
+}
+
+// Range is the integers from Start, by Step, short of End.
+type Range struct{ Start, End, Step int64 }
+
+// Filter keeps the rows for which every condition holds. They are tested in order.
+type Filter struct {
+	Input      Node
+	Conditions []*expr.Expr
+}
+
+// Project computes columns.
+type Project struct {
+	Input Node
+	Exprs []*expr.Expr
+	Names []string
+}
+
+// Aggregate gives a row for each group: its keys, then its aggregates. Without keys there is always one.
+type Aggregate struct {
+	Input      Node
+	Keys       []*expr.Expr
+	Aggregates []*expr.Aggregate
+}
+
+// Sort orders rows. Those that tie keep their order.
+type Sort struct {
+	Input Node
+	Keys  []SortKey
+	Keep  int64 // how many of the first are needed; negative for all
+}
+
+// A SortKey is a column and its direction.
+type SortKey struct {
+	Column                 int
+	Descending, NullsFirst bool
+}
+
+// Limit skips some rows, and keeps at most Count of the rest, or all if that is negative.
+type Limit struct {
+	Input         Node
+	Offset, Count int64
+}
+
+// Fields implements [Node].
+func (n *Values) Fields() []types.Field { return n.Columns }
+
+// Fields implements [Node].
+func (n *Range) Fields() []types.Field {
+	return []types.Field{{Name: "id", Type: types.BigInt, Required: true}}
+}
+
+// Fields implements [Node].
+func (n *Filter) Fields() []types.Field { return n.Input.Fields() }
+
+// Fields implements [Node].
+func (n *Sort) Fields() []types.Field { return n.Input.Fields() }
+
+// Fields implements [Node].
+func (n *Limit) Fields() []types.Field { return n.Input.Fields() }
+
+// Fields implements [Node].
+func (n *Project) Fields() []types.Field {
+	fields, input := make([]types.Field, len(n.Exprs)), n.Input.Fields()
+	for i, e := range n.Exprs {
+		fields[i] = types.Field{Name: n.Names[i], Type: e.Type, Required: e.IsColumn() && input[e.Column].Required}
+	}
+	return fields
+}
+
+// Fields implements [Node].
+func (n *Aggregate) Fields() (fields []types.Field) {
+	for _, key := range n.Keys {
+		fields = append(fields, types.Field{Name: key.String(), Type: key.Type})
+	}
+	for _, a := range n.Aggregates {
+		fields = append(fields, types.Field{Name: a.String(), Type: a.Type})
+	}
+	return fields
+}

@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// The columns that a scan works out, and no file holds.
+const (
+	RowKindColumn  = "_row_kind"
+	PositionColumn = "_position"
+)
+
+// A Read is a kind of scan.
+type Read uint8
+
+// The kinds of scan.
+const (
+	Snapshot Read = iota
+	ReadOptimized
+	Incremental
+	ChangelogFull
+	ChangelogUpsert
+)
+
+func (r Read) String() string {
+	return [...]string{"snapshot", "read_optimized", "incremental", "changelog(full)", "changelog(upsert)"}[r]
+}
+
+// IsChangelog reports whether the scan gives removals too.
+func (r Read) IsChangelog() bool { return r >= ChangelogFull }
+
+// A ScanColumn is a column of a table, or one of the two that a scan works out.
+type ScanColumn struct {
+	types.Field
+	Computed bool
+}
+
+// A Scan reads a table.
+type Scan struct {
+	Table  hudi.Table
+	Schema []types.Field // the user's columns at End
+	Read   Read
+
+	// Of the columns, the first Outputs are handed on, and the rest serve only the conditions.
+	Columns    []ScanColumn
+	Outputs    int
+	Conditions []*expr.Expr
+	Predicate  *hudi.Predicate
+
+	// A range read gives the changes after Begin. With FromState it first gives the state there, as inserts.
+	Begin     string
+	FromState bool
+	End       hudi.Cut
+
+	// Slices hold the rows as they stand at End or, for changelog(full), the starting state.
+	Slices []*hudi.Slice
+	// Commits are those of changelog(full), in order of position, each as the slices that it wrote.
+	Commits [][]*hudi.Slice
+	// Changes are the file groups that changelog(upsert) compares, by partition.
+	Changes [][]*hudi.GroupChange
+
+	// What pruning left out, for EXPLAIN.
+	Partitions, PartitionsKept int
+}
+
+// Fields implements [Node].
+func (n *Scan) Fields() []types.Field {
+	fields := make([]types.Field, n.Outputs)
+	for i, column := range n.Columns[:n.Outputs] {
+		fields[i] = column.Field
+	}
+	return fields
+}

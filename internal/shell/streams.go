@@ -1,0 +1,87 @@
+package shell
+
+import (
+	"bufio"
+	"bytes"
+
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A csvPrinter tells NULL, an empty field, from the empty string, which it quotes.
+type csvPrinter struct {
+	out         *bufio.Writer
+	columns     []column
+	line, field []byte
+}
+
+func newCSVPrinter(out *bufio.Writer, columns []column) *csvPrinter {
+	p, names := &csvPrinter{out: out, columns: columns}, make([]any, len(columns))
+	for i, c := range columns {
+		names[i] = c.name
+	}
+	p.row(names)
+	return p
+}
+
+func (p *csvPrinter) row(values []any) {
+	p.line = p.line[:0]
+	for i, value := range values {
+		if i > 0 {
+			p.line = append(p.line, ',')
+		}
+		if value == nil {
+			continue
+		}
+		if p.field = p.columns[i].appendText(p.field[:0], value); len(p.field) == 0 || bytes.ContainsAny(p.field, ",\"\r\n") {
+			p.line = append(append(append(p.line, '"'), bytes.ReplaceAll(p.field, []byte(`"`), []byte(`""`))...), '"')
+		} else {
+			p.line = append(p.line, p.field...)
+		}
+	}
+	p.line = append(p.line, '\n')
+	_, _ = p.out.Write(p.line)
+}
+
+func (p *csvPrinter) end() {}
+
+// A jsonPrinter writes an object a line, alone or as the items of an array.
+type jsonPrinter struct {
+	out     *bufio.Writer
+	columns []column
+	keys    [][]byte
+	array   bool
+	line    []byte
+}
+
+func newJSONPrinter(out *bufio.Writer, columns []column, array bool) *jsonPrinter {
+	p, before := &jsonPrinter{out: out, columns: columns, array: array}, "{"
+	for _, c := range columns {
+		p.keys, before = append(p.keys, append(vector.AppendJSONString([]byte(before), c.name), ':')), ","
+	}
+	if array {
+		_ = out.WriteByte('[')
+	}
+	return p
+}
+
+func (p *jsonPrinter) row(values []any) {
+	first := p.line == nil
+	if p.line = p.line[:0]; p.array && first {
+		p.line = append(p.line, '\n')
+	} else if p.array {
+		p.line = append(p.line, ",\n"...)
+	}
+	for i, value := range values {
+		p.line = p.columns[i].appendJSON(append(p.line, p.keys[i]...), value)
+	}
+	if p.line = append(p.line, '}'); !p.array {
+		p.line = append(p.line, '\n')
+	}
+	_, _ = p.out.Write(p.line)
+}
+
+func (p *jsonPrinter) end() {
+	if p.array {
+		_, _ = p.out.WriteString("\n]\n")
+	}
+}

@@ -1,0 +1,51 @@
+package sqlerr
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Suggest returns `; did you mean "x"?` for the known name nearest to name, or otherwise if none is near.
+func Suggest(name string, known []string, otherwise string) string {
+	best, least := "", min(len(name)/3+2, 5)
+	for _, candidate := range known {
+		if gap := len(candidate) - len(name); gap >= least || -gap >= least {
+			continue
+		}
+		if d := distance(strings.ToLower(name), strings.ToLower(candidate)); d < least && d < len(name) {
+			best, least = candidate, d
+		}
+	}
+	if best == "" {
+		return "; " + otherwise
+	}
+	return fmt.Sprintf("; did you mean %q?", best)
+}
+
+// distance is the Levenshtein distance in bytes.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// Excerpt quotes a user's text for a message, cut short if it is long.
+func Excerpt(text string) string {
+	const limit = 80
+	if len(text) > limit {
+		return fmt.Sprintf("%q…", strings.ToValidUTF8(text[:limit], ""))
+	}
+	return fmt.Sprintf("%q", text)
+}

@@ -1,0 +1,251 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// Local is the machine's file system.
+type Local struct {
+	// Within, if set, is a folder that no name and no symbolic link may lead out of.
+	Within string
+}
+
+// path admits a name, and returns it in the system's form.
+func (l Local) path(ctx context.Context, name string) (string, error) {
+	name = filepath.FromSlash(name)
+	if l.Within != "" {
+		rel, err := filepath.Rel(followLinks(filepath.FromSlash(l.Within)), followLinks(name))
+		if err != nil || !filepath.IsLocal(rel) {
+			return "", sqlerr.New(sqlerr.Forbidden, "%s lies outside the warehouse, which confine=true forbids", name)
+		}
+	}
+	return name, ctx.Err()
+}
+
+// followLinks resolves the part of a name that exists.
+func followLinks(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(followLinks(parent), filepath.Base(name))
+	}
+	return name
+}
+
+// List implements [Store].
+func (l Local) List(ctx context.Context, folder string) ([]Entry, error) {
+	folder, err := l.path(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	children, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, absentIfUnreachable(err)
+	}
+	entries := make([]Entry, 0, len(children))
+	for _, child := range children {
+		info, err := os.Stat(filepath.Join(folder, child.Name()))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // removed since the listing, or a broken link
+		}
+		if err != nil {
+			return nil, err
+		}
+		// Reading a pipe or a device could block for ever.
+		if info.IsDir() || info.Mode().IsRegular() {
+			entries = append(entries, Entry{child.Name(), info.Size(), info.IsDir()})
+		}
+	}
+	return entries, nil
+}
+
+// absentIfUnreachable treats a name that no file could have as one that no file has.
+func absentIfUnreachable(err error) error {
+	if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.EINVAL) {
+		return fmt.Errorf("%w (%w)", fs.ErrNotExist, err)
+	}
+	return err
+}
+
+// Open implements [Store].
+func (l Local) Open(ctx context.Context, name string) (File, error) {
+	name, err := l.path(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, absentIfUnreachable(err)
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", name)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return localFile{file, info.Size()}, nil
+}
+
+type localFile struct {
+	file *os.File
+	size int64
+}
+
+func (f localFile) Size() int64 { return f.size }
+func (f localFile) Close()      { _ = f.file.Close() }
+func (f localFile) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	_, err := f.file.ReadAt(p, offset)
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// Create implements [Store].
+func (l Local) Create(ctx context.Context, name string) (Writer, error) {
+	file, err := l.create(ctx, name, os.O_WRONLY|os.O_EXCL)
+	if err != nil {
+		return nil, err
+	}
+	return localWriter{file}, nil
+}
+
+func (l Local) create(ctx context.Context, name string, flags int) (*os.File, error) {
+	name, err := l.path(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := makeFolder(filepath.Dir(name)); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(name, os.O_CREATE|flags, 0o666)
+}
+
+type localWriter struct{ *os.File }
+
+func (w localWriter) Abort() { _ = w.Close() }
+func (w localWriter) Commit() error {
+	if err := errors.Join(w.Sync(), w.Close()); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(w.Name()))
+}
+
+// Publish implements [Store].
+func (l Local) Publish(ctx context.Context, name string, content []byte) error {
+	if len(content) == 0 {
+		w, err := l.Create(ctx, name)
+		if err != nil {
+			return err
+		}
+		return w.Commit()
+	}
+	// The leading dot keeps Java's timeline from parsing the name.
+	folder := filepath.Dir(filepath.FromSlash(name))
+	draft, err := l.create(ctx, filepath.Join(folder, "."+rand.Text()+".tmp"), os.O_WRONLY|os.O_EXCL)
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(content)
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+		// A link, unlike a rename, fails if the name is taken.
+		err = os.Link(draft.Name(), filepath.FromSlash(name))
+	}
+	_ = os.Remove(draft.Name())
+	if err != nil {
+		return err
+	}
+	return syncFolder(folder)
+}
+
+// MakeFolder implements [Store].
+func (l Local) MakeFolder(ctx context.Context, folder string) error {
+	folder, err := l.path(ctx, folder)
+	if err != nil {
+		return err
+	}
+	return makeFolder(folder)
+}
+
+func makeFolder(folder string) error {
+	parent := filepath.Dir(folder)
+	if info, err := os.Stat(folder); err == nil && info.IsDir() || parent == folder {
+		return nil
+	}
+	if err := makeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	return syncFolder(parent)
+}
+
+func syncFolder(folder string) error {
+	if runtime.GOOS == "windows" {
+		return nil // its folders cannot be synced, and its file system journals them
+	}
+	file, err := os.Open(folder)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// Remove implements [Store].
+func (l Local) Remove(ctx context.Context, name string) error {
+	name, err := l.path(ctx, name)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Lstat(name); errors.Is(absentIfUnreachable(err), fs.ErrNotExist) {
+		return nil
+	}
+	if err := os.RemoveAll(name); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(name))
+}
+
+// Lock implements [Store] with a lock of the operating system's, which ends with its process.
+func (l Local) Lock(ctx context.Context, name string) (func(), error) {
+	file, err := l.create(ctx, name, os.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	unlock := func() { _ = file.Close() }
+	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
+		locked, err := tryLock(file)
+		if locked {
+			return unlock, nil
+		}
+		if err == nil {
+			select {
+			case <-time.After(pause):
+				continue
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
+		}
+		unlock()
+		return nil, err
+	}
+}

@@ -1,0 +1,147 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Memory is a store that lasts as long as its value. The zero value is empty and ready.
+type Memory struct {
+	mu    sync.Mutex
+	root  memoryNode
+	locks sync.Map // name to chan struct{}
+}
+
+type memoryNode struct {
+	content  []byte
+	children map[string]*memoryNode // nil for a file
+}
+
+// find returns the node of a name, or nil. With create it adds what is missing, as folders.
+func (m *Memory) find(name string, create bool) *memoryNode {
+	if m.root.children == nil {
+		m.root.children = map[string]*memoryNode{}
+	}
+	node := &m.root
+	for part := range strings.FieldsFuncSeq(path.Clean("/"+name), func(r rune) bool { return r == '/' }) {
+		if node.children[part] == nil && create && node.children != nil {
+			node.children[part] = &memoryNode{children: map[string]*memoryNode{}}
+		}
+		if node = node.children[part]; node == nil {
+			return nil
+		}
+	}
+	return node
+}
+
+// List implements [Store].
+func (m *Memory) List(ctx context.Context, folder string) ([]Entry, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	node := m.find(folder, false)
+	if node == nil || node.children == nil {
+		return nil, &fs.PathError{Op: "list", Path: folder, Err: fs.ErrNotExist}
+	}
+	var entries []Entry
+	for _, name := range slices.Sorted(maps.Keys(node.children)) {
+		child := node.children[name]
+		entries = append(entries, Entry{name, int64(len(child.content)), child.children != nil})
+	}
+	return entries, ctx.Err()
+}
+
+// Open implements [Store].
+func (m *Memory) Open(ctx context.Context, name string) (File, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	node := m.find(name, false)
+	if node == nil || node.children != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return Bytes(node.content), ctx.Err()
+}
+
+// Create implements [Store].
+func (m *Memory) Create(ctx context.Context, name string) (Writer, error) {
+	return &memoryWriter{commit: func(content []byte) error { return m.Publish(ctx, name, content) }}, ctx.Err()
+}
+
+type memoryWriter struct {
+	bytes.Buffer
+	commit func([]byte) error
+}
+
+func (w *memoryWriter) Commit() error { return w.commit(w.Bytes()) }
+func (w *memoryWriter) Abort()        {}
+
+// Publish implements [Store].
+func (m *Memory) Publish(ctx context.Context, name string, content []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	folder := m.find(path.Dir(name), true)
+	if folder == nil || folder.children == nil || folder.children[path.Base(name)] != nil {
+		return &fs.PathError{Op: "create", Path: name, Err: fs.ErrExist}
+	}
+	folder.children[path.Base(name)] = &memoryNode{content: bytes.Clone(content)}
+	return nil
+}
+
+// MakeFolder implements [Store].
+func (m *Memory) MakeFolder(ctx context.Context, folder string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if node := m.find(folder, true); node == nil || node.children == nil {
+		return &fs.PathError{Op: "mkdir", Path: folder, Err: fs.ErrExist}
+	}
+	return ctx.Err()
+}
+
+// Remove implements [Store].
+func (m *Memory) Remove(ctx context.Context, name string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if folder := m.find(path.Dir(name), false); folder != nil {
+		delete(folder.children, path.Base(name))
+	}
+	return ctx.Err()
+}
+
+// Lock implements [Store].
+func (m *Memory) Lock(ctx context.Context, name string) (func(), error) {
+	found, _ := m.locks.LoadOrStore(name, make(chan struct{}, 1))
+	lock := found.(chan struct{})
+	select {
+	case lock <- struct{}{}:
+		return func() { <-lock }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Bytes is a file held in memory.
+type Bytes []byte
+
+// Size implements [File].
+func (b Bytes) Size() int64 { return int64(len(b)) }
+
+// Close implements [File].
+func (b Bytes) Close() {}
+
+// ReadAt implements [File].
+func (b Bytes) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	if offset < 0 || offset > int64(len(b)-len(p)) {
+		return io.ErrUnexpectedEOF
+	}
+	copy(p, b[offset:])
+	return ctx.Err()
+}

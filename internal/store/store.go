@@ -1,0 +1,128 @@
+// Package store is the seam through which all I/O goes. It knows files and folders, and nothing of Hudi.
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// A Store holds files under slash-separated names. It is safe for concurrent use.
+// A missing name gives [fs.ErrNotExist], and a name that is taken [fs.ErrExist].
+// What Publish, Remove or a writer's Commit did survives a power cut once it has returned.
+type Store interface {
+	// List returns the children of a folder, in order of name.
+	List(ctx context.Context, folder string) ([]Entry, error)
+	// Open opens a file for range reads.
+	Open(ctx context.Context, name string) (File, error)
+	// Create starts a new file, and any folders above it. Readers may see it before it is whole.
+	Create(ctx context.Context, name string) (Writer, error)
+	// Publish creates a new file that is whole from the moment it can be seen.
+	Publish(ctx context.Context, name string, content []byte) error
+	// MakeFolder creates a folder and those above it, where the store has folders.
+	MakeFolder(ctx context.Context, folder string) error
+	// Remove deletes a file, or a folder with all in it. A missing name is no error.
+	Remove(ctx context.Context, name string) error
+	// Lock waits for a lock that excludes other processes too, and that a dead process no longer holds.
+	Lock(ctx context.Context, name string) (unlock func(), err error)
+}
+
+// An Entry is a child of a folder.
+type Entry struct {
+	Name   string
+	Size   int64
+	Folder bool
+}
+
+// A File may be read by several goroutines at once.
+type File interface {
+	// ReadAt fills p, or fails with [io.ErrUnexpectedEOF] if the file ends first.
+	ReadAt(ctx context.Context, p []byte, offset int64) error
+	Size() int64
+	Close()
+}
+
+// A Writer fills a new file. Exactly one of Commit and Abort ends it; either may leave part of the file on failure.
+type Writer interface {
+	io.Writer
+	Commit() error
+	Abort()
+}
+
+// ReadAll returns a whole file.
+func ReadAll(ctx context.Context, s Store, name string) ([]byte, error) {
+	file, err := s.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content := make([]byte, file.Size())
+	return content, file.ReadAt(ctx, content, 0)
+}
+
+// ListIfAny is List, with a missing folder taken as empty.
+func ListIfAny(ctx context.Context, s Store, folder string) ([]Entry, error) {
+	entries, err := s.List(ctx, folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// Section returns part of a file as a file. Closing it leaves the whole open.
+func Section(whole File, offset, size int64) File { return section{whole, offset, size} }
+
+type section struct {
+	whole        File
+	offset, size int64
+}
+
+func (s section) Size() int64 { return s.size }
+func (s section) Close()      {}
+func (s section) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	if offset < 0 || offset > s.size-int64(len(p)) {
+		return io.ErrUnexpectedEOF
+	}
+	return s.whole.ReadAt(ctx, p, s.offset+offset)
+}
+
+// An Opener returns the store for what follows "scheme://" in a URL, and that location's name in it.
+type Opener func(location string) (s Store, name string, err error)
+
+var (
+	schemes sync.Map
+	url     = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]+)://(.*)$`)
+)
+
+// Register makes a URL scheme known to [Resolve].
+func Register(scheme string, open Opener) { schemes.Store(scheme, open) }
+
+// IsAbsolute reports whether a location is a URL or an absolute path.
+func IsAbsolute(location string) bool {
+	return url.MatchString(location) || strings.HasPrefix(location, "file:/") || filepath.IsAbs(location)
+}
+
+// Resolve returns the store that holds a URL or a local path, and its name there.
+func Resolve(location string) (Store, string, error) {
+	if match := url.FindStringSubmatch(location); match != nil {
+		if open, ok := schemes.Load(strings.ToLower(match[1])); ok {
+			return open.(Opener)(match[2])
+		}
+		if !strings.EqualFold(match[1], "file") {
+			return nil, "", sqlerr.New(sqlerr.Unsupported,
+				"%s:// locations are not supported; mount or copy the table to a local folder", match[1])
+		}
+		location = match[2]
+	} else if strings.HasPrefix(location, "file:/") {
+		location = location[len("file:"):]
+	}
+	name, err := filepath.Abs(location)
+	return Local{}, filepath.ToSlash(name), err
+}

@@ -1,0 +1,195 @@
+// Package types describes SQL types, which are Spark's.
+package types
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A Kind is a type without its parameters. The numeric kinds are in order of width.
+type Kind uint8
+
+// The kinds.
+const (
+	KindNull Kind = iota
+	KindBoolean
+	KindTinyInt
+	KindSmallInt
+	KindInt
+	KindBigInt
+	KindDecimal
+	KindFloat
+	KindDouble
+	KindString
+	KindBinary
+	KindDate         // days since 1970
+	KindTimestampNTZ // microseconds since 1970 on the wall clock
+	KindTimestamp    // microseconds since 1970 in UTC
+	KindMonths
+	KindDays
+	KindMicros
+	KindArray
+	KindMap
+	KindStruct
+)
+
+var kindNames = [...]string{
+	"NULL", "BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT", "DECIMAL", "FLOAT", "DOUBLE", "STRING", "BINARY",
+	"DATE", "TIMESTAMP_NTZ", "TIMESTAMP", "INTERVAL MONTH", "INTERVAL DAY", "INTERVAL SECOND", "ARRAY", "MAP", "STRUCT",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// MaxPrecision is the most digits that a decimal has.
+const MaxPrecision = 38
+
+// A Type is immutable once built.
+type Type struct {
+	Kind             Kind
+	Precision, Scale int     // of a decimal
+	Millis           bool    // a timestamp that the table's files store in milliseconds
+	Fields           []Field // a struct's fields, an array's element, or a map's key and value
+}
+
+// A Field is a column, or a part of a nested type.
+type Field struct {
+	Name     string
+	Type     *Type
+	Required bool
+	Default  *string // the text of the value that files without the field hold; nil for NULL
+	Comment  string
+}
+
+// The types without parameters.
+var (
+	Null         = &Type{Kind: KindNull}
+	Boolean      = &Type{Kind: KindBoolean}
+	TinyInt      = &Type{Kind: KindTinyInt}
+	SmallInt     = &Type{Kind: KindSmallInt}
+	Int          = &Type{Kind: KindInt}
+	BigInt       = &Type{Kind: KindBigInt}
+	Float        = &Type{Kind: KindFloat}
+	Double       = &Type{Kind: KindDouble}
+	String       = &Type{Kind: KindString}
+	Binary       = &Type{Kind: KindBinary}
+	Date         = &Type{Kind: KindDate}
+	Timestamp    = &Type{Kind: KindTimestamp}
+	TimestampNTZ = &Type{Kind: KindTimestampNTZ}
+	Months       = &Type{Kind: KindMonths}
+	Days         = &Type{Kind: KindDays}
+	Micros       = &Type{Kind: KindMicros}
+)
+
+// Decimal returns DECIMAL(precision, scale).
+func Decimal(precision, scale int) *Type {
+	return &Type{Kind: KindDecimal, Precision: precision, Scale: scale}
+}
+
+// ValidDecimal reports whether DECIMAL(precision, scale) exists.
+func ValidDecimal(precision, scale int) bool {
+	return precision >= 1 && precision <= MaxPrecision && scale >= 0 && scale <= precision
+}
+
+// Array returns ARRAY<element>.
+func Array(element *Type) *Type {
+	return &Type{Kind: KindArray, Fields: []Field{{Name: "element", Type: element}}}
+}
+
+// Map returns MAP<key, value>.
+func Map(key, value *Type) *Type {
+	return &Type{Kind: KindMap, Fields: []Field{{Name: "key", Type: key, Required: true}, {Name: "value", Type: value}}}
+}
+
+// Struct returns STRUCT<fields>.
+func Struct(fields []Field) *Type { return &Type{Kind: KindStruct, Fields: fields} }
+
+// IsInteger reports whether t is one of TINYINT to BIGINT.
+func (t *Type) IsInteger() bool { return t.Kind >= KindTinyInt && t.Kind <= KindBigInt }
+
+// IsFloat reports whether t is FLOAT or DOUBLE.
+func (t *Type) IsFloat() bool { return t.Kind == KindFloat || t.Kind == KindDouble }
+
+// IsNumeric reports whether t is a number.
+func (t *Type) IsNumeric() bool { return t.Kind >= KindTinyInt && t.Kind <= KindDouble }
+
+// IsBytes reports whether t is STRING or BINARY.
+func (t *Type) IsBytes() bool { return t.Kind == KindString || t.Kind == KindBinary }
+
+// IsTimestamp reports whether t is a timestamp, with or without a zone.
+func (t *Type) IsTimestamp() bool { return t.Kind == KindTimestamp || t.Kind == KindTimestampNTZ }
+
+// IsTemporal reports whether t is a date or a timestamp.
+func (t *Type) IsTemporal() bool { return t.Kind == KindDate || t.IsTimestamp() }
+
+// IsInterval reports whether t is an interval.
+func (t *Type) IsInterval() bool { return t.Kind >= KindMonths && t.Kind <= KindMicros }
+
+// IsNested reports whether t is an array, a map or a struct.
+func (t *Type) IsNested() bool { return t.Kind >= KindArray }
+
+// Bounds returns the least and the greatest value of a type that is held as an integer.
+func (t *Type) Bounds() (lo, hi int64) {
+	switch t.Kind {
+	case KindTinyInt:
+		return math.MinInt8, math.MaxInt8
+	case KindSmallInt:
+		return math.MinInt16, math.MaxInt16
+	case KindInt, KindDate, KindMonths, KindDays:
+		return math.MinInt32, math.MaxInt32
+	}
+	return math.MinInt64, math.MaxInt64
+}
+
+// Stored returns an integer or a time in the unit that the table's files hold it in.
+func (t *Type) Stored(n int64) int64 {
+	if t.Millis {
+		return n/1000 + n%1000>>63
+	}
+	return n
+}
+
+// Equal reports whether two types are the same to SQL.
+func (t *Type) Equal(u *Type) bool {
+	return t == u || t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale &&
+		slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
+}
+
+// IsComparable reports whether values have an order and an equality, which maps do not.
+func (t *Type) IsComparable() bool {
+	return t.Kind != KindMap && !slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.Type.IsComparable() })
+}
+
+func (t *Type) String() string {
+	if t.Kind == KindDecimal {
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	}
+	if !t.IsNested() {
+		return t.Kind.String()
+	}
+	parts := make([]string, len(t.Fields))
+	for i, f := range t.Fields {
+		if parts[i] = f.Type.String(); t.Kind == KindStruct {
+			parts[i] = f.Name + ": " + parts[i]
+		}
+	}
+	return t.Kind.String() + "<" + strings.Join(parts, ", ") + ">"
+}
+
+// Find returns the index of the named field, or -1. Case matters only between fields that differ in nothing else.
+func Find(fields []Field, name string) int {
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// Names returns the names of fields.
+func Names(fields []Field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return names
+}

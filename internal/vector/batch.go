@@ -1,0 +1,118 @@
+package vector
+
+import (
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// A Batch is a run of rows. It has a length of its own because it may have no columns.
+type Batch struct {
+	Len     int
+	Columns []*Vector
+}
+
+// NewBatch returns an empty batch with a column for each field.
+func NewBatch(fields []types.Field) *Batch {
+	b := &Batch{Columns: make([]*Vector, len(fields))}
+	for i, f := range fields {
+		b.Columns[i] = New(f.Type)
+	}
+	return b
+}
+
+// Reset empties b, keeping its buffers.
+func (b *Batch) Reset() {
+	b.Len = 0
+	for _, c := range b.Columns {
+		c.Reset()
+	}
+}
+
+// shape gives a zero batch the columns of src.
+func (b *Batch) shape(src *Batch) {
+	if b.Columns == nil {
+		b.Columns = make([]*Vector, len(src.Columns))
+		for i, c := range src.Columns {
+			b.Columns[i] = New(c.Type)
+		}
+	}
+}
+
+// Append adds copies of the chosen rows of src. Columns of src beyond those of b are left out.
+func (b *Batch) Append(src *Batch, rows []int32) {
+	b.shape(src)
+	b.Len += len(rows)
+	for i, c := range b.Columns {
+		c.Append(src.Columns[i], rows)
+	}
+}
+
+// AppendRange adds copies of the rows of src from start up to end.
+func (b *Batch) AppendRange(src *Batch, start, end int) {
+	b.shape(src)
+	b.Len += end - start
+	for i, c := range b.Columns {
+		c.AppendRange(src.Columns[i], start, end)
+	}
+}
+
+// Gather sets b to the chosen rows of src, from which it borrows.
+func (b *Batch) Gather(src *Batch, rows []int32) {
+	b.shape(src)
+	b.Len = len(rows)
+	for i, c := range b.Columns {
+		c.Gather(src.Columns[i], rows)
+	}
+}
+
+// Reserve makes room for n more rows, so that appending them does not copy again and again.
+func (b *Batch) Reserve(n int) {
+	for _, c := range b.Columns {
+		switch c.Layout {
+		case Ints:
+			c.Ints = slices.Grow(c.Ints, n)
+		case Floats:
+			c.Floats = slices.Grow(c.Floats, n)
+		case Bytes, Lists:
+			c.Spans = slices.Grow(c.Spans, n)
+		}
+	}
+}
+
+// Each hands over a batch of any length in parts of at most BatchRows, and none if it is empty.
+func (b *Batch) Each(emit func(*Batch) error) error {
+	if b.Len > 0 && b.Len <= BatchRows {
+		return emit(b)
+	}
+	return b.EachOf(Sequence(nil, 0, b.Len), emit)
+}
+
+// EachOf is Each for the chosen rows.
+func (b *Batch) EachOf(rows []int32, emit func(*Batch) error) error {
+	var part Batch
+	for chunk := range slices.Chunk(rows, BatchRows) {
+		part.Gather(b, chunk)
+		if err := emit(&part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Size returns the bytes that b holds.
+func (b *Batch) Size() (size int64) {
+	for _, c := range b.Columns {
+		size += c.Size()
+	}
+	return size
+}
+
+// Sequence returns the row numbers from start up to end, in the room of rows.
+func Sequence(rows []int32, start, end int) []int32 {
+	rows = Sized(rows, end-start)
+	for i := range rows {
+		rows[i] = int32(start + i)
+	}
+	return rows
+}

@@ -1,0 +1,133 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/calendar"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// instantOf returns a bound in the timeline's digits. Zones are never converted.
+func instantOf(text string) (string, error) {
+	if text != "" && strings.Trim(text, "0123456789") == "" {
+		switch {
+		case strings.Trim(text, "0") == "" && len(text) < 14:
+			return hudi.Start, nil // Spark's way to say earliest
+		case len(text) == 8:
+			return text + "000000000", nil
+		case len(text) == 14 || len(text) == 17:
+			return text, nil
+		}
+	} else if wall, _, ok := calendar.ParseISO(text); ok && strings.Count(text, "-") >= 2 && isDigit(text[0]) && len(text) > 4 && text[4] == '-' {
+		digits := strings.Replace(time.UnixMicro(wall).UTC().Format("20060102150405.000"), ".", "", 1)
+		// As in Hudi, a time in whole seconds includes that second.
+		if strings.Count(text, ":") >= 2 && !strings.Contains(text, ".") {
+			digits = digits[:14] + "999"
+		}
+		return digits, nil
+	}
+	return "", sqlerr.New(sqlerr.BadValue, "%s is no time; give an instant such as '20250717195000000' (SHOW COMMITS lists them), a date or a timestamp", sqlerr.Excerpt(text))
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func (p *planner) travel(scan *plan.Scan, text string) (err error) {
+	if scan.End.Requested, err = instantOf(text); err != nil {
+		return err
+	}
+	_, err = scan.Table.History(p.ctx)
+	return err
+}
+
+// positionOf returns the position that a bound stands for.
+func positionOf(bound hint, commits []*hudi.Commit) (string, error) {
+	instant, err := instantOf(bound.value)
+	// One commit's completion may be the next one's requested time; resuming from _position must lose nothing.
+	if slices.ContainsFunc(commits, func(c *hudi.Commit) bool { return c.Position == instant }) {
+		return instant, nil
+	}
+	if at := slices.IndexFunc(commits, func(c *hudi.Commit) bool { return c.Requested == instant }); at >= 0 {
+		return commits[at].Position, nil
+	}
+	return instant, sqlerr.Place(bound.Pos(), err)
+}
+
+func (p *planner) chooseRange(scan *plan.Scan, hints hintSet) error {
+	table := scan.Table
+	if scan.Read >= plan.Incremental && !table.Config().MetaFields {
+		return sqlerr.New(sqlerr.Unsupported, "%s has no meta fields (hoodie.populate.meta.fields=false), which a read of changes needs; read a snapshot", table.Name())
+	}
+	commits, err := table.History(p.ctx)
+	if err != nil {
+		return err
+	}
+	if scan.Read == plan.ChangelogFull {
+		if full, err := table.StoresRowKinds(p.ctx); err != nil || !full {
+			return cmp.Or(err, sqlerr.At(hints["changelog"].Pos(), sqlerr.WrongState,
+				"%s is written in UPSERT mode, which stores no row kinds, so it has no changelog(full); use changelog(upsert) or changelog(cdc)", table.Name()))
+		}
+	}
+	latest, err := p.chooseEnd(scan, hints, commits)
+	if err != nil || scan.Read < plan.Incremental {
+		return err
+	}
+	begin, given := hints["begin"]
+	switch word := strings.ToLower(begin.value); {
+	case word == "latest" || word == "snapshot":
+		scan.Begin, scan.FromState = latest, word == "snapshot"
+	case word == "earliest" || !given && scan.Read != plan.ChangelogFull:
+		files, err := table.Files(p.ctx)
+		if err != nil {
+			return err
+		}
+		scan.Begin, scan.FromState = files.Earliest(), true
+		if end := scan.End.Position; end != "" && end < scan.Begin {
+			scan.Begin = end // which fails later, unless a savepoint kept that state
+		}
+	case !given:
+		scan.Begin = hudi.Start
+	default:
+		if scan.Begin, err = positionOf(begin, commits); err != nil {
+			return err
+		}
+		if end, given := hints["end"]; given && scan.End.Position != "" && scan.End.Position < scan.Begin && !strings.EqualFold(end.value, "latest") {
+			return sqlerr.At(end.Pos(), sqlerr.BadValue, "the range ends at %s, before it begins at %s; swap the bounds", scan.End.Position, scan.Begin)
+		}
+	}
+	return nil
+}
+
+// chooseEnd sets the end of a range, and returns the position of the last commit in it.
+func (p *planner) chooseEnd(scan *plan.Scan, hints hintSet, commits []*hudi.Commit) (latest string, err error) {
+	// On version 6 a pending write will take its place among the positions before it, so nothing after it is settled.
+	pending := ""
+	if scan.Table.Config().Version < 8 {
+		if pending, err = scan.Table.PendingWrite(p.ctx); err != nil {
+			return "", err
+		}
+	}
+	end, given := hints["end"]
+	if given = given && !strings.EqualFold(end.value, "latest"); given {
+		if scan.End.Position, err = positionOf(end, commits); err != nil {
+			return "", err
+		}
+		if pending != "" && scan.End.Position >= pending {
+			return "", sqlerr.At(end.Pos(), sqlerr.WrongState, "the write %s is still pending, and the range ends beyond it; end before it, or wait until it completes or is rolled back", pending)
+		}
+	}
+	latest = hudi.Start
+	for _, c := range commits {
+		if scan.End.Includes(c) && (pending == "" || c.Position < pending) {
+			latest = c.Position
+		}
+	}
+	if pending != "" && !given {
+		scan.End.Position = latest
+	}
+	return latest, nil
+}

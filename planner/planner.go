@@ -1,0 +1,56 @@
+// Package planner gives a statement its meaning: it resolves names, checks types, reads the hints,
+// and turns each table reference into scans of file slices, pruned by column and partition.
+//
+// It reads a table's timeline and lists its files, and decodes no row. This package serves
+// the driver, and its handles are of use only to the layers beside it. To follow a query
+// through the code, begin at query.go.
+package planner
+
+import (
+	"context"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// A planner plans one statement.
+type planner struct {
+	ctx     context.Context
+	session *plan.Session
+	env     *expr.Env
+	depth   int
+	work    int
+}
+
+// Plan plans a statement against the latest commit of each table that it names.
+func Plan(ctx context.Context, statement handle.Statement, session handle.Session) (_ handle.Plan, err error) {
+	defer sqlerr.Recover(&err)
+	p := &planner{ctx: ctx, session: handle.OpenSession(session)}
+	p.env = &expr.Env{Zone: p.session.Zone, Now: time.Now(), LastPosition: p.session.LastPosition}
+	node := handle.OpenStatement(statement).Statement
+	root, err := p.statement(node)
+	if err != nil {
+		return handle.Plan{}, sqlerr.Place(node.Pos(), err)
+	}
+	return handle.OfPlan(&plan.Plan{Root: root, Session: p.session}), nil
+}
+
+func (p *planner) statement(statement ast.Node) (plan.Node, error) {
+	switch s := statement.(type) {
+	case *ast.Query:
+		return p.optimized(p.query(s))
+	case *ast.Explain:
+		return p.explain(s)
+	case *ast.Show:
+		return p.show(s)
+	}
+	return p.write(statement)
+}
+
+func unsupported(at ast.Node, what string) error {
+	return sqlerr.At(at.Pos(), sqlerr.Unsupported, "%s is not supported", what)
+}

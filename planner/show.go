@@ -1,0 +1,92 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+)
+
+func (p *planner) show(s *ast.Show) (plan.Node, error) {
+	list, err := p.listing(s)
+	if err != nil || s.Like == nil {
+		return list, err
+	}
+	pattern, err := p.bind(noColumns, s.Like)
+	if err != nil {
+		return nil, err
+	}
+	matches, err := p.env.Call("ilike", relationOf(list).column(0), pattern)
+	return filtered(list, matches), err
+}
+
+func (p *planner) listing(s *ast.Show) (*plan.Values, error) {
+	var names []string
+	var err error
+	switch s.What {
+	case "functions":
+		list := plan.Listing("name, usage, help", "")
+		for _, f := range expr.Functions() {
+			list.Add(f.Name, f.Usage, f.Help)
+		}
+		return list, nil
+	case "databases":
+		names, err = p.session.Warehouse.Databases(p.ctx)
+	case "tables":
+		database := p.session.Database
+		if s.Of != nil {
+			database = strings.Join(s.Of.Parts, ".")
+		}
+		names, err = p.session.Warehouse.Tables(p.ctx, database)
+	default:
+		_, table, err := p.open(s.Of)
+		if err != nil {
+			return nil, err
+		}
+		return map[string]func(hudi.Table) (*plan.Values, error){
+			"commits": p.commits, "columns": p.columns, "tblproperties": properties,
+		}[s.What](table)
+	}
+	list := plan.Listing("name", "")
+	for _, name := range names {
+		list.Add(name)
+	}
+	return list, err
+}
+
+func (p *planner) commits(table hudi.Table) (*plan.Values, error) {
+	commits, err := table.History(p.ctx)
+	list := plan.Listing("position, requested, action, operation", "files, bytes, writes, inserts, updates, deletes")
+	for _, c := range commits {
+		list.Add(c.Position, c.Requested, c.Action, c.Operation, c.Files, c.Bytes, c.Writes, c.Inserts, c.Updates, c.Deletes)
+	}
+	return list, err
+}
+
+func (p *planner) columns(table hudi.Table) (*plan.Values, error) {
+	schema, err := table.Schema(p.ctx, hudi.Cut{})
+	list, config := plan.Listing("name, type, nullable, role, comment", ""), table.Config()
+	for _, field := range schema {
+		var roles []string
+		for role, names := range map[string][]string{"key": config.KeyFields, "ordering": config.Merge.OrderingFields, "partition": config.PartitionFields} {
+			if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, field.Name) }) {
+				roles = append(roles, role)
+			}
+		}
+		slices.Sort(roles)
+		list.Add(field.Name, field.Type.String(), map[bool]string{true: "NO", false: "YES"}[field.Required], strings.Join(roles, ", "), field.Comment)
+	}
+	return list, err
+}
+
+func properties(table hudi.Table) (*plan.Values, error) {
+	list, values := plan.Listing("key, value", ""), table.Config().Properties
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		list.Add(key, values[key])
+	}
+	return list, nil
+}

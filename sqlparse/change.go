@@ -1,0 +1,85 @@
+package sqlparse
+
+import (
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/ast"
+)
+
+// target takes the table of a write, which also gets the hints that stood after the verb.
+func (s *stream) target(hints []ast.Hint, mayHaveAlias bool) *ast.Table {
+	table := s.table(mayHaveAlias)
+	table.Hints = append(hints, table.Hints...)
+	return table
+}
+
+func (s *stream) insert(at ast.At) ast.Node {
+	hints := s.hints()
+	if s.sees("ignore") {
+		s.unsupported("INSERT IGNORE")
+	}
+	insert := &ast.Insert{At: at, Overwrite: s.acceptOne("into", "overwrite") == "overwrite"}
+	hints = append(hints, s.hints()...)
+	s.accept("table")
+	insert.Table = s.target(hints, false)
+	if s.accept("partition") {
+		insert.Partition = s.partition()
+	}
+	if s.seesParens() && !s.seesQuery() {
+		s.parenList(false, func(in *stream) { insert.Columns = append(insert.Columns, in.name()) })
+	}
+	s.refuse("by name", "replace where", "set", "default values")
+	insert.Source = s.query()
+	s.refuse("on duplicate key update", "on conflict", "returning")
+	return insert
+}
+
+// partition takes (column = value, column, …).
+func (s *stream) partition() (spec []ast.Argument) {
+	s.parenList(false, func(in *stream) {
+		arg := ast.Argument{Name: in.identifier()}
+		if in.accept("=") {
+			arg.Value = in.expression()
+		}
+		spec = append(spec, arg)
+	})
+	return spec
+}
+
+func (s *stream) partitions() (specs [][]ast.Argument) {
+	for s.accept("partition") {
+		if specs = append(specs, s.partition()); s.accept(",") && !s.sees("partition") {
+			s.unexpected("PARTITION")
+		}
+	}
+	return specs
+}
+
+func (s *stream) update(at ast.At) ast.Node {
+	update := &ast.Update{At: at, Table: s.target(s.hints(), true)}
+	s.refuse("join")
+	s.expect("set")
+	s.list(func() {
+		update.Columns = append(update.Columns, s.name())
+		s.expect("=")
+		update.Values = append(update.Values, s.expression())
+	})
+	update.Where = s.where()
+	return update
+}
+
+func (s *stream) delete(at ast.At) ast.Node {
+	hints := s.hints()
+	s.expect("from")
+	return &ast.Delete{At: at, Table: s.target(hints, true), Where: s.where()}
+}
+
+func (s *stream) where() (condition ast.Expr) {
+	if s.accept("where") {
+		condition = s.expression()
+	}
+	if s.peek().is("order", "limit", "returning", "using", "from") {
+		s.unsupported(strings.ToUpper(s.peek().text) + " in UPDATE or DELETE")
+	}
+	return condition
+}

@@ -1,0 +1,105 @@
+package sqlparse
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// The scalar types by Spark's, Flink's and MySQL's names.
+var typeNames = func() map[string]*types.Type {
+	byName := map[string]*types.Type{}
+	for t, names := range map[*types.Type]string{
+		types.Boolean: "boolean bool", types.TinyInt: "tinyint byte", types.SmallInt: "smallint short",
+		types.Int: "int integer mediumint", types.BigInt: "bigint long signed", types.Float: "float real", types.Double: "double",
+		types.String: "string varchar char character text tinytext mediumtext longtext json",
+		types.Binary: "binary varbinary bytes blob tinyblob mediumblob longblob",
+		types.Date:   "date", types.Timestamp: "timestamp timestamp_ltz datetime", types.TimestampNTZ: "timestamp_ntz",
+		types.Decimal(10, 0): "decimal dec numeric",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			byName[name] = t
+		}
+	}
+	return byName
+}()
+
+func (s *stream) dataType() *types.Type {
+	defer s.descend()()
+	at := s.peek()
+	if at.kind != wordToken {
+		s.unexpected("a type")
+	}
+	name := strings.ToLower(s.next().text)
+	t := typeNames[name]
+	switch {
+	case name == "array" || name == "map" || name == "struct" || name == "row":
+		return s.nestedType(name)
+	case t == nil:
+		fail(int(at.start), sqlerr.Unsupported, "the type %s is unknown or not supported%s", sqlerr.Excerpt(at.text),
+			sqlerr.Suggest(name, slices.Sorted(maps.Keys(typeNames)), "docs/sql.md lists the types"))
+	case name == "double":
+		s.accept("precision")
+	case name == "signed":
+		s.acceptOne("int", "integer")
+	}
+	// Of the sizes, only a decimal's changes the values.
+	if sizes := s.sizes(2); t.Kind == types.KindDecimal && len(sizes) > 0 {
+		if t = types.Decimal(sizes[0], append(sizes, 0)[1]); !types.ValidDecimal(t.Precision, t.Scale) {
+			fail(int(at.start), sqlerr.Unsupported, "there is no %s: the precision is 1 to 38, and the scale at most the precision", t)
+		}
+	}
+	switch {
+	case t.IsTimestamp() && s.accept("without", "time", "zone"):
+		t = types.TimestampNTZ
+	case t.IsTimestamp() && (s.accept("with", "local", "time", "zone") || s.accept("with", "time", "zone")):
+		t = types.Timestamp
+	case t.IsInteger() && s.accept("unsigned"):
+		t = map[*types.Type]*types.Type{types.TinyInt: types.SmallInt, types.SmallInt: types.Int, types.Int: types.BigInt, types.BigInt: types.Decimal(20, 0)}[t]
+	}
+	return t
+}
+
+// sizes takes up to so many numbers in parentheses, if those come next.
+func (s *stream) sizes(most int) (sizes []int) {
+	if s.seesParens() {
+		s.parenList(false, func(in *stream) {
+			n, err := strconv.Atoi(in.peek().text)
+			if in.peek().kind != numberToken || err != nil || len(sizes) == most {
+				in.unexpected("a size")
+			}
+			in.next()
+			sizes = append(sizes, n)
+		})
+	}
+	return sizes
+}
+
+func (s *stream) nestedType(name string) (t *types.Type) {
+	s.expect("<")
+	switch name {
+	case "array":
+		t = types.Array(s.dataType())
+	case "map":
+		key := s.dataType()
+		s.expect(",")
+		t = types.Map(key, s.dataType())
+	default:
+		t = types.Struct(nil)
+		s.list(func() {
+			field := types.Field{Name: s.identifier()}
+			s.accept(":")
+			field.Type, field.Required = s.dataType(), s.accept("not", "null")
+			if s.accept("comment") {
+				field.Comment = s.string()
+			}
+			t.Fields = append(t.Fields, field)
+		})
+	}
+	s.expect(">")
+	return t
+}

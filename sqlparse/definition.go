@@ -1,0 +1,181 @@
+package sqlparse
+
+import (
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+func (s *stream) create(at ast.At) ast.Node {
+	if s.acceptOne("database", "schema") != "" {
+		return &ast.CreateDatabase{At: at, IfNotExists: s.accept("if", "not", "exists"), Name: s.identifier()}
+	}
+	s.refuse("or replace")
+	if s.accept("external"); !s.sees("table") && s.peek().kind == wordToken {
+		s.unsupported("CREATE " + strings.ToUpper(s.peek().text))
+	}
+	s.expect("table")
+	create := &ast.CreateTable{At: at, IfNotExists: s.accept("if", "not", "exists"), Name: s.tableName()}
+	if s.seesParens() && !s.seesQuery() {
+		s.parenList(false, func(in *stream) { in.tableElement(create) })
+	}
+	for s.tableClause(create) {
+		s.accept(",")
+	}
+	if s.accept("as") || s.peek().is("select", "with") || s.seesQuery() {
+		create.As = s.query()
+	}
+	return create
+}
+
+func (s *stream) tableElement(create *ast.CreateTable) {
+	primaryKey := func(columns ...string) {
+		if create.PrimaryKey != nil {
+			fail(s.consumed-1, sqlerr.BadDefinition, "a table has only one PRIMARY KEY; list all of its columns in one")
+		}
+		create.PrimaryKey = columns
+		s.accept("not", "enforced")
+	}
+	if s.sees("constraint") && len(s.tokens) > 2 && s.peekAt(2).is("primary", "unique", "foreign", "check") {
+		s.next()
+		s.identifier()
+	}
+	if s.accept("primary", "key") {
+		primaryKey(s.identifiers()...)
+		return
+	}
+	// KEY and INDEX are also names that a column may have.
+	if second := s.peekAt(1); second.kind == parensToken || typeNames[strings.ToLower(second.text)] == nil && !second.is("array", "map", "struct", "row") {
+		s.refuse("unique", "foreign key", "check", "key", "index", "fulltext", "watermark")
+	}
+	column := s.column()
+	if s.accept("primary", "key") {
+		primaryKey(column.Name)
+		s.columnOptions(&column)
+	}
+	create.Columns = append(create.Columns, column)
+}
+
+func (s *stream) column() types.Field {
+	column := types.Field{Name: s.identifier(), Type: s.dataType()}
+	s.columnOptions(&column)
+	return column
+}
+
+func (s *stream) columnOptions(column *types.Field) {
+	for {
+		switch {
+		case s.accept("not", "null"):
+			column.Required = true
+		case s.accept("null"), s.accept("default", "null"):
+		case s.accept("comment"):
+			column.Comment = s.string()
+		case s.accept("character", "set"):
+			s.identifier()
+		default:
+			s.refuse("default", "auto_increment", "unique", "references", "check", "generated", "collate", "on update", "first", "after")
+			return
+		}
+	}
+}
+
+// tableClause takes one of the clauses that follow the columns, in any order.
+func (s *stream) tableClause(create *ast.CreateTable) bool {
+	at := s.peek().at()
+	switch {
+	case s.accept("using"):
+		if !s.accept("hudi") && !s.accept("org", ".", "apache", ".", "hudi") {
+			s.unsupported("a table that is not USING hudi")
+		}
+	case s.accept("partitioned", "by"):
+		s.parenList(false, func(in *stream) {
+			if create.PartitionBy = append(create.PartitionBy, in.peek().text); in.peekAt(1).kind == parensToken {
+				in.unsupported("a partition transform")
+			}
+			if in.peekAt(1).kind == wordToken {
+				create.Columns = append(create.Columns, in.column())
+			} else {
+				in.identifier()
+			}
+		})
+	case s.peek().is("tblproperties", "options", "with") && s.peekAt(1).kind == parensToken:
+		s.next()
+		create.Properties = append(create.Properties, s.properties()...)
+	case s.accept("location"):
+		create.Location = s.string()
+	case s.accept("like"):
+		create.Like = s.tableName()
+	case s.accept("comment"):
+		s.accept("=")
+		create.Properties = append(create.Properties, ast.Property{At: at, Key: "comment", Value: s.string()})
+	case s.accept("engine"), s.accept("charset"), s.accept("default", "charset"), s.accept("character", "set"), s.accept("default", "character", "set"):
+		// They choose among MySQL's own ways to store a table.
+		s.accept("=")
+		s.identifier()
+	default:
+		s.refuse("clustered by", "partition by", "stored as", "row format", "collate", "auto_increment")
+		return false
+	}
+	return true
+}
+
+func (s *stream) properties() (properties []ast.Property) {
+	s.parenList(false, func(in *stream) {
+		property := ast.Property{At: in.peek().at(), Key: in.propertyKey()}
+		in.accept("=")
+		if t := in.peek(); t.kind != stringToken && t.kind != numberToken && t.kind != wordToken {
+			in.unexpected("a value")
+		}
+		property.Value = in.next().text
+		properties = append(properties, property)
+	})
+	return properties
+}
+
+func (s *stream) drop(at ast.At) ast.Node {
+	if s.acceptOne("database", "schema") != "" {
+		return &ast.DropDatabase{At: at, IfExists: s.accept("if", "exists"), Name: s.identifier(), Cascade: s.acceptOne("cascade", "restrict") == "cascade"}
+	}
+	if !s.sees("table") && s.peek().kind == wordToken {
+		s.unsupported("DROP " + strings.ToUpper(s.peek().text))
+	}
+	s.expect("table")
+	drop := &ast.DropTable{At: at, IfExists: s.accept("if", "exists"), Name: s.tableName()}
+	s.accept("purge")
+	return drop
+}
+
+func (s *stream) alter(at ast.At) ast.Node {
+	s.refuse("view", "database", "schema")
+	s.expect("table")
+	alter := &ast.AlterTable{At: at, Table: s.tableName()}
+	add := func(in *stream) { alter.Columns = append(alter.Columns, in.column()) }
+	s.refuse("add partition", "add constraint", "add primary key", "add index", "drop column", "drop columns", "rename column", "rename",
+		"alter column", "change", "modify", "unset", "set location")
+	switch {
+	case s.accept("add"):
+		if s.acceptOne("column", "columns"); s.seesParens() {
+			s.parenList(false, add)
+			break
+		}
+		s.list(func() {
+			if s.accept("add") {
+				s.accept("column")
+			}
+			add(s)
+		})
+	case s.accept("set"):
+		s.accept("tblproperties")
+		alter.Properties = s.properties()
+	case s.accept("drop"):
+		if s.accept("if", "exists"); !s.sees("partition") {
+			s.unsupported("ALTER TABLE … DROP of anything but a PARTITION")
+		}
+		return &ast.Truncate{At: at, Table: alter.Table, Partitions: s.partitions()}
+	default:
+		s.unexpected("ADD COLUMN, SET TBLPROPERTIES or DROP PARTITION")
+	}
+	return alter
+}

@@ -1,0 +1,217 @@
+package sqlparse
+
+import (
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// seesQuery reports whether a query in parentheses comes next.
+func (s *stream) seesQuery() bool {
+	for t := s.peek(); t.kind == parensToken && len(*t.group) > 0; {
+		group := *t.group
+		if group[0].is("select", "with") || group[0].is("values") && len(group) > 1 && group[1].kind != symbolToken {
+			return true
+		}
+		// ((SELECT …) UNION …) is one, and ((SELECT …) + 1) is not.
+		if t = group[0]; len(group) > 1 && !group[1].is("union", "intersect", "except", "minus", "order", "limit") {
+			break
+		}
+	}
+	return false
+}
+
+func (s *stream) wholeQuery() *ast.Query {
+	q := s.query()
+	s.finish()
+	return q
+}
+
+func (s *stream) query() *ast.Query {
+	defer s.descend()()
+	q := &ast.Query{At: s.peek().at()}
+	if s.accept("with") {
+		s.refuse("recursive")
+		s.list(func() {
+			cte := &ast.Derived{At: s.peek().at(), Alias: ast.Alias{Name: s.identifier()}}
+			if s.seesParens() {
+				cte.Alias.Columns = s.identifiers()
+			}
+			if s.expect("as"); !s.seesParens() {
+				s.unexpected("a query in parentheses")
+			}
+			cte.Query, q.With = s.inner().wholeQuery(), append(q.With, cte)
+		})
+		s.refuse("insert", "update", "delete")
+	}
+	q.Body = s.setOperations(func() ast.Node { return s.setOperations(s.queryTerm, "intersect") }, "union", "except", "minus")
+	if s.accept("order", "by") {
+		s.list(func() { q.OrderBy = append(q.OrderBy, s.sortKey()) })
+	}
+	s.limit(q)
+	s.refuse("sort by", "cluster by", "distribute by", "for update", "for share", "lock in", "into")
+	return q
+}
+
+func (s *stream) setOperations(operand func() ast.Node, operators ...string) ast.Node {
+	left := operand()
+	for count := 0; s.peek().is(operators...); count++ {
+		if count > maxDepth {
+			tooDeep(int(s.peek().start), maxDepth)
+		}
+		at, op := s.peek().at(), strings.Replace(s.acceptOne(operators...), "minus", "except", 1)
+		left = &ast.SetOperation{At: at, Op: strings.ToUpper(op), All: s.acceptOne("all", "distinct") == "all", Left: left, Right: operand()}
+	}
+	return left
+}
+
+func (s *stream) queryTerm() ast.Node {
+	switch {
+	case s.seesParens():
+		return s.inner().wholeQuery()
+	case s.peek().is("values", "value"):
+		return s.values()
+	}
+	return s.block()
+}
+
+func (s *stream) values() *ast.Values {
+	values := &ast.Values{At: s.next().at()}
+	s.list(func() {
+		var row []ast.Expr
+		at := s.peek().start
+		if s.sees("row") && s.peekAt(1).kind == parensToken {
+			s.next()
+		}
+		if s.seesParens() {
+			s.parenList(false, func(in *stream) { row = append(row, in.expression()) })
+		} else {
+			row = append(row, s.expression())
+		}
+		if values.Rows = append(values.Rows, row); len(row) != len(values.Rows[0]) {
+			fail(int(at), sqlerr.Syntax, "this row has %d values, and the first has %d", len(row), len(values.Rows[0]))
+		}
+	})
+	return values
+}
+
+func (s *stream) sortKey() ast.SortKey {
+	key := ast.SortKey{Expr: s.expression(), Descending: s.acceptOne("asc", "desc") == "desc"}
+	key.NullsFirst = s.accept("nulls", "first") || !s.accept("nulls", "last") && !key.Descending
+	return key
+}
+
+func (s *stream) limit(q *ast.Query) {
+	if s.accept("limit") && !s.accept("all") {
+		if q.Limit = s.expression(); s.accept(",") {
+			q.Offset, q.Limit = q.Limit, s.expression()
+			return
+		}
+	}
+	if s.accept("offset") {
+		q.Offset = s.expression()
+		s.acceptOne("row", "rows")
+	}
+	if q.Limit == nil && (s.accept("fetch", "first") || s.accept("fetch", "next")) {
+		q.Limit = s.expression()
+		s.acceptOne("row", "rows")
+		s.refuse("with ties")
+		s.expect("only")
+	}
+}
+
+// block prints one SELECT for TiDB, and keeps aside the hints and the names that it would lose.
+func (s *stream) block() *ast.Select {
+	f, block := &fragment{}, &ast.Select{At: s.peek().at()}
+	clause := func(keywords ...string) bool {
+		at := s.peek().at()
+		if !s.accept(keywords...) {
+			return false
+		}
+		f.print(strings.Join(keywords, " "), at)
+		return true
+	}
+	if !clause("select") {
+		s.unexpected("SELECT")
+	}
+	block.Hints = s.hints()
+	block.Distinct = s.acceptOne("distinct", "all") == "distinct"
+	for block.Items = []ast.Item{f.item(s)}; clause(","); {
+		block.Items = append(block.Items, f.item(s))
+	}
+	if clause("from") {
+		f.sources(s, nil)
+	} else {
+		f.print("FROM DUAL", block.At)
+	}
+	if clause("where") {
+		f.expression(s)
+	}
+	if block.GroupByAll = s.accept("group", "by", "all"); !block.GroupByAll && clause("group", "by") {
+		s.refuse("grouping sets")
+		if s.peekAt(1).kind == parensToken {
+			s.refuse("rollup", "cube")
+		}
+		f.expressions(s)
+		s.refuse("with rollup", "with cube", "grouping sets")
+	}
+	if s.accept("having") {
+		block.Having = s.expression()
+	}
+	s.refuse("window", "qualify")
+
+	parsed := f.parse()
+	for i, field := range parsed.Fields.Fields {
+		block.Items[i].Expr = f.decode(field.Expr, 0)
+	}
+	if block.Where = f.decode(parsed.Where, 0); parsed.From != nil {
+		block.From, _ = f.decodeSource(parsed.From.TableRefs, 0)
+	}
+	if parsed.GroupBy != nil {
+		for _, item := range parsed.GroupBy.Items {
+			block.GroupBy = append(block.GroupBy, f.decode(item.Expr, 0))
+		}
+	}
+	return block
+}
+
+func (f *fragment) item(s *stream) ast.Item {
+	first, dots := s.peek(), 0
+	for s.peekAt(2*dots).isName() && s.peekAt(2*dots+1).is(".") {
+		dots++
+	}
+	if s.peekAt(2 * dots).is("*") {
+		star := &ast.Star{At: first.at()}
+		for ; !s.accept("*"); s.next() {
+			star.Qualifier = append(star.Qualifier, s.identifier())
+		}
+		if s.peek().is("except", "exclude", "replace") && s.peekAt(1).kind == parensToken {
+			s.unsupported("* " + strings.ToUpper(s.peek().text))
+		}
+		f.value(star)
+		return ast.Item{}
+	}
+	f.expression(s)
+	return ast.Item{Text: s.text[first.start:s.consumed], Alias: s.alias(true)}
+}
+
+// Words that end an item or a source, and so are an alias only after AS.
+var clauseWords = []string{
+	"from", "where", "group", "having", "order", "limit", "offset", "fetch", "union", "intersect", "except", "minus", "window", "qualify",
+	"join", "inner", "left", "right", "full", "cross", "natural", "semi", "anti", "outer", "straight_join", "on", "using", "lateral",
+	"select", "set", "for", "into", "lock", "with", "sort", "cluster", "distribute", "tablesample", "pivot", "unpivot", "partition",
+	"not", "xor", "mod", "end", "then", "when", "else", "returning",
+}
+
+// alias takes a name that follows a value or a source, or returns "".
+func (s *stream) alias(ofValue bool) string {
+	explicit := s.accept("as")
+	if explicit && ofValue && s.peek().kind == stringToken {
+		return s.next().text
+	}
+	if explicit || s.peek().isName() && !s.peek().is(clauseWords...) {
+		return s.identifier()
+	}
+	return ""
+}

@@ -1,0 +1,127 @@
+package sqlparse
+
+import (
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+var statementWords = []string{
+	"select", "with", "values", "insert", "update", "delete", "create", "drop", "alter", "truncate", "call", "show", "describe", "explain", "set", "use",
+}
+
+func (s *stream) statement() ast.Node {
+	t := s.peek()
+	if t.is("select", "with", "values") || t.kind == parensToken {
+		return s.query()
+	}
+	s.refuse("merge into", "replace into", "copy", "load data", "grant", "revoke", "kill", "analyze", "refresh", "cache", "msck",
+		"rename", "savepoint", "rollback to", "summarize", "lock", "prepare", "execute", "optimize", "vacuum")
+	switch word := s.acceptOne(append(statementWords, "desc", "begin", "start", "commit", "rollback")...); word {
+	case "insert":
+		return s.insert(t.at())
+	case "update":
+		return s.update(t.at())
+	case "delete":
+		return s.delete(t.at())
+	case "create":
+		return s.create(t.at())
+	case "drop":
+		return s.drop(t.at())
+	case "alter":
+		return s.alter(t.at())
+	case "truncate":
+		s.accept("table")
+		return &ast.Truncate{At: t.at(), Table: s.tableName(), Partitions: s.partitions()}
+	case "call":
+		s.accept("system", ".")
+		return &ast.Procedure{At: t.at(), Name: strings.ToLower(s.identifier()), Args: s.namedArguments()}
+	case "show":
+		return s.show(t.at())
+	case "describe", "desc":
+		return s.describe(t.at())
+	case "explain":
+		return s.explain(t.at())
+	case "set":
+		return s.set(t.at())
+	case "use":
+		return &ast.Use{At: t.at(), Database: s.identifier()}
+	case "begin", "start", "commit", "rollback":
+		s.acceptOne("transaction", "work")
+		return &ast.Transaction{At: t.at(), Verb: strings.Replace(word, "start", "begin", 1)}
+	}
+	s.unexpected("a statement" + sqlerr.Suggest(t.text, statementWords, "begin with SELECT, INSERT, CREATE, SHOW or the like"))
+	return nil
+}
+
+func (s *stream) explain(at ast.At) ast.Node {
+	if !s.peek().is("select", "with", "values") && !s.seesParens() && !s.done() {
+		s.unsupported("EXPLAIN " + strings.ToUpper(s.peek().text))
+	}
+	return &ast.Explain{At: at, Query: s.query()}
+}
+
+func (s *stream) describe(at ast.At) ast.Node {
+	if len(s.tokens) > 1 && !s.peekAt(1).is(".") {
+		if s.accept("table"); s.peek().is("extended", "formatted", "detail", "history", "function", "database", "query", "select") && len(s.tokens) > 1 {
+			s.unsupported("DESCRIBE " + strings.ToUpper(s.peek().text))
+		}
+	}
+	return &ast.Show{At: at, What: "columns", Of: s.tableName()}
+}
+
+func (s *stream) show(at ast.At) ast.Node {
+	show := &ast.Show{At: at, What: s.acceptOne("tables", "databases", "schemas", "commits", "columns", "functions", "tblproperties")}
+	switch show.What {
+	case "":
+		if s.done() {
+			s.unexpected("TABLES, DATABASES, COMMITS, COLUMNS, TBLPROPERTIES or FUNCTIONS")
+		}
+		s.unsupported("SHOW " + sqlerr.Excerpt(strings.ToUpper(s.peek().text)))
+	case "schemas":
+		show.What = "databases"
+	case "tables":
+		if s.acceptOne("from", "in") != "" {
+			show.Of = s.name()
+		}
+	case "commits", "columns", "tblproperties":
+		s.acceptOne("from", "in", "on")
+		show.Of = s.tableName()
+	}
+	if s.accept("like") {
+		show.Like = s.expression()
+	}
+	return show
+}
+
+// set takes its value as written, as Spark does.
+func (s *stream) set(at ast.At) ast.Node {
+	set := &ast.Set{At: at}
+	switch {
+	case s.done():
+		return set
+	case s.accept("time", "zone"):
+		set.Key = "time_zone"
+	default:
+		if set.Key = s.propertyKey(); s.done() {
+			return set
+		}
+		if s.acceptOne("=", "to") == "" {
+			s.unexpected("=")
+		}
+	}
+	if s.peek().kind == parameterToken {
+		s.unsupported("a parameter in SET")
+	}
+	set.Value = new(s.rest())
+	return set
+}
+
+// propertyKey takes a string, or a name with dots.
+func (s *stream) propertyKey() string {
+	if s.peek().kind == stringToken {
+		return s.next().text
+	}
+	return strings.Join(s.name().Parts, ".")
+}

@@ -1,0 +1,150 @@
+package storage
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/parquet"
+)
+
+// A baseFile implements [hudi.BaseFile].
+type baseFile struct {
+	table *table
+	slice *hudi.Slice
+	name  string
+	src   store.File
+	file  *parquet.File
+}
+
+func (t *table) OpenBase(ctx context.Context, slice *hudi.Slice) (hudi.BaseFile, error) {
+	base, err := t.openBase(ctx, slice)
+	if err != nil {
+		return nil, err
+	}
+	return base, nil
+}
+
+func (t *table) openBase(ctx context.Context, slice *hudi.Slice) (b *baseFile, err error) {
+	b = &baseFile{table: t, slice: slice, name: t.name(slice.Base.Path)}
+	if format := path.Ext(b.name); format != ".parquet" {
+		return nil, storeError(b.name, unsupported("base files in %s are not supported; read the table with Spark", strings.ToUpper(format[1:])))
+	}
+	if b.src, err = t.openWhole(ctx, slice.Base); err != nil {
+		return nil, err
+	}
+	if b.file, err = parquet.Open(ctx, b.src); err != nil {
+		b.Close()
+		return nil, storeError(b.name, err)
+	}
+	return b, nil
+}
+
+// openWhole opens a data file, and checks that it is as long as its commits say.
+func (t *table) openWhole(ctx context.Context, f *hudi.DataFile) (store.File, error) {
+	file, err := t.store.Open(ctx, t.name(f.Path))
+	for _, w := range f.Writes {
+		if err == nil && file.Size() < w.End {
+			file.Close()
+			err = corrupt("it is cut short: the commit %s left it with %d bytes, and it has %d", w.Commit.Requested, w.End, file.Size())
+		}
+	}
+	return file, storeError(t.name(f.Path), err)
+}
+
+func (b *baseFile) Rows() int64            { return b.file.Rows() }
+func (b *baseFile) Has(column string) bool { return types.Find(b.file.Fields, column) >= 0 }
+func (b *baseFile) Close()                 { b.src.Close() }
+
+func (b *baseFile) NewReader(columns []hudi.Column) (hudi.BaseReader, error) {
+	p, err := project(b.table, b.slice, b.file.Fields, columns)
+	if err != nil {
+		return nil, storeError(b.name, err)
+	}
+	return baseReader{newParquetReader(b.file, p), b.name}, nil
+}
+
+type baseReader struct {
+	*parquetReader
+	name string
+}
+
+func (r baseReader) Read(ctx context.Context, column int, first int64, n int) (*vector.Vector, error) {
+	v, err := r.read(ctx, column, first, n)
+	if err != nil {
+		return nil, storeError(r.name, err)
+	}
+	return v, nil
+}
+
+// A parquetReader reads a projection of a Parquet file, and each of the file's columns once for a run of rows.
+type parquetReader struct {
+	file       *parquet.File
+	projection *projection
+	sources    []parquetSource
+
+	ctx   context.Context // of the read under way
+	first int64
+	n     int
+	fetch func(int) (*vector.Vector, error)
+}
+
+type parquetSource struct {
+	reader *parquet.Reader
+	values *vector.Vector
+	first  int64
+}
+
+func newParquetReader(file *parquet.File, p *projection) *parquetReader {
+	r := &parquetReader{file: file, projection: p, sources: make([]parquetSource, len(p.sources))}
+	r.fetch = r.source
+	return r
+}
+
+func (r *parquetReader) read(ctx context.Context, column int, first int64, n int) (*vector.Vector, error) {
+	r.ctx, r.first, r.n = ctx, first, n
+	return r.projection.columns[column](n, r.fetch)
+}
+
+func (r *parquetReader) source(index int) (*vector.Vector, error) {
+	s, column := &r.sources[index], r.projection.sources[index]
+	if s.reader == nil {
+		s.reader, s.values = r.file.NewReader(column), vector.New(r.file.Fields[column].Type)
+	}
+	if s.first == r.first && s.values.Len == r.n {
+		return s.values, nil
+	}
+	s.first = r.first
+	return s.values, s.reader.Read(r.ctx, r.first, r.n, s.values)
+}
+
+func (r *parquetReader) Close() {
+	for _, s := range r.sources {
+		if s.reader != nil {
+			s.reader.Close()
+		}
+	}
+}
+
+// scanParquet hands over every row of a file.
+func scanParquet(ctx context.Context, file *parquet.File, p *projection, emit func(*vector.Batch) error) (err error) {
+	r := newParquetReader(file, p)
+	defer r.Close()
+	b := &vector.Batch{Columns: make([]*vector.Vector, len(p.columns))}
+	for first := int64(0); first < file.Rows(); first += vector.BatchRows {
+		b.Len = int(min(file.Rows()-first, vector.BatchRows))
+		for i := range b.Columns {
+			if b.Columns[i], err = r.read(ctx, i, first, b.Len); err != nil {
+				return err
+			}
+		}
+		if err := emit(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package storage
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+	"github.com/hudisql/hudisql/storage/internal/logfile"
+	"github.com/hudisql/hudisql/storage/internal/parquet"
+)
+
+// A block implements [hudi.Block].
+type block struct {
+	logfile.Block
+	table  *table
+	slice  *hudi.Slice
+	name   string // of its file
+	commit *hudi.Commit
+	schema *avro.Schema // nil for a delete block
+}
+
+func (b *block) Commit() *hudi.Commit { return b.commit }
+func (b *block) IsDelete() bool       { return b.Type == logfile.Delete }
+
+func (b *block) Has(column string) bool {
+	return b.schema != nil && types.Find(b.schema.Type.Fields, column) >= 0
+}
+
+func (b *block) Positions(ctx context.Context) ([]uint32, error) {
+	if b.slice.Base == nil || b.Header[logfile.PositionsBaseInstant] != b.slice.Base.Instant {
+		return nil, nil
+	}
+	count, err := b.count(ctx)
+	return b.Block.Positions(count), storeError(b.name, err)
+}
+
+func (b *block) count(ctx context.Context) (int64, error) {
+	switch b.Type {
+	case logfile.Avro:
+		return b.RecordCount(ctx)
+	case logfile.Parquet:
+		file, err := parquet.Open(ctx, b.Content)
+		if err != nil {
+			return 0, err
+		}
+		return file.Rows(), nil
+	}
+	entries, err := b.Deletes(ctx, nil)
+	if err != nil {
+		return 0, err
+	}
+	return int64(entries.Len), nil
+}
+
+func (b *block) Read(ctx context.Context, columns []hudi.Column, emit func(*vector.Batch) error) error {
+	read := map[logfile.Type]func(context.Context, []hudi.Column, func(*vector.Batch) error) error{
+		logfile.Avro: b.readAvro, logfile.Parquet: b.readParquet, logfile.Delete: b.readDeletes,
+	}[b.Type]
+	// The caller's own errors are not the file's.
+	var emitErr error
+	err := read(ctx, columns, func(batch *vector.Batch) error {
+		emitErr = emit(batch)
+		return emitErr
+	})
+	if emitErr != nil {
+		return emitErr
+	}
+	return storeError(b.name, err)
+}
+
+func (b *block) readAvro(ctx context.Context, columns []hudi.Column, emit func(*vector.Batch) error) error {
+	p, err := project(b.table, b.slice, b.schema.Type.Fields, columns)
+	if err != nil {
+		return err
+	}
+	decoder, out := avro.NewDecoder(b.schema, p.sources), &vector.Batch{}
+	flush := func() error {
+		defer decoder.Batch.Reset()
+		if err := p.batch(out, decoder.Batch); err != nil || out.Len == 0 {
+			return err
+		}
+		return emit(out)
+	}
+	err = b.Records(ctx, func(record []byte) error {
+		if err := decoder.Decode(record); err != nil || decoder.Batch.Len < vector.BatchRows {
+			return err
+		}
+		return flush()
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+func (b *block) readParquet(ctx context.Context, columns []hudi.Column, emit func(*vector.Batch) error) error {
+	file, err := parquet.Open(ctx, b.Content)
+	if err != nil {
+		return err
+	}
+	p, err := project(b.table, b.slice, file.Fields, columns)
+	if err != nil {
+		return err
+	}
+	return scanParquet(ctx, file, p, emit)
+}
+
+func (b *block) readDeletes(ctx context.Context, columns []hudi.Column, emit func(*vector.Batch) error) error {
+	var ordering []*types.Type
+	for _, column := range columns {
+		if column.Role == hudi.Ordering {
+			ordering = append(ordering, column.Type())
+		}
+	}
+	entries, err := b.Deletes(ctx, ordering)
+	if err != nil {
+		return err
+	}
+	keys, values, all := entries.Columns[0], entries.Columns[1:], &vector.Batch{Len: entries.Len}
+	if t := b.table; !t.config.MetaFields && len(t.config.KeyFields) == 1 && t.generator() == complexGenerator {
+		// Computed keys are bare, and some releases store this one with its field's name.
+		for i := range keys.Len {
+			keys.Spans[i].Start = keys.Spans[i].End - len(strings.TrimPrefix(keys.Text(i), t.config.KeyFields[0]+":"))
+		}
+	}
+	for _, column := range columns {
+		v := keys
+		if column.Role == hudi.Ordering {
+			v, values = values[0], values[1:]
+		} else if column.Field.Name != hudi.RecordKey {
+			if v, err = b.table.keyColumn(keys, b.slice.Partition, column); err != nil {
+				return err
+			}
+		}
+		all.Columns = append(all.Columns, v)
+	}
+	return all.Each(emit)
+}

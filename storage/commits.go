@@ -1,0 +1,140 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"unique"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+)
+
+// A commit is a completed write with what its metadata says. It is immutable.
+type commit struct {
+	hudi.Commit
+	schema       string
+	schemaOnRead bool
+	stats        []writeStat
+	replaced     []groupID
+}
+
+type groupID struct{ partition, fileID string }
+
+// A writeStat is one file that a commit wrote or appended to.
+type writeStat struct {
+	path, previous string
+	start, end     int64
+}
+
+// parseCommit reads the metadata of a commit in either layout, active or archived.
+func parseCommit(requested, completion, action string, metadata avro.Object) *commit {
+	extra := metadata.Object("extraMetadata")
+	c := &commit{
+		Commit:       hudi.Commit{Requested: requested, Position: cmp.Or(completion, requested), Action: action, Operation: metadata.Text("operationType")},
+		schema:       unique.Make(extra.Text("schema")).Value(), // thousands of commits repeat it
+		schemaOnRead: extra.Text("latest_schema") != "",
+	}
+	c.Service = c.Operation == "COMPACT" || c.Operation == "LOG_COMPACT" || c.Operation == "CLUSTER" || metadata["compacted"] == true
+	partitions := metadata.Object("partitionToWriteStats")
+	for _, partition := range slices.Sorted(maps.Keys(partitions)) {
+		for _, stat := range partitions.Objects(partition) {
+			size, written := stat.Int("fileSizeInBytes"), stat.Int("totalWriteBytes")
+			if stat.Text("path") == "" || size <= 0 && written <= 0 {
+				continue
+			}
+			c.stats = append(c.stats, writeStat{stat.Text("path"), stat.Text("prevCommit"), max(size-written, 0), size})
+			c.Files, c.Bytes, c.Writes = c.Files+1, c.Bytes+written, c.Writes+stat.Int("numWrites")
+			c.Inserts, c.Updates, c.Deletes = c.Inserts+stat.Int("numInserts"), c.Updates+stat.Int("numUpdateWrites"), c.Deletes+stat.Int("numDeletes")
+		}
+	}
+	replaced := metadata.Object("partitionToReplaceFileIds")
+	for partition := range replaced {
+		for _, fileID := range replaced.Texts(partition) {
+			c.replaced = append(c.replaced, groupID{partition, fileID})
+		}
+	}
+	return c
+}
+
+// A timelineCache holds the commits in a table's timeline files, which never change once they are written.
+type timelineCache struct{ active, archived fileCache }
+
+// A fileCache keeps just the files of its last load, so it does not grow with the table's age.
+type fileCache struct {
+	mu    sync.Mutex
+	files map[store.Entry][]*commit
+}
+
+func (c *fileCache) load(files []store.Entry, read func(file int) ([]*commit, error)) (commits []*commit, err error) {
+	c.mu.Lock()
+	known := c.files
+	c.mu.Unlock()
+	loaded := make(map[store.Entry][]*commit, len(files))
+	for i, file := range files {
+		found, ok := known[file]
+		if !ok {
+			if found, err = read(i); err != nil {
+				return nil, err
+			}
+		}
+		loaded[file], commits = found, append(commits, found...)
+	}
+	c.mu.Lock()
+	c.files = loaded
+	c.mu.Unlock()
+	return commits, nil
+}
+
+func (t *table) readActive(ctx context.Context) ([]*commit, error) {
+	var writes []*instant
+	var files []store.Entry
+	for _, i := range t.timeline.instants {
+		if isWrite(i.action) && i.state == completed {
+			writes, files = append(writes, i), append(files, i.files[completed])
+		}
+	}
+	return t.cache.active.load(files, func(file int) ([]*commit, error) {
+		i := writes[file]
+		metadata, err := t.readInstant(ctx, i, completed)
+		if err == nil && metadata == nil && i.action == actionReplace {
+			// Hudi takes an empty file for empty metadata, but here that would bring replaced rows back.
+			err = storeError(t.name(t.timeline.folder, files[file].Name), corrupt("it is empty"))
+		}
+		return []*commit{parseCommit(i.time, i.completion, i.action, metadata)}, err
+	})
+}
+
+// A history is the commits that are known: the active ones, and perhaps the archived.
+type history struct {
+	commits     []*commit // by position
+	byRequested map[string]*commit
+	first       string // of the active timeline
+	whole       bool
+}
+
+func newHistory(first string, whole bool, commits ...*commit) *history {
+	h := &history{byRequested: make(map[string]*commit, len(commits)), first: first, whole: whole}
+	for _, c := range commits {
+		// An interrupted archival leaves a commit in both places.
+		if h.byRequested[c.Requested] == nil {
+			h.byRequested[c.Requested], h.commits = c, append(h.commits, c)
+		}
+	}
+	slices.SortFunc(h.commits, func(a, b *commit) int {
+		return cmp.Or(cmp.Compare(a.Position, b.Position), cmp.Compare(a.Requested, b.Requested))
+	})
+	return h
+}
+
+// committed returns the commit of an instant in a file, or nil if that write did not complete.
+// As in Hudi, one that sorts before the active timeline counts as complete even if nothing is known of it.
+func (h *history) committed(instant string) *commit {
+	if c := h.byRequested[instant]; c != nil || instant >= h.first {
+		return c
+	}
+	return &commit{Commit: hudi.Commit{Requested: instant, Position: instant}}
+}

@@ -1,0 +1,154 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/properties"
+)
+
+const (
+	metaFolder     = ".hoodie"
+	propertiesFile = ".hoodie/hoodie.properties"
+	backupFile     = propertiesFile + ".backup"
+)
+
+// The keys of hoodie.properties that more than one place needs.
+const (
+	keyName           = "hoodie.table.name"
+	keyChecksum       = "hoodie.table.checksum"
+	keyType           = "hoodie.table.type"
+	keyVersion        = "hoodie.table.version"
+	keyRecordKey      = "hoodie.table.recordkey.fields"
+	keyPartition      = "hoodie.table.partition.fields"
+	keyPrecombine     = "hoodie.table.precombine.field"
+	keyOrdering       = "hoodie.table.ordering.fields"
+	keyPayload        = "hoodie.compaction.payload.class"
+	keyMergeMode      = "hoodie.record.merge.mode"
+	keyStrategy       = "hoodie.record.merge.strategy.id"
+	keyLegacyStrategy = "hoodie.compaction.record.merger.strategy"
+	keyGeneratorClass = "hoodie.table.keygenerator.class"
+	keyGeneratorType  = "hoodie.table.keygenerator.type"
+	keyHiveStyle      = "hoodie.datasource.write.hive_style_partitioning"
+	keyURLEncode      = "hoodie.datasource.write.partitionpath.urlencode"
+	keyDropPartition  = "hoodie.datasource.write.drop.partition.columns"
+	keyCreateSchema   = "hoodie.table.create.schema"
+	keyInitialVersion = "hoodie.table.initial.version"
+	keyTimezone       = "hoodie.table.timeline.timezone"
+	// Hudi records nowhere whether a table keeps row kinds, so our tables do.
+	keyChangelogMode = "hudisql.changelog.mode"
+)
+
+const (
+	eventTimeStrategy  = "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5"
+	commitTimeStrategy = "ce9acb64-bde0-424c-9b91-f6ebba25356d"
+	payloadStrategy    = "00000000-0000-0000-0000-000000000000"
+
+	overwritePayload = "org.apache.hudi.common.model.OverwriteWithLatestAvroPayload"
+	defaultPayload   = "org.apache.hudi.common.model.DefaultHoodieRecordPayload"
+	eventTimePayload = "org.apache.hudi.common.model.EventTimeAvroPayload"
+
+	eventTimeMode  = "EVENT_TIME_ORDERING"
+	commitTimeMode = "COMMIT_TIME_ORDERING"
+)
+
+// readProperties falls back on the backup, which stands in while a writer replaces the file.
+func readProperties(ctx context.Context, p place) (map[string]string, error) {
+	damaged := false
+	for _, name := range []string{propertiesFile, backupFile, propertiesFile} {
+		content, err := store.ReadAll(ctx, p.store, p.name(name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, storeError(p.name(name), err)
+		}
+		values := properties.Parse(content)
+		if damaged = values[keyName] == "" || values[keyVersion] == "" && values[keyChecksum] != ""; !damaged {
+			return values, nil
+		}
+	}
+	if damaged {
+		return nil, storeError(p.name(propertiesFile), corrupt("it lacks %s or %s", keyName, keyVersion))
+	}
+	return nil, notATable(p)
+}
+
+func isTrue(value string) bool { return strings.EqualFold(strings.TrimSpace(value), "true") }
+
+func splitList(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+func parseConfig(values map[string]string) (*hudi.Config, error) {
+	version, _ := strconv.Atoi(strings.TrimSpace(values[keyVersion]))
+	if !slices.Contains([]int{3, 4, 5, 6, 8, 9}, version) {
+		advice := "a later release of hudisql may read it, or downgrade it with the Hudi CLI"
+		if version < 8 {
+			advice = "upgrade it by one write with Hudi 0.14 or later"
+		}
+		return nil, unsupported("its table version is %s, and hudisql reads 3 to 6, 8 and 9; %s", cmp.Or(values[keyVersion], "0"), advice)
+	}
+	for key, supported := range map[string][]string{
+		keyType:                         {"COPY_ON_WRITE", "MERGE_ON_READ"},
+		"hoodie.table.base.file.format": {"PARQUET"},
+		"hoodie.table.format":           {"NATIVE"},
+		"hoodie.bootstrap.base.path":    nil,
+	} {
+		if value := values[key]; value != "" && !slices.Contains(supported, strings.ToUpper(value)) {
+			return nil, unsupported("%s=%s is not supported; read it with Spark, or copy it to a plain Parquet table", key, value)
+		}
+	}
+	c := &hudi.Config{
+		Version:     version,
+		MergeOnRead: strings.EqualFold(values[keyType], "MERGE_ON_READ"),
+		MetaFields:  isTrue(cmp.Or(values["hoodie.populate.meta.fields"], "true")),
+		KeyFields:   splitList(values[keyRecordKey]),
+		Merge:       mergeRule(values, version),
+		Properties:  values,
+	}
+	for _, field := range splitList(values[keyPartition]) {
+		name, _, _ := strings.Cut(field, ":")
+		c.PartitionFields = append(c.PartitionFields, name)
+	}
+	return c, nil
+}
+
+func mergeRule(values map[string]string, version int) hudi.MergeRule {
+	const prefix = "hoodie.record.merge.property."
+	rule := hudi.MergeRule{
+		OrderingFields: splitList(cmp.Or(values[keyOrdering], values[keyPrecombine])),
+		Legacy:         version < 8,
+		DeleteField:    cmp.Or(values[prefix+"hoodie.payload.delete.field"], values["hoodie.payload.delete.field"]),
+		DeleteMarker:   cmp.Or(values[prefix+"hoodie.payload.delete.marker"], values["hoodie.payload.delete.marker"]),
+	}
+	const advice = "read the base files alone with query_type(read_optimized), or compact the table with Spark"
+	payload, mode, strategy := values[keyPayload], values[keyMergeMode], cmp.Or(values[keyStrategy], values[keyLegacyStrategy])
+	builtIn := strategy == "" || strategy == eventTimeStrategy || strategy == commitTimeStrategy || strategy == payloadStrategy
+	switch partial := values["hoodie.table.partial.update.mode"]; {
+	case partial != "" && partial != "NONE":
+		rule.Refusal = unsupported("merging by the partial update mode %s is not supported; %s", partial, advice)
+	case !rule.Legacy && (mode == eventTimeMode || mode == commitTimeMode):
+		rule.EventTime = mode == eventTimeMode
+	case !builtIn:
+		rule.Refusal = unsupported("merging by the custom strategy %s is not supported; %s", strategy, advice)
+	case payload == defaultPayload || payload == eventTimePayload:
+		rule.EventTime, rule.FlagWins = true, rule.Legacy && payload == eventTimePayload
+	case payload == overwritePayload:
+	case payload != "" || mode == "CUSTOM":
+		rule.Refusal = unsupported("merging by the payload class %s is not supported; %s", cmp.Or(payload, "CUSTOM"), advice)
+	default:
+		rule.EventTime = strategy != commitTimeStrategy && mode != commitTimeMode
+	}
+	if !rule.EventTime && !rule.Legacy {
+		rule.OrderingFields = nil
+	}
+	return rule
+}

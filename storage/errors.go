@@ -1,0 +1,31 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// storeError names the file in an error of the store or of a decoder, and says what to do next.
+func storeError(name string, err error) error {
+	switch code := sqlerr.CodeOf(err); {
+	case err == nil || code == sqlerr.Canceled || code == sqlerr.Forbidden:
+		return err
+	case errors.Is(err, fs.ErrNotExist):
+		return sqlerr.New(sqlerr.MissingFile, "%s is missing (%w); if it was cleaned just now, run the statement again, else restore it from a backup", name, fs.ErrNotExist)
+	case code == sqlerr.Corrupt || errors.Is(err, io.ErrUnexpectedEOF):
+		return sqlerr.New(sqlerr.Corrupt, "%s is corrupt: %w; restore it from a backup, or roll back the commit that wrote it", name, err)
+	case code == sqlerr.Internal:
+		return sqlerr.New(sqlerr.StoreFailed, "%s: %w; check the store and its permissions, then run the statement again", name, err)
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+func corrupt(format string, args ...any) error { return sqlerr.New(sqlerr.Corrupt, format, args...) }
+
+func unsupported(format string, args ...any) error {
+	return sqlerr.New(sqlerr.Unsupported, format, args...)
+}

@@ -1,0 +1,81 @@
+package storage
+
+import (
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// An evolver shows a file's values as the table's type. The result lasts until the next call, and no longer than its input.
+type evolver func(*vector.Vector) (*vector.Vector, error)
+
+// sameValues reports whether a file's values are held just as the table's are, so that they only need relabelling.
+// Files disagree on the zone flag and the logical types, and the table's schema decides.
+func sameValues(from, to *types.Type) bool {
+	return expr.HeldAlike(from, to) && (from.Kind != types.KindFloat || to.Kind == types.KindFloat) ||
+		from.IsTimestamp() && to.IsTimestamp() || from.Kind == types.KindInt && to.Kind == types.KindDate ||
+		from.Kind == types.KindBigInt && to.IsTimestamp() && !to.Millis || from.IsTimestamp() && to.Kind == types.KindBigInt
+}
+
+// evolution returns the evolver for a column that was written as one type and is now another.
+func evolution(name string, from, to *types.Type) (evolver, error) {
+	out := vector.New(to)
+	switch {
+	case from.Equal(to) && from.Millis == to.Millis:
+		return func(v *vector.Vector) (*vector.Vector, error) { return v, nil }, nil
+	case from.IsNested() && from.Kind == to.Kind:
+		return nestedEvolution(name, from, to)
+	case sameValues(from, to) || from.IsFloat() && to.Kind == types.KindDouble:
+		return func(v *vector.Vector) (*vector.Vector, error) {
+			*out = *v
+			out.Type = to
+			return out, nil
+		}, nil
+	case from.Kind == types.KindBigInt && to.IsTimestamp():
+		return func(v *vector.Vector) (*vector.Vector, error) {
+			out.Reset()
+			out.AppendRange(v, 0, v.Len)
+			for i := range out.Ints {
+				out.Ints[i] *= 1000
+			}
+			return out, nil
+		}, nil
+	}
+	widens := from.IsNumeric() && to.IsNumeric() && from.Kind <= to.Kind || to.Kind == types.KindString && !from.IsNested()
+	if convert := expr.Converter(from, to); convert != nil && (widens || from.Kind == types.KindNull) {
+		return func(v *vector.Vector) (*vector.Vector, error) { return out, convert(out, v) }, nil
+	}
+	return nil, unsupported("column %q is %s here and %s in the table's schema, a change of type that is not supported", name, from, to)
+}
+
+// nestedEvolution matches the fields of structs by name.
+func nestedEvolution(name string, from, to *types.Type) (evolver, error) {
+	parts := make([]evolver, len(to.Fields))
+	for i, field := range to.Fields {
+		at := i
+		if to.Kind == types.KindStruct {
+			at = types.Find(from.Fields, field.Name)
+		}
+		if at < 0 {
+			field.Default = nil // under a NULL struct, every field is NULL
+			fill, _ := filler(field)
+			parts[i] = func(v *vector.Vector) (*vector.Vector, error) { return fill(v.Len), nil }
+			continue
+		}
+		evolve, err := evolution(name+"."+field.Name, from.Fields[at].Type, field.Type)
+		if err != nil {
+			return nil, err
+		}
+		parts[i] = func(v *vector.Vector) (*vector.Vector, error) { return evolve(v.Children[at]) }
+	}
+	out := vector.New(to)
+	return func(v *vector.Vector) (_ *vector.Vector, err error) {
+		out.Len, out.Nulls, out.Spans = v.Len, v.Nulls, v.Spans
+		for i, part := range parts {
+			if out.Children[i], err = part(v); err != nil {
+				return nil, err
+			}
+		}
+		return out, nil
+	}, nil
+}

@@ -1,0 +1,114 @@
+package storage
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+)
+
+// A fileGroup is every committed file of one file id in one partition.
+type fileGroup struct {
+	groupID
+	bases, logs []*dataFile // oldest first
+	replacedBy  *commit
+}
+
+func (g *fileGroup) add(f *dataFile) {
+	if f.isLog {
+		g.logs = append(g.logs, f)
+	} else {
+		g.bases = append(g.bases, f)
+	}
+}
+
+// sort puts the logs in the order in which Hudi applies them, which is not that of completion.
+func (g *fileGroup) sort() {
+	order := func(a, b *dataFile) int {
+		return cmp.Or(cmp.Compare(a.Instant, b.Instant), cmp.Compare(a.version, b.version), cmp.Compare(a.token, b.token))
+	}
+	slices.SortFunc(g.bases, order)
+	slices.SortFunc(g.logs, order)
+}
+
+func (g *fileGroup) oldest() string {
+	if len(g.logs) == 0 || len(g.bases) > 0 && g.bases[0].Instant < g.logs[0].Instant {
+		return g.bases[0].Instant
+	}
+	return g.logs[0].Instant
+}
+
+// slice returns the newest base file in a cut with every log since, or nil if the group is not in it.
+// So a compaction that is pending, or that completed after the cut, has no effect.
+func (g *fileGroup) slice(at hudi.Cut) *hudi.Slice {
+	if g.replacedBy != nil && at.Includes(&g.replacedBy.Commit) {
+		return nil
+	}
+	s, since := &hudi.Slice{Partition: g.partition, FileID: g.fileID, End: at}, ""
+	for _, base := range g.bases {
+		if at.Includes(&base.commit.Commit) {
+			s.Base, since = &base.DataFile, base.Instant
+		}
+	}
+	for _, log := range g.logs {
+		included := slices.ContainsFunc(log.Writes, func(w hudi.FileWrite) bool { return at.Includes(w.Commit) })
+		// A version 6 log that no commit lists may hold a rollback, or the blocks of an archived commit.
+		mayApply := log.commit == nil && !log.Missing && at.Includes(&hudi.Commit{Requested: log.Instant, Position: log.Instant})
+		if log.joins() >= since && (included || mayApply) {
+			s.Logs = append(s.Logs, &log.DataFile)
+		}
+	}
+	if s.Base == nil && s.Logs == nil {
+		return nil
+	}
+	return s
+}
+
+// supersededBy returns the first commit after which no state needs a file, or nil.
+func (g *fileGroup) supersededBy(f *dataFile) *commit {
+	for _, base := range g.bases {
+		if base.Instant > f.joins() {
+			return base.commit
+		}
+	}
+	return g.replacedBy
+}
+
+// change returns what became of the group over a range, or nil if nothing did.
+func (g *fileGroup) change(h *history, begin string, end hudi.Cut) *hudi.GroupChange {
+	change := &hudi.GroupChange{Partition: g.partition, Before: g.slice(hudi.Cut{Position: begin}), After: g.slice(end)}
+	note := func(c *hudi.Commit, closes bool) {
+		if c.Position <= begin || !end.Includes(c) {
+			return
+		}
+		if change.Last == nil || c.Position > change.Last.Position {
+			change.Last = c
+		}
+		if closes {
+			if before := g.slice(hudi.Cut{Position: h.positionBefore(c.Position)}); before != nil {
+				change.Closed = append(change.Closed, hudi.ClosedSlice{Slice: before, By: c})
+			}
+		}
+	}
+	for _, f := range slices.Concat(g.bases, g.logs) {
+		for _, w := range f.Writes {
+			note(w.Commit, !f.isLog)
+		}
+	}
+	if g.replacedBy != nil {
+		note(&g.replacedBy.Commit, true)
+	}
+	if change.Last == nil {
+		return nil
+	}
+	return change
+}
+
+// positionBefore returns the position of the commit that precedes one.
+func (h *history) positionBefore(position string) string {
+	at, _ := slices.BinarySearchFunc(h.commits, position, func(c *commit, position string) int { return cmp.Compare(c.Position, position) })
+	if at == 0 {
+		return hudi.Start
+	}
+	return h.commits[at-1].Position
+}

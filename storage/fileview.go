@@ -1,0 +1,136 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// A fileView implements [hudi.Files].
+type fileView struct {
+	table   *table
+	history *history
+	groups  []*fileGroup
+	// Where part of the archive is lost, the files of the states before floor are not known.
+	floor string
+
+	indexed sync.Once
+	written map[string][]*hudi.Slice // by requested time
+}
+
+func (v *fileView) Slices(at hudi.Cut) (found []*hudi.Slice) {
+	for _, g := range v.groups {
+		if s := g.slice(at); s != nil {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+func (v *fileView) Changed(begin string, end hudi.Cut) (found []*hudi.GroupChange) {
+	for _, g := range v.groups {
+		if change := g.change(v.history, begin, end); change != nil {
+			found = append(found, change)
+		}
+	}
+	return found
+}
+
+func (v *fileView) Written(commit *hudi.Commit) []*hudi.Slice {
+	v.indexed.Do(func() {
+		v.written = map[string][]*hudi.Slice{}
+		for _, g := range v.groups {
+			for _, f := range slices.Concat(g.bases, g.logs) {
+				for _, w := range f.Writes {
+					v.noteWritten(g, f, w.Commit)
+				}
+			}
+		}
+	})
+	return v.written[commit.Requested]
+}
+
+func (v *fileView) noteWritten(g *fileGroup, f *dataFile, c *hudi.Commit) {
+	all := v.written[c.Requested]
+	if len(all) == 0 || (groupID{all[len(all)-1].Partition, all[len(all)-1].FileID}) != g.groupID {
+		all = append(all, &hudi.Slice{Partition: g.partition, FileID: g.fileID, Only: c})
+		v.written[c.Requested] = all
+	}
+	if s := all[len(all)-1]; !f.isLog {
+		s.Base = &f.DataFile
+	} else if !slices.Contains(s.Logs, &f.DataFile) {
+		s.Logs = append(s.Logs, &f.DataFile)
+	}
+}
+
+// Earliest goes by the files themselves: a clean's own record is only a bound, and may be archived.
+func (v *fileView) Earliest() string {
+	earliest := v.floor
+	for _, g := range v.groups {
+		for _, f := range slices.Concat(g.bases, g.logs) {
+			if !f.Missing {
+				continue
+			}
+			if by := g.supersededBy(f); by != nil {
+				earliest = max(earliest, by.Position)
+			}
+		}
+	}
+	return earliest
+}
+
+func (v *fileView) Check(position string, needed ...*hudi.Slice) error {
+	cleaned := func(what string) error {
+		return sqlerr.New(sqlerr.Cleaned, "the history that this read needs was cleaned (%s); the earliest position still readable is %s: start there, or use begin(earliest)",
+			what, v.Earliest())
+	}
+	if position != "" && position < v.floor {
+		return cleaned("the archive of " + v.table.folder + " does not reach that far")
+	}
+	for _, s := range needed {
+		for _, f := range s.DataFiles() {
+			if !f.Missing {
+				continue
+			}
+			if slices.ContainsFunc(v.Slices(hudi.Cut{}), func(now *hudi.Slice) bool { return slices.Contains(now.DataFiles(), f) }) {
+				return sqlerr.New(sqlerr.MissingFile, "%s is missing, though the commit %s wrote it; if it was cleaned just now, run the statement again, else restore it from a backup",
+					v.table.name(f.Path), f.Writes[0].Commit.Requested)
+			}
+			return cleaned(v.table.name(f.Path) + " is gone")
+		}
+	}
+	return nil
+}
+
+// historyFloor returns Start unless files or commits refer to commits that even the archive lacks.
+func (t *table) historyFloor(ctx context.Context, v *fileView) (string, error) {
+	h, floor, rewritten := v.history, hudi.Start, false
+	if !h.whole || len(h.commits) == 0 {
+		return floor, nil
+	}
+	oldest := slices.MinFunc(h.commits, func(a, b *commit) int { return cmp.Compare(a.Requested, b.Requested) })
+	for _, g := range v.groups {
+		if slices.ContainsFunc(slices.Concat(g.bases, g.logs), func(f *dataFile) bool { return f.commit != nil && f.Instant < oldest.Requested }) {
+			floor = oldest.Position
+		}
+	}
+	for _, c := range h.commits {
+		rewritten = rewritten || slices.ContainsFunc(c.stats, func(s writeStat) bool {
+			return s.previous > hudi.Start && s.previous < oldest.Requested && strings.HasSuffix(s.path, ".parquet")
+		})
+	}
+	clean := t.timeline.last(actionClean)
+	if clean == nil || floor == hudi.Start && !rewritten {
+		return floor, nil
+	}
+	metadata, err := t.readInstant(ctx, clean, completed)
+	if retained := h.byRequested[metadata.Text("earliestCommitToRetain")]; retained != nil {
+		return max(oldest.Position, retained.Position), err
+	}
+	return oldest.Position, err
+}

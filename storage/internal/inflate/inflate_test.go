@@ -1,0 +1,122 @@
+package inflate
+
+import (
+	"bytes"
+	"compress/flate"
+	"compress/gzip"
+	"io"
+	"math/rand/v2"
+	"testing"
+)
+
+func compress(t testing.TB, plain []byte, level int) []byte {
+	var out bytes.Buffer
+	w, err := gzip.NewWriterLevel(&out, level)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Name, w.Extra = "page", []byte{1, 2}
+	if _, err := w.Write(plain); err != nil {
+		t.Fatal(err)
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+// sample mixes skewed literals, which make long codes, with matches of every length and distance.
+func sample(r *rand.Rand, size int) []byte {
+	var plain []byte
+	for len(plain) < size {
+		if len(plain) == 0 || r.IntN(3) > 0 {
+			plain = append(plain, byte(r.ExpFloat64()*12))
+			continue
+		}
+		distance := 1 + r.IntN(min(len(plain), 1<<r.IntN(16)))
+		for range r.IntN(1 << r.IntN(10)) {
+			plain = append(plain, plain[len(plain)-distance])
+		}
+	}
+	return plain
+}
+
+func TestRoundTrip(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	var d Decoder
+	for round := range 120 {
+		first, second := sample(r, r.IntN(1<<(round%19))), sample(r, r.IntN(600))
+		level := []int{gzip.HuffmanOnly, 0, 1, 6, 9}[round%5]
+		packed, want := append(compress(t, first, level), compress(t, second, level)...), append(first, second...)
+		if got, err := d.Gunzip(nil, packed, len(want)); err != nil || !bytes.Equal(got, want) {
+			t.Fatalf("round %d: %d bytes, %v; want %d bytes", round, len(got), err, len(want))
+		}
+		for _, size := range []int{len(want) + 1, len(want) / 2} {
+			if _, err := d.Gunzip(nil, packed, size); err == nil && size != len(want) {
+				t.Fatalf("round %d: size %d accepted for %d bytes", round, size, len(want))
+			}
+		}
+		if _, err := d.Gunzip(nil, packed[:len(packed)-1-r.IntN(9)], len(want)); err == nil {
+			t.Fatalf("round %d: truncated input accepted", round)
+		}
+	}
+}
+
+// FuzzInflate compares raw deflate with the standard library, so that no checksum hides the decoder from the fuzzer.
+func FuzzInflate(f *testing.F) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for _, size := range []int{0, 20, 700, 5000} {
+		for _, level := range []int{gzip.HuffmanOnly, 0, 6} {
+			packed := compress(f, sample(r, size), level)
+			f.Add(packed)
+			f.Add(packed[19 : len(packed)-8])
+		}
+	}
+	const limit = 1 << 16
+	room := make([]byte, limit+Slack+8)
+	f.Fuzz(func(t *testing.T, packed []byte) {
+		want, wantErr := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), limit+1))
+		size := min(len(want), limit)
+		copy(room[size+Slack:], "boundary")
+		d := Decoder{src: packed, dst: room[:size]}
+		err := d.deflate()
+		if (err == nil) != (wantErr == nil && len(want) <= limit) || err == nil && !bytes.Equal(d.dst[:d.out], want) {
+			t.Fatalf("%d bytes, %v; want %d bytes, %v", d.out, err, len(want), wantErr)
+		}
+		if string(room[size+Slack:][:8]) != "boundary" {
+			t.Fatal("wrote past the slack")
+		}
+		_, _ = d.Gunzip(room, packed, size)
+	})
+}
+
+func BenchmarkGunzip(b *testing.B) {
+	r := rand.New(rand.NewPCG(5, 6))
+	var plain []byte
+	for range 20000 {
+		price := r.IntN(50) * 100
+		plain = append(plain, 0, 0, 0, 0, 0, byte(price>>8), byte(price))
+	}
+	packed, room := compress(b, plain, 6), make([]byte, len(plain)+Slack)
+	b.Run("own", func(b *testing.B) {
+		var d Decoder
+		b.SetBytes(int64(len(plain)))
+		for b.Loop() {
+			if _, err := d.Gunzip(room, packed, len(plain)); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run("standard", func(b *testing.B) {
+		var d gzip.Reader
+		b.SetBytes(int64(len(plain)))
+		for b.Loop() {
+			if err := d.Reset(bytes.NewReader(packed)); err != nil {
+				b.Fatal(err)
+			}
+			if _, err := io.ReadFull(&d, room[:len(plain)]); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}

@@ -1,0 +1,186 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+const partitionMarker = ".hoodie_partition_metadata"
+
+var (
+	baseName = regexp.MustCompile(`^([^._][^_]*)_(\d+-\d+-\d+[^_.]*)_(\d+)\.(parquet|orc|hfile|lance)$`)
+	logName  = regexp.MustCompile(`^\.([^._][^_]*)_(\d+)\.log\.(\d+)(?:_(\d+-\d+-\d+))?$`)
+)
+
+// A dataFile is a file of a file group.
+type dataFile struct {
+	hudi.DataFile
+	group   groupID
+	isLog   bool
+	version int // of a log
+	token   string
+	// commit wrote it. A version 6 log has none, since any commit may append to it.
+	commit *commit
+}
+
+// parseDataFile returns nil for a stray.
+func parseDataFile(name string) *dataFile {
+	partition, base := path.Split(name)
+	f := &dataFile{DataFile: hudi.DataFile{Path: name}, group: groupID{partition: strings.TrimSuffix(partition, "/")}}
+	if match := baseName.FindStringSubmatch(base); match != nil {
+		f.group.fileID, f.token, f.Instant = match[1], match[2], match[3]
+	} else if match := logName.FindStringSubmatch(base); match != nil {
+		f.group.fileID, f.Instant, f.token, f.isLog = match[1], match[2], match[4], true
+		f.version, _ = strconv.Atoi(match[3])
+	} else {
+		return nil
+	}
+	return f
+}
+
+// joins returns the instant that decides a file's slice: the one of the greatest base instant not above it.
+func (f *dataFile) joins() string {
+	if f.isLog && f.commit != nil {
+		return f.commit.Position
+	}
+	return f.Instant
+}
+
+// walk lists a folder and all below it, since the unencoded partition values a and a/b nest.
+func (t *table) walk(ctx context.Context, folder string, depth int, found func(f *dataFile, inPartition bool)) error {
+	const maxDepth = 32
+	if depth > maxDepth {
+		return storeError(t.name(folder), corrupt("folders nest deeper than %d, so a symbolic link may lead back up", maxDepth))
+	}
+	entries, err := store.ListIfAny(ctx, t.store, t.name(folder))
+	if err != nil {
+		return storeError(t.name(folder), err)
+	}
+	if depth > 0 && slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Folder && e.Name == metaFolder }) {
+		return nil // another table
+	}
+	marked := slices.ContainsFunc(entries, func(e store.Entry) bool { return strings.HasPrefix(e.Name, partitionMarker) })
+	for _, entry := range entries {
+		name := path.Join(folder, entry.Name)
+		if entry.Folder && name != metaFolder {
+			if err := t.walk(ctx, name, depth+1, found); err != nil {
+				return err
+			}
+		} else if f := parseDataFile(name); f != nil && !entry.Folder {
+			f.Size = entry.Size
+			found(f, marked)
+		}
+	}
+	return nil
+}
+
+func (t *table) Files(ctx context.Context) (hudi.Files, error) { return t.fileView(ctx) }
+
+func (t *table) fileView(ctx context.Context) (*fileView, error) {
+	h, err := t.history(ctx, checkedArchiveSize)
+	t.mu.Lock()
+	view := t.files
+	t.mu.Unlock()
+	if view != nil || err != nil {
+		return view, err
+	}
+	listed, marked := map[string]*dataFile{}, map[string]bool{}
+	err = t.walk(ctx, "", 0, func(f *dataFile, inPartition bool) { listed[f.Path], marked[f.group.partition] = f, inPartition })
+	if err != nil {
+		return nil, err
+	}
+	view = t.joinCommits(h, listed, marked)
+	if !h.whole && t.config.Version >= 8 && slices.ContainsFunc(view.groups, h.needsCompletion) {
+		if _, err := t.history(ctx, math.MaxInt64); err != nil {
+			return nil, err
+		}
+		return t.fileView(ctx)
+	}
+	if view.floor, err = t.historyFloor(ctx, view); err != nil {
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.known == h {
+		t.files = view
+	}
+	return view, nil
+}
+
+// needsCompletion reports whether an archived log began before the newest base file, and so may have finished after it.
+func (h *history) needsCompletion(g *fileGroup) bool {
+	return len(g.bases) > 0 && slices.ContainsFunc(g.logs, func(log *dataFile) bool {
+		return h.byRequested[log.Instant] == nil && log.Instant < g.bases[len(g.bases)-1].Instant
+	})
+}
+
+// joinCommits keeps the files that completed commits wrote, and adds as missing those that they list in vain.
+func (t *table) joinCommits(h *history, files map[string]*dataFile, marked map[string]bool) *fileView {
+	type attempt struct {
+		group   groupID
+		instant string
+		version int
+	}
+	reported := map[attempt]bool{}
+	for _, c := range h.commits {
+		for _, stat := range c.stats {
+			name := strings.TrimPrefix(path.Clean("/"+stat.path), "/")
+			f := files[name]
+			if f == nil {
+				if f = parseDataFile(name); f == nil {
+					continue
+				}
+				f.Missing, files[name] = true, f
+			}
+			f.Writes = append(f.Writes, hudi.FileWrite{Commit: &c.Commit, Start: stat.start, End: stat.end})
+			reported[attempt{f.group, f.Instant, f.version}] = true
+		}
+	}
+
+	groups := map[groupID]*fileGroup{}
+	for _, f := range files {
+		unlisted := len(f.Writes) == 0
+		if unlisted && !marked[f.group.partition] {
+			continue
+		}
+		if !f.isLog || t.config.Version >= 8 {
+			// A task that was retried leaves a file that its commit does not list.
+			if f.commit = h.committed(f.Instant); f.commit == nil || unlisted && (reported[attempt{f.group, f.Instant, f.version}] || !f.isLog && len(f.commit.stats) > 0) {
+				continue
+			}
+			if unlisted {
+				f.Writes = []hudi.FileWrite{{Commit: &f.commit.Commit}}
+			}
+		}
+		if groups[f.group] == nil {
+			groups[f.group] = &fileGroup{groupID: f.group}
+		}
+		groups[f.group].add(f)
+	}
+	for _, c := range slices.Backward(h.commits) {
+		for _, id := range c.replaced {
+			if groups[id] != nil {
+				groups[id].replacedBy = c
+			}
+		}
+	}
+	view := &fileView{table: t, history: h, groups: slices.Collect(maps.Values(groups))}
+	for _, g := range view.groups {
+		g.sort()
+	}
+	// Older groups first, so that rows tend to come in the order in which they were written.
+	slices.SortFunc(view.groups, func(a, b *fileGroup) int {
+		return cmp.Or(cmp.Compare(a.partition, b.partition), cmp.Compare(a.oldest(), b.oldest()), cmp.Compare(a.fileID, b.fileID))
+	})
+	return view
+}

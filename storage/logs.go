@@ -1,0 +1,137 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strconv"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+	"github.com/hudisql/hudisql/storage/internal/logfile"
+)
+
+// logs implements [hudi.Logs].
+type logs struct {
+	files  []store.File
+	blocks []*block
+}
+
+func (l *logs) Blocks() []hudi.Block {
+	blocks := make([]hudi.Block, len(l.blocks))
+	for i, b := range l.blocks {
+		blocks[i] = b
+	}
+	return blocks
+}
+
+func (l *logs) Close() {
+	for _, file := range l.files {
+		file.Close()
+	}
+}
+
+func (t *table) OpenLogs(ctx context.Context, slice *hudi.Slice) (hudi.Logs, error) {
+	l, err := t.openLogs(ctx, slice)
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (t *table) openLogs(ctx context.Context, slice *hudi.Slice) (_ *logs, err error) {
+	l := &logs{}
+	defer func() {
+		if err != nil {
+			l.Close()
+		}
+	}()
+	h, _ := t.history(ctx, 0)
+	for _, f := range slice.Logs {
+		file, err := t.openLog(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		l.files = append(l.files, file)
+		blocks, gaps, err := logfile.Scan(ctx, file)
+		if err == nil {
+			err = t.checkLog(f, blocks, gaps)
+		}
+		for i := 0; i < len(blocks) && err == nil; i++ {
+			err = l.add(h, &block{Block: blocks[i], table: t, slice: slice, name: t.name(f.Path)})
+		}
+		if err != nil {
+			return nil, storeError(t.name(f.Path), err)
+		}
+	}
+	// The blocks of one commit apply together, in the place of its first.
+	rank := map[string]int{}
+	for i, b := range slices.Backward(l.blocks) {
+		rank[b.commit.Requested] = i
+	}
+	slices.SortStableFunc(l.blocks, func(a, b *block) int { return rank[a.commit.Requested] - rank[b.commit.Requested] })
+	return l, nil
+}
+
+// openLog reads a small log whole, so that a slice of thousands does not hold as many open files.
+func (t *table) openLog(ctx context.Context, f *hudi.DataFile) (store.File, error) {
+	const small = 256 << 10
+	file, err := t.openWhole(ctx, f)
+	if len(f.Writes) == 0 && errors.Is(err, fs.ErrNotExist) && f.Instant >= t.timeline.first {
+		return store.Bytes(nil), nil // a failed write's, rolled back since the listing
+	}
+	if err != nil || file.Size() > small {
+		return file, err
+	}
+	defer file.Close()
+	content := make(store.Bytes, file.Size())
+	return content, storeError(t.name(f.Path), file.ReadAt(ctx, content, 0))
+}
+
+// checkLog tells damage from the torn appends that failed version 6 writes leave, which are skipped as in Hudi.
+func (t *table) checkLog(f *hudi.DataFile, blocks []logfile.Block, gaps []logfile.Gap) error {
+	initial, _ := strconv.Atoi(t.config.Properties[keyInitialVersion])
+	oneWrite := t.config.Version >= 8 && initial >= 8
+	for _, gap := range gaps {
+		if oneWrite || slices.ContainsFunc(f.Writes, func(w hudi.FileWrite) bool { return gap.Start < w.End && gap.End > w.Start }) {
+			return corrupt("bytes %d to %d are no valid log block", gap.Start, gap.End)
+		}
+	}
+	for _, w := range f.Writes {
+		own := func(b logfile.Block) bool { return b.Header[logfile.InstantTime] == w.Commit.Requested }
+		foreign := func(b logfile.Block) bool { return !own(b) && (oneWrite || b.Start >= w.Start && b.End <= w.End) }
+		if w.End > 0 && (!slices.ContainsFunc(blocks, own) || slices.ContainsFunc(blocks, foreign)) {
+			return corrupt("its blocks are not those that the commit %s wrote", w.Commit.Requested)
+		}
+	}
+	return nil
+}
+
+// add keeps a block if it applies.
+func (l *logs) add(h *history, b *block) (err error) {
+	if b.Type == logfile.Command {
+		l.blocks = slices.DeleteFunc(l.blocks, func(earlier *block) bool {
+			return earlier.commit.Requested == b.Header[logfile.TargetInstantTime] && h.byRequested[earlier.commit.Requested] == nil
+		})
+		return nil
+	}
+	c := h.committed(b.Header[logfile.InstantTime])
+	// A log compaction's blocks repeat those that they stand for, under its own instant.
+	if _, repeats := b.Header[logfile.CompactedBlockTimes]; c == nil || repeats || !b.slice.Shows(&c.Commit) {
+		return nil
+	}
+	switch b.commit = &c.Commit; {
+	case isTrue(b.Header[logfile.IsPartial]):
+		return unsupported("partial log blocks, which MERGE INTO writes, are not supported; compact the table with Spark")
+	case b.Type == logfile.HFile:
+		return unsupported("HFile log blocks are not supported")
+	case b.Type == logfile.Avro || b.Type == logfile.Parquet:
+		b.schema, err = avro.ParseRecord(b.Header[logfile.Schema])
+	case b.Type != logfile.Delete:
+		return corrupt("the block at byte %d is of the unknown type %d", b.Start, b.Type)
+	}
+	l.blocks = append(l.blocks, b)
+	return err
+}

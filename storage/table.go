@@ -1,0 +1,114 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+)
+
+// checkedArchiveSize is the largest archive that is read just to check that the files of its commits are there.
+const checkedArchiveSize = 1 << 20
+
+// A table implements [hudi.Table].
+type table struct {
+	place
+	config   *hudi.Config
+	timeline *timeline
+	cache    *timelineCache
+	active   []*commit
+
+	mu    sync.Mutex
+	known *history
+	files *fileView // built on known
+}
+
+func openTable(ctx context.Context, p place, cache *timelineCache) (t *table, err error) {
+	values, err := readProperties(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	t = &table{place: p, cache: cache}
+	if t.config, err = parseConfig(values); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", p.folder, err)
+	}
+	err = retryIfGone(func() (err error) {
+		if t.timeline, err = listTimeline(ctx, p, t.config); err == nil {
+			t.active, err = t.readActive(ctx)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.known = newHistory(t.timeline.first, false, t.active...)
+	return t, nil
+}
+
+// retryIfGone repeats a listing and the reads that follow it, between which archival may move a file.
+func retryIfGone(load func() error) (err error) {
+	for range 5 {
+		if err = load(); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return err
+}
+
+func (t *table) Name() string         { return path.Base(t.folder) }
+func (t *table) Config() *hudi.Config { return t.config }
+
+// history returns the known commits, having read the archive if it has at most so many bytes.
+func (t *table) history(ctx context.Context, limit int64) (*history, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.known.whole || limit == 0 {
+		return t.known, nil
+	}
+	err := retryIfGone(func() error {
+		files, _, err := t.listArchive(ctx)
+		size := int64(0)
+		for _, file := range files {
+			size += file.Size
+		}
+		if err != nil || size > limit {
+			return err
+		}
+		archived, err := t.readArchive(ctx, files)
+		if err != nil {
+			return err
+		}
+		// What was committed and archived since the table was opened is not part of it.
+		archived = slices.DeleteFunc(archived, func(c *commit) bool { return c.Requested >= t.timeline.first })
+		t.known, t.files = newHistory(t.timeline.first, true, slices.Concat(t.active, archived)...), nil
+		return nil
+	})
+	return t.known, err
+}
+
+func (t *table) History(ctx context.Context) ([]*hudi.Commit, error) {
+	h, err := t.history(ctx, math.MaxInt64)
+	commits := make([]*hudi.Commit, len(h.commits))
+	for i, c := range h.commits {
+		commits[i] = &c.Commit
+	}
+	return commits, err
+}
+
+func (t *table) PositionOf(ctx context.Context, instant string) (string, error) {
+	var limit int64
+	if t.config.Version >= 8 && instant < t.timeline.first {
+		limit = math.MaxInt64
+	}
+	h, err := t.history(ctx, limit)
+	if c := h.byRequested[instant]; c != nil {
+		return c.Position, err
+	}
+	return instant, err
+}

@@ -1,0 +1,157 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+)
+
+// The actions on a timeline.
+const (
+	actionCommit        = "commit"
+	actionDeltaCommit   = "deltacommit"
+	actionReplace       = "replacecommit"
+	actionCompaction    = "compaction"
+	actionLogCompaction = "logcompaction"
+	actionClustering    = "clustering"
+	actionClean         = "clean"
+	actionRollback      = "rollback"
+	actionRestore       = "restore"
+	actionSavepoint     = "savepoint"
+)
+
+type state uint8
+
+const (
+	requested state = iota
+	inflight
+	completed
+)
+
+// An instant is an action on the active timeline, in the furthest state that it has reached.
+type instant struct {
+	time, completion string
+	action           string // as its furthest file spells it
+	state            state
+	files            [3]store.Entry // by state; without a name where there is none
+}
+
+var instantName = regexp.MustCompile(`^(\d+)(?:_(\d+))?\.(?:(commit|deltacommit|replacecommit|compaction|logcompaction|clustering|clean|rollback|restore|savepoint|indexing)(?:\.(requested|inflight))?|(inflight))$`)
+
+func isWrite(action string) bool {
+	return strings.HasSuffix(action, actionCommit) || strings.HasSuffix(action, actionCompaction) || action == actionClustering
+}
+
+// A timeline is one listing of a table's active timeline.
+type timeline struct {
+	folder   string     // within the table
+	instants []*instant // by requested time
+	// A file whose instant sorts before first is of an archived commit.
+	first string
+}
+
+func timelineFolder(config *hudi.Config) string {
+	if config.Version < 8 {
+		return metaFolder
+	}
+	return path.Join(metaFolder, path.Clean("/"+cmp.Or(config.Properties["hoodie.timeline.path"], "timeline")))
+}
+
+func listTimeline(ctx context.Context, p place, config *hudi.Config) (*timeline, error) {
+	t := &timeline{folder: timelineFolder(config)}
+	entries, err := store.ListIfAny(ctx, p.store, p.name(t.folder))
+	if err != nil {
+		return nil, storeError(p.name(t.folder), err)
+	}
+	// An action changes its name as it completes, and a savepoint shares its commit's time.
+	type identity struct{ time, kind string }
+	seen := map[identity]*instant{}
+	for _, entry := range entries {
+		match := instantName.FindStringSubmatch(entry.Name)
+		if match == nil || entry.Folder {
+			continue
+		}
+		action, at := cmp.Or(match[3], actionCommit), map[string]state{"requested": requested, "inflight": inflight, "": completed}[match[4]+match[5]]
+		id := identity{match[1], action}
+		if isWrite(action) {
+			id.kind = ""
+		}
+		i := seen[id]
+		if i == nil {
+			i = &instant{time: match[1]}
+			seen[id], t.instants = i, append(t.instants, i)
+		}
+		if i.files[at] = entry; at >= i.state {
+			i.action, i.state, i.completion = action, at, match[2]
+		}
+	}
+	slices.SortStableFunc(t.instants, func(a, b *instant) int { return cmp.Compare(a.time, b.time) })
+	t.first = t.firstWrite(func(time string) bool { return seen[identity{time, actionSavepoint}] != nil })
+	return t, nil
+}
+
+// firstWrite passes over savepointed commits, which archival may leave behind.
+func (t *timeline) firstWrite(savepointed func(time string) bool) string {
+	first := ""
+	if slices.ContainsFunc(t.instants, func(i *instant) bool { return isWrite(i.action) && i.state == completed }) {
+		for _, i := range t.instants {
+			if isWrite(i.action) {
+				if first = i.time; !savepointed(i.time) {
+					break
+				}
+			}
+		}
+	}
+	return first
+}
+
+// last returns the newest completed instant of an action, or nil.
+func (t *timeline) last(action string) *instant {
+	for _, i := range slices.Backward(t.instants) {
+		if i.action == action && i.state == completed {
+			return i
+		}
+	}
+	return nil
+}
+
+// readInstant returns the content of one of an instant's files, or nil if it has no such file.
+func (t *table) readInstant(ctx context.Context, i *instant, at state) (avro.Object, error) {
+	if i.files[at].Name == "" {
+		return nil, nil
+	}
+	name := t.name(t.timeline.folder, i.files[at].Name)
+	content, err := store.ReadAll(ctx, t.store, name)
+	if err != nil {
+		return nil, storeError(name, err)
+	}
+	metadata, err := avro.ReadMetadata(content)
+	return metadata, storeError(name, err)
+}
+
+// isPlan reports whether a pending write is a table service, which changes no row and which anyone may run again.
+func (t *table) isPlan(ctx context.Context, i *instant) (bool, error) {
+	if i.action != actionReplace {
+		return !strings.HasSuffix(i.action, actionCommit), nil
+	}
+	plan, err := t.readInstant(ctx, i, requested)
+	return plan.Object("clusteringPlan") != nil, err
+}
+
+func (t *table) PendingWrite(ctx context.Context) (string, error) {
+	for _, i := range t.timeline.instants {
+		if isWrite(i.action) && i.state != completed {
+			if plan, err := t.isPlan(ctx, i); !plan || err != nil {
+				return i.time, err
+			}
+		}
+	}
+	return "", nil
+}
