@@ -72,9 +72,7 @@ func (w *countingWriter) settle(err *error) {
 }
 
 // NewWriter starts a file. The columns named as unique get no dictionary.
-func NewWriter(to io.Writer, fields []types.Field, codec string, unique ...string) (w *Writer, err error) {
-	w = &Writer{sink: &countingWriter{to: to}, fields: fields}
-	defer w.sink.settle(&err)
+func NewWriter(to io.Writer, fields []types.Field, codec string, unique ...string) (*Writer, error) {
 	if err := CheckCodec(codec); err != nil {
 		return nil, err
 	}
@@ -86,6 +84,12 @@ func NewWriter(to io.Writer, fields []types.Field, codec string, unique ...strin
 	for _, name := range unique {
 		properties = append(properties, parquet.WithDictionaryFor(name, false))
 	}
+	return newWriter(to, fields, properties...)
+}
+
+func newWriter(to io.Writer, fields []types.Field, properties ...parquet.WriterProperty) (w *Writer, err error) {
+	w = &Writer{sink: &countingWriter{to: to}, fields: fields}
+	defer w.sink.settle(&err)
 	root := group("record", parquet.Repetitions.Required, nil, fields)
 	w.file, err = file.NewParquetWriterWithError(w.sink, root, file.WithWriterProps(parquet.NewWriterProperties(properties...)))
 	return w, err

@@ -1,0 +1,110 @@
+package avro
+
+import (
+	"bytes"
+	"encoding/json"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/linkedin/goavro/v2"
+
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/internal/vector/vectortest"
+)
+
+// encoded returns random rows, and their records as goavro writes them.
+func encoded(t testing.TB, fields []types.Field, n int) (*Schema, *vector.Batch, [][]byte) {
+	schema, err := ForTable("t", fields)
+	if err != nil {
+		t.Fatal(err)
+	}
+	encoder, err := NewEncoder(schema)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, records := vectortest.Batch(rand.New(rand.NewPCG(1, 2)), fields, n), make([][]byte, n)
+	for row := range records {
+		if records[row], err = encoder.Append(nil, rows, row); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return schema, rows, records
+}
+
+func TestDecoderAgreesWithGoavro(t *testing.T) {
+	schema, want, records := encoded(t, vectortest.Fields, 1500)
+	r := rand.New(rand.NewPCG(3, 4))
+	for round := range 20 {
+		fields := r.Perm(len(vectortest.Fields))[:len(vectortest.Fields)-round%len(vectortest.Fields)]
+		d := NewDecoder(schema, fields)
+		for _, record := range records {
+			if err := d.Decode(record); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for i, field := range fields {
+			if d.Batch.Columns[i].Len != want.Len {
+				t.Fatalf("field %d has %d rows", field, d.Batch.Columns[i].Len)
+			}
+			vectortest.Equal(t, d.Batch.Columns[i], want.Columns[field], 0)
+		}
+	}
+}
+
+const metadataSchema = `{"type":"record","name":"M","fields":[{"name":"n","type":["int","null"]},
+	{"name":"stats","type":["null",{"type":"map","values":{"type":"array","items":{"type":"record","name":"S","fields":[{"name":"path","type":["null","string"]}]}}}]}]}`
+
+func TestGoavroReadsOurContainers(t *testing.T) {
+	schema, err := Parse(metadataSchema)
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := schema.WriteMetadata(Object{"n": 7, "stats": Object{"p": []any{Object{"path": "a"}}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader, err := goavro.NewOCFReader(bytes.NewReader(content))
+	if err != nil || !reader.Scan() {
+		t.Fatal(err)
+	}
+	native, err := reader.Read()
+	if err != nil || !reflect.DeepEqual(native.(map[string]any)["n"], map[string]any{"int": int32(7)}) {
+		t.Errorf("goavro read %v, %v", native, err)
+	}
+	if got, err := ReadMetadata(content); err != nil || got.Int("n") != 7 || got.Object("stats").Objects("p")[0].Text("path") != "a" {
+		t.Errorf("read back %v, %v", got, err)
+	}
+}
+
+func FuzzRecords(f *testing.F) {
+	for i := range vectortest.Fields {
+		schema, _, records := encoded(f, vectortest.Fields[i:min(i+2, len(vectortest.Fields))], 2)
+		f.Add(schema.String(), records[1])
+	}
+	f.Add(`{"type":"record","name":"r","fields":[{"name":"e","type":{"type":"enum","name":"e","symbols":["a"]},"default":"a"},{"name":"f","type":["e"]}]}`, []byte{0, 0, 0})
+	if schema, err := Parse(metadataSchema); err == nil {
+		content, _ := schema.WriteMetadata(Object{"n": 7, "stats": Object{"p": []any{Object{"path": "a"}}}})
+		f.Add(metadataSchema, content)
+	}
+	f.Fuzz(func(t *testing.T, text string, record []byte) {
+		_, _ = ReadMetadata(record)
+		schema, err := ParseRecord(text)
+		if err != nil {
+			return
+		}
+		_, _ = schema.DecodeObject(record)
+		fields := make([]int, len(schema.fields))
+		for i := range fields {
+			fields[i] = i
+		}
+		if d := NewDecoder(schema, fields); d.Decode(record) == nil {
+			for _, column := range d.Batch.Columns {
+				if column.Len != 1 || !json.Valid(column.FormatJSON(nil, 0)) {
+					t.Fatalf("one record gave %d rows of %s", column.Len, column.Type)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,89 @@
+package logfile
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+func sampleLog(t testing.TB) []byte {
+	var content AvroContent
+	for _, record := range []string{"first", "#HUDI#"} {
+		if err := content.Add(func(dst []byte) ([]byte, error) { return append(dst, record...), nil }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	positions, err := EncodePositions([]uint32{70000, 3})
+	if err != nil {
+		t.Fatal(err)
+	}
+	log := AppendBlock(nil, Avro, map[Key]string{InstantTime: "1", RecordPositions: positions}, content.Bytes)
+	key, ordering := vector.OfString(types.String, "k"), []*vector.Vector{vector.OfInt(types.BigInt, 5), vector.OfString(types.String, "a")}
+	for n := range 3 {
+		log = AppendBlock(log, Delete, map[Key]string{InstantTime: "2"}, DeleteContent(key, "p", ordering[:n], []int32{0}))
+	}
+	return log
+}
+
+func TestScanPassesOverATornAppend(t *testing.T) {
+	whole := sampleLog(t)
+	first, _, _ := Scan(t.Context(), store.Bytes(whole))
+	for torn := 1; torn < int(first[0].End); torn++ {
+		blocks, gaps, err := Scan(t.Context(), store.Bytes(slices.Concat(whole, whole[:torn], whole)))
+		if want := (Gap{int64(len(whole)), int64(len(whole) + torn)}); err != nil || len(blocks) != 8 || !slices.Equal(gaps, []Gap{want}) {
+			t.Fatalf("torn at %d: %d blocks, gaps %v, %v", torn, len(blocks), gaps, err)
+		}
+	}
+	if got := first[0].Positions(2); !slices.Equal(got, []uint32{3, 70000}) || first[0].Positions(3) != nil {
+		t.Errorf("positions %v", got)
+	}
+}
+
+func TestDeleteOrdering(t *testing.T) {
+	blocks, _, _ := Scan(t.Context(), store.Bytes(sampleLog(t)))
+	for _, c := range []struct {
+		block int
+		as    []*types.Type
+		want  string
+	}{
+		{1, []*types.Type{types.Int}, "null"}, // a 32-bit 0 is no value
+		{2, []*types.Type{types.BigInt}, "5"},
+		{2, []*types.Type{types.String}, "null"}, // nor is one of another type
+		{3, []*types.Type{types.BigInt, types.String}, `"a"`},
+	} {
+		got, err := blocks[c.block].Deletes(t.Context(), c.as)
+		if err != nil || got.Columns[0].Text(0) != "k" || string(got.Columns[len(c.as)].FormatJSON(nil, 0)) != c.want {
+			t.Errorf("block %d as %v: want %s, got error %v", c.block, c.as, c.want, err)
+		}
+	}
+}
+
+func FuzzLog(f *testing.F) {
+	f.Add(sampleLog(f))
+	f.Add(DeleteContent(vector.OfString(types.String, "k"), "", []*vector.Vector{vector.OfFloat(types.Double, 1)}, []int32{0, 0}))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		blocks, gaps, err := Scan(t.Context(), store.Bytes(content))
+		covered := int64(0)
+		for _, gap := range gaps {
+			covered += gap.End - gap.Start
+		}
+		// The bytes also serve as a block's content, which no frame then hides from the fuzzer.
+		for _, b := range append(blocks, Block{Content: store.Bytes(content)}) {
+			covered += b.End - b.Start
+			count, _ := b.RecordCount(t.Context())
+			b.Positions(count)
+			_ = b.Records(t.Context(), func([]byte) error { return nil })
+			for _, as := range [][]*types.Type{nil, {types.Int}, {types.Decimal(10, 2)}, {types.Double}, {types.BigInt, types.String}} {
+				if entries, err := b.Deletes(t.Context(), as); err == nil && entries.Columns[len(as)].Len != entries.Len {
+					t.Fatalf("%d entries with %d values", entries.Len, entries.Columns[len(as)].Len)
+				}
+			}
+		}
+		if err != nil || covered != int64(len(content)) {
+			t.Fatalf("blocks and gaps cover %d of %d bytes: %v", covered, len(content), err)
+		}
+	})
+}

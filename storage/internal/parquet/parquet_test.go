@@ -1,0 +1,205 @@
+package parquet
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/pierrec/lz4/v4"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/internal/vector/vectortest"
+)
+
+// The columns of vectortest.Fields that each encoding suits.
+var encodingCases = []struct {
+	encoding parquet.Encoding
+	columns  []int
+}{
+	{parquet.Encodings.RLEDict, nil},
+	{parquet.Encodings.Plain, nil},
+	{parquet.Encodings.RLE, []int{0}},
+	{parquet.Encodings.DeltaBinaryPacked, []int{1, 2, 7, 8, 13, 18}},
+	{parquet.Encodings.DeltaLengthByteArray, []int{5, 6, 14}},
+	{parquet.Encodings.DeltaByteArray, []int{5, 6, 14}},
+	{parquet.Encodings.ByteStreamSplit, []int{1, 2, 3, 4, 10, 12}},
+	{parquet.Encodings.ALP, []int{3, 4}},
+}
+
+var codecCases = []compress.Compression{
+	compress.Codecs.Uncompressed, compress.Codecs.Snappy, compress.Codecs.Gzip, compress.Codecs.Brotli, compress.Codecs.Zstd, compress.Codecs.Lz4Raw,
+}
+
+// encode has arrow-go write random rows in the nth mix of encoding, codec, page version and index.
+func encode(t testing.TB, n, rows int) ([]byte, *vector.Batch) {
+	c := encodingCases[n%len(encodingCases)]
+	fields := vectortest.Fields
+	if c.columns != nil {
+		fields = nil
+		for _, column := range c.columns {
+			fields = append(fields, vectortest.Fields[column])
+		}
+	}
+	n /= len(encodingCases)
+	properties := []parquet.WriterProperty{
+		parquet.WithCompression(codecCases[n%len(codecCases)]), parquet.WithDataPageVersion(parquet.DataPageVersion(n % 2)),
+		parquet.WithPageIndexEnabled(n/2%2 == 0), parquet.WithDataPageSize(900), parquet.WithBatchSize(100), parquet.WithDictionaryPageSizeLimit(1500),
+	}
+	if c.encoding != parquet.Encodings.RLEDict {
+		properties = append(properties, parquet.WithDictionaryDefault(false), parquet.WithEncoding(c.encoding), parquet.WithALPEncoding(true))
+	}
+	var out bytes.Buffer
+	w, err := newWriter(&out, fields, properties...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := vectortest.Batch(rand.New(rand.NewPCG(uint64(n), 1)), fields, rows)
+	err = want.Each(func(b *vector.Batch) error {
+		w.groupRows = rowGroupRows // a row group for each batch
+		return w.Write(b)
+	})
+	if _, closeErr := w.Close(); err != nil || closeErr != nil {
+		t.Fatal(err, closeErr)
+	}
+	return out.Bytes(), want
+}
+
+func TestEveryEncodingAndCodec(t *testing.T) {
+	for n := range len(encodingCases) * len(codecCases) {
+		t.Run(fmt.Sprint(encodingCases[n%len(encodingCases)].encoding, "/", n), func(t *testing.T) {
+			content, want := encode(t, n, 3000)
+			f, err := Open(t.Context(), store.Bytes(content))
+			if err != nil {
+				t.Fatal(err)
+			}
+			r := rand.New(rand.NewPCG(uint64(n), 2))
+			for column, field := range f.Fields {
+				reader, got := f.NewReader(column), vector.New(field.Type)
+				// Forwards without gaps, and then by jumps in both directions.
+				for step, first := 0, 0; step < 16; step++ {
+					if first == want.Len || step > 5 {
+						first = r.IntN(want.Len)
+					}
+					count := min(1+r.IntN(1500), want.Len-first)
+					if err := reader.Read(t.Context(), int64(first), count, got); err != nil {
+						t.Fatal(err)
+					}
+					vectortest.Equal(t, got, want.Columns[column], first)
+					first += count
+				}
+				reader.Close()
+				checkZones(t, f, column, want.Columns[column])
+			}
+		})
+	}
+}
+
+// checkZones holds the statistics against the values: pruning is right only if they enclose them.
+func checkZones(t *testing.T, f *File, column int, values *vector.Vector) {
+	all := []*Zones{f.GroupZones(column)}
+	for group := range f.chunks {
+		pages, err := f.PageZones(t.Context(), column, group)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, pages)
+	}
+	for _, z := range slices.DeleteFunc(all, func(z *Zones) bool { return z == nil }) {
+		for zone := range z.AllNull {
+			for row := int(z.Bounds[zone]); row < int(z.Bounds[zone+1]); row++ {
+				null := values.IsNull(row)
+				if null && z.NoNulls[zone] || !null && (z.AllNull[zone] || vector.Compare(z.Min, zone, values, row) > 0 ||
+					!z.Max.IsNull(zone) && vector.Compare(z.Max, zone, values, row) < 0) {
+					t.Fatalf("%s row %d, %s, lies outside its zone", values.Type, row, values.FormatJSON(nil, row))
+				}
+			}
+		}
+	}
+}
+
+func TestInt96ReachesYear9999(t *testing.T) {
+	var out bytes.Buffer
+	root := schema.MustGroup(schema.NewGroupNode("r", parquet.Repetitions.Required, schema.FieldList{schema.NewInt96Node("t", parquet.Repetitions.Required, -1)}, -1))
+	w := file.NewParquetWriter(&out, root)
+	column, err := w.AppendRowGroup().NextColumn()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var value parquet.Int96
+	binary.LittleEndian.PutUint64(value[:], 86399_999999_000)
+	binary.LittleEndian.PutUint32(value[8:], 5373484) // the Julian day of 9999-12-31
+	if _, err := column.(*file.Int96ColumnChunkWriter).WriteBatch([]parquet.Int96{value}, nil, nil); err != nil || w.Close() != nil {
+		t.Fatal(err)
+	}
+	f, err := Open(t.Context(), store.Bytes(out.Bytes()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := vector.New(types.Timestamp)
+	if err := f.NewReader(0).Read(t.Context(), 0, 1, got); err != nil || string(got.FormatJSON(nil, 0)) != `"9999-12-31T23:59:59.999999Z"` {
+		t.Fatalf("got %v, %v", got.Ints, err)
+	}
+}
+
+func TestHadoopLZ4Framing(t *testing.T) {
+	want := bytes.Repeat([]byte("hudi "), 100)
+	block := make([]byte, lz4.CompressBlockBound(len(want)))
+	n, err := lz4.CompressBlock(want, block, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	framed := append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(len(want))), uint32(n)), block[:n]...)
+	for _, stored := range [][]byte{framed, block[:n]} {
+		if got, err := lz4HadoopCodec.decompress(nil, stored, len(want)); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+}
+
+// readAll decodes a bounded part of every column, and touches every value.
+func readAll(ctx context.Context, content []byte) error {
+	f, err := Open(ctx, store.Bytes(content))
+	if err != nil {
+		return err
+	}
+	for column, field := range f.Fields {
+		reader, got := f.NewReader(column), vector.New(field.Type)
+		defer reader.Close()
+		f.GroupZones(column)
+		for first := int64(0); first < min(f.Rows(), 300); first += 150 {
+			if _, err := f.PageZones(ctx, column, f.groupOf(first)); err != nil {
+				return err
+			}
+			if err := reader.Read(ctx, first, int(min(f.Rows()-first, 20)), got); err != nil {
+				return err
+			}
+			for row := range got.Len {
+				vector.Compare(got, row, got, row)
+			}
+		}
+	}
+	return nil
+}
+
+func FuzzPages(f *testing.F) {
+	for n := range len(encodingCases) * len(codecCases) {
+		content, _ := encode(f, n, map[bool]int{true: 3, false: 160}[n%len(encodingCases) < 2])
+		f.Add(content)
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if err := readAll(t.Context(), content); err != nil && sqlerr.CodeOf(err) == sqlerr.Internal {
+			t.Fatalf("an error without a code: %v", err)
+		}
+	})
+}
