@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/planner"
 	"github.com/hudisql/hudisql/sqlparse"
 )
 
@@ -20,6 +22,7 @@ import (
 type conn struct {
 	connector *Connector
 	state     sessionState
+	tx        *tx
 }
 
 // sessionState is what SET, USE and a commit change.
@@ -51,7 +54,13 @@ func (c *conn) ResetSession(context.Context) error {
 }
 
 func (c *conn) IsValid() bool { return true }
-func (c *conn) Close() error  { return nil }
+
+func (c *conn) Close() error {
+	if c.tx != nil {
+		return c.tx.Rollback()
+	}
+	return nil
+}
 
 // Ping checks that the warehouse can be listed. One that does not exist yet can: the first write creates it.
 func (c *conn) Ping(ctx context.Context) error {
@@ -104,11 +113,16 @@ type outcome struct {
 
 func (c *conn) session(args arguments) *plan.Session {
 	s := c.state
-	return &plan.Session{
+	shared, _ := c.connector.lastPosition.Load().(string)
+	session := &plan.Session{
 		Warehouse: c.connector.warehouse, Database: s.database, ReadOnly: s.readOnly, Threads: s.threads, Zone: s.zone,
-		Memory: c.connector.memory, TempDir: s.tempDir, Options: s.options, LastPosition: s.lastPosition,
-		Arguments: args.positional, NamedArguments: args.named,
+		Memory: c.connector.memory, TempDir: s.tempDir, Options: s.options, Queues: &c.connector.queues,
+		LastPosition: cmp.Or(s.lastPosition, shared), Arguments: args.positional, NamedArguments: args.named,
 	}
+	if c.tx != nil {
+		session.Warehouse, session.ReadOnly = c.tx.Transaction, s.readOnly || c.tx.readOnly
+	}
+	return session
 }
 
 // run starts a query, or runs any other statement to its end.
@@ -121,7 +135,7 @@ func (c *conn) run(ctx context.Context, statement handle.Statement, args argumen
 	case *ast.Set:
 		listing, err := c.set(s)
 		if listing != nil {
-			out.rows = c.start(ctx, &plan.Plan{Root: listing, Session: c.session(args)})
+			return c.start(ctx, handle.OfPlan(&plan.Plan{Root: listing, Session: c.session(args)}))
 		}
 		return out, sqlerr.Place(s.Pos(), err)
 	case *ast.Use:
@@ -132,11 +146,25 @@ func (c *conn) run(ctx context.Context, statement handle.Statement, args argumen
 	case *ast.Transaction:
 		return out, sqlerr.At(s.Pos(), sqlerr.Unsupported, "%s is refused as SQL, since a pool would scatter the transaction over its connections; use sql.DB.BeginTx", strings.ToUpper(s.Verb))
 	}
-	return c.execute(ctx, statement, args)
+	planned, err := planner.Plan(ctx, statement, handle.OfSession(c.session(args)))
+	if err != nil {
+		return out, err
+	}
+	return c.start(ctx, planned)
 }
 
-func (c *conn) start(ctx context.Context, p *plan.Plan) plan.Result {
-	return handle.OpenResult(exec.Start(ctx, handle.OfPlan(p)))
+func (c *conn) start(ctx context.Context, planned handle.Plan) (out outcome, err error) {
+	started, err := exec.Start(ctx, planned)
+	if err != nil {
+		return out, err
+	}
+	result := handle.OpenResult(started)
+	if result.Fields() != nil {
+		out.rows = result
+	}
+	out.affected, c.state.lastPosition = result.Outcome().Affected, cmp.Or(result.Outcome().Position, c.state.lastPosition)
+	c.connector.noteCommit(result.Outcome().Position)
+	return out, nil
 }
 
 // set changes a setting, or lists one or all.
@@ -155,7 +183,7 @@ func (c *conn) set(s *ast.Set) (*plan.Values, error) {
 	if _, err := lookUpSetting(s.Key); s.Key != "" && !strings.HasPrefix(s.Key, "hoodie.") && err != nil {
 		return nil, err
 	}
-	listing := plan.Listing("key, value", "")
+	listing := plan.Listing("key, value")
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if s.Key == "" || strings.EqualFold(s.Key, key) {
 			listing.Add(key, values[key])

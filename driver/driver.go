@@ -14,6 +14,8 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"sync"
+	"sync/atomic"
 
 	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -41,6 +43,15 @@ type Connector struct {
 	warehouse hudi.Warehouse
 	settings  settings
 	memory    *memory.Budget
+	queues    sync.Map
+	// The position of the last commit by any connection, for one that has made none since the pool handed it out.
+	lastPosition atomic.Value
+}
+
+func (c *Connector) noteCommit(position string) {
+	if position != "" {
+		c.lastPosition.Store(position)
+	}
 }
 
 // NewConnector checks a DSN. It touches no file.

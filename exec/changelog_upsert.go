@@ -131,7 +131,7 @@ func (d *partitionDiff) noteLogs(ctx context.Context, slice *hudi.Slice) error {
 		return nil
 	}
 	r := d.reading
-	m, err := d.run.merge(ctx, r.Table, slice, r.rule, append(r.logColumns(), hudi.Meta(hudi.RecordKey)), false)
+	m, err := d.run.merge(ctx, r.Table, slice, r.rule, append(r.logColumns(), hudi.Meta(hudi.RecordKey)))
 	if err != nil {
 		return err
 	}
@@ -173,7 +173,7 @@ func (d *partitionDiff) visit(ctx context.Context, slice *hudi.Slice, addKeys bo
 		return nil
 	}
 	r := d.keyReader.reading
-	m, err := d.run.merge(ctx, r.Table, slice, r.rule, r.logColumns(), false)
+	m, err := d.run.merge(ctx, r.Table, slice, r.rule, r.logColumns())
 	if err != nil {
 		return err
 	}

@@ -23,22 +23,38 @@ import (
 
 // A run is what the operators of one statement share.
 type run struct {
+	session *plan.Session
+	outcome plan.Outcome
 	threads int
 	memory  *memory.Account
 	slots   chan struct{} // of one scan; nil outside any
 }
 
-// Start starts a plan, which runs no further ahead of its reader than a few batches.
-func Start(ctx context.Context, planned handle.Plan) handle.Result {
+func newRun(session *plan.Session) *run {
+	return &run{session: session, threads: session.Threads, memory: session.Memory.Open()}
+}
+
+// Start starts a query, which runs no further ahead of its reader than a few batches.
+// A statement that changes something has done so, or failed, when Start returns.
+func Start(ctx context.Context, planned handle.Plan) (handle.Result, error) {
 	p := handle.OpenPlan(planned)
-	r := &result{fields: p.Root.Fields(), batches: make(chan *vector.Batch), returned: make(chan struct{})}
+	root, run := p.Root, newRun(p.Session)
+	r := &result{batches: make(chan *vector.Batch), returned: make(chan struct{}), cancel: func() {}}
+	if command, ok := root.(plan.Command); ok {
+		rows, err := run.perform(ctx, command)
+		if root, r.outcome = rows, run.outcome; rows == nil || err != nil {
+			run.memory.Close()
+			close(r.batches)
+			return handle.OfResult(r), err
+		}
+	}
+	r.fields = root.Fields()
 	ctx, r.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(r.batches)
 		defer sqlerr.Recover(&r.err)
-		run := &run{threads: p.Session.Threads, memory: p.Session.Memory.Open()}
 		defer run.memory.Close()
-		r.err = run.inOrder(ctx, p.Root, func(b *vector.Batch) error {
+		r.err = run.inOrder(ctx, root, func(b *vector.Batch) error {
 			if err := send(ctx, r.batches, b); err != nil {
 				return err
 			}
@@ -47,12 +63,13 @@ func Start(ctx context.Context, planned handle.Plan) handle.Result {
 			return ctx.Err()
 		})
 	}()
-	return handle.OfResult(r)
+	return handle.OfResult(r), nil
 }
 
 // result implements [plan.Result].
 type result struct {
 	fields   []types.Field
+	outcome  plan.Outcome
 	cancel   context.CancelFunc
 	batches  chan *vector.Batch
 	returned chan struct{}
@@ -61,6 +78,8 @@ type result struct {
 }
 
 func (r *result) Fields() []types.Field { return r.fields }
+
+func (r *result) Outcome() plan.Outcome { return r.outcome }
 
 func (r *result) Next() (*vector.Batch, error) {
 	if r.onLoan {

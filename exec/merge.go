@@ -35,8 +35,8 @@ func (m *merged) close() {
 }
 
 // merge is the only merge: it folds the logs key by key, and then each key's winner meets its base row.
-// Of the log records it keeps the columns given. With byKey it does not use positions.
-func (r *run) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column, byKey bool) (_ *merged, err error) {
+// Of the log records it keeps the columns given.
+func (r *run) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column) (_ *merged, err error) {
 	m := &merged{slice: slice, claim: r.memory.Claim("merging the logs of file group " + slice.FileID)}
 	defer func() {
 		if err != nil {
@@ -48,9 +48,7 @@ func (r *run) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice, ru
 		if m.base, err = table.OpenBase(ctx, slice); err != nil {
 			return nil, err
 		}
-		if !byKey {
-			baseRows = m.base.Rows()
-		}
+		baseRows = m.base.Rows()
 	}
 	err = r.withSlot(ctx, func() (err error) {
 		m.logs, err = readLogs(ctx, table, slice, rule, columns, baseRows, m.claim)

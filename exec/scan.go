@@ -95,7 +95,7 @@ func (s *sliceSource) prepare(o *openSlice, slice *hudi.Slice) {
 	defer close(o.ready)
 	defer sqlerr.Recover(&o.err)
 	r := s.reading
-	if o.merged, o.err = s.run.merge(s.ctx, r.Table, slice, r.rule, r.logColumns(), false); o.err != nil {
+	if o.merged, o.err = s.run.merge(s.ctx, r.Table, slice, r.rule, r.logColumns()); o.err != nil {
 		return
 	}
 	if s.open.Store(o, nil); o.base != nil {

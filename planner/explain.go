@@ -18,7 +18,7 @@ func (p *planner) explain(s *ast.Explain) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &explainer{planner: p, out: plan.Listing("plan", "")}
+	e := &explainer{planner: p, out: plan.Listing("plan")}
 	return e.out, e.node(node, 0)
 }
 

@@ -24,6 +24,8 @@ type planner struct {
 	env     *expr.Env
 	depth   int
 	work    int
+
+	writing *plan.Write // the write being planned, if any
 }
 
 // Plan plans a statement against the latest commit of each table that it names.
@@ -48,7 +50,7 @@ func (p *planner) statement(statement ast.Node) (plan.Node, error) {
 	case *ast.Show:
 		return p.show(s)
 	}
-	return p.write(statement)
+	return p.command(statement)
 }
 
 func unsupported(at ast.Node, what string) error {

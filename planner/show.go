@@ -29,7 +29,7 @@ func (p *planner) listing(s *ast.Show) (*plan.Values, error) {
 	var err error
 	switch s.What {
 	case "functions":
-		list := plan.Listing("name, usage, help", "")
+		list := plan.Listing("name, usage, help")
 		for _, f := range expr.Functions() {
 			list.Add(f.Name, f.Usage, f.Help)
 		}
@@ -51,7 +51,7 @@ func (p *planner) listing(s *ast.Show) (*plan.Values, error) {
 			"commits": p.commits, "columns": p.columns, "tblproperties": properties,
 		}[s.What](table)
 	}
-	list := plan.Listing("name", "")
+	list := plan.Listing("name")
 	for _, name := range names {
 		list.Add(name)
 	}
@@ -60,7 +60,7 @@ func (p *planner) listing(s *ast.Show) (*plan.Values, error) {
 
 func (p *planner) commits(table hudi.Table) (*plan.Values, error) {
 	commits, err := table.History(p.ctx)
-	list := plan.Listing("position, requested, action, operation", "files, bytes, writes, inserts, updates, deletes")
+	list := plan.Listing("position, requested, action, operation, files:count, bytes:count, writes:count, inserts:count, updates:count, deletes:count")
 	for _, c := range commits {
 		list.Add(c.Position, c.Requested, c.Action, c.Operation, c.Files, c.Bytes, c.Writes, c.Inserts, c.Updates, c.Deletes)
 	}
@@ -69,7 +69,7 @@ func (p *planner) commits(table hudi.Table) (*plan.Values, error) {
 
 func (p *planner) columns(table hudi.Table) (*plan.Values, error) {
 	schema, err := table.Schema(p.ctx, hudi.Cut{})
-	list, config := plan.Listing("name, type, nullable, role, comment", ""), table.Config()
+	list, config := plan.Listing("name, type, nullable, role, comment"), table.Config()
 	for _, field := range schema {
 		var roles []string
 		for role, names := range map[string][]string{"key": config.KeyFields, "ordering": config.Merge.OrderingFields, "partition": config.PartitionFields} {
@@ -84,7 +84,7 @@ func (p *planner) columns(table hudi.Table) (*plan.Values, error) {
 }
 
 func properties(table hudi.Table) (*plan.Values, error) {
-	list, values := plan.Listing("key, value", ""), table.Config().Properties
+	list, values := plan.Listing("key, value"), table.Config().Properties
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		list.Add(key, values[key])
 	}

@@ -92,6 +92,9 @@ func (p *planner) open(name *ast.Name) (hudi.Name, hudi.Table, error) {
 		return resolved, nil, err
 	}
 	table, err := p.session.Warehouse.Open(p.ctx, resolved)
+	if err == nil && p.writing != nil && table.Location() == p.writing.Table.Location() {
+		p.writing.ReadsTable = true
+	}
 	return resolved, table, sqlerr.Place(name.Pos(), err)
 }
 

@@ -1,23 +1,195 @@
 package planner
 
 import (
+	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
 )
 
-func (p *planner) write(statement ast.Node) (plan.Node, error) {
-	return nil, unsupported(statement, "writing")
+// A writePlanner plans a statement for one state of the table that it writes.
+type writePlanner func(p *planner, w *plan.Write) error
+
+// write plans a write against the table as it was last seen, which the executor checks under the lock.
+func (p *planner) write(ref *ast.Table, build writePlanner) (plan.Node, error) {
+	name, err := p.tableName(&ref.Name)
+	if err != nil {
+		return nil, err
+	}
+	var w *plan.Write
+	for _, fresh := range []bool{false, true} {
+		var table hudi.Table
+		if table, err = p.session.Warehouse.Target(p.ctx, name, fresh); err != nil {
+			return nil, sqlerr.Place(ref.Pos(), err)
+		}
+		if w, err = p.writeTo(p.ctx, table, ref.Hints, build); err == nil {
+			return w, nil
+		}
+	}
+	return nil, err
+}
+
+func (p *planner) writeTo(ctx context.Context, table hudi.Table, given []ast.Hint, build writePlanner) (w *plan.Write, err error) {
+	w = &plan.Write{Table: table, Replan: func(ctx context.Context, locked hudi.Table) (*plan.Write, error) {
+		return p.writeTo(ctx, locked, given, build)
+	}}
+	p = &planner{ctx: ctx, session: p.session, env: p.env, writing: w}
+	hints, err := p.hints(given)
+	if err != nil {
+		return nil, err
+	}
+	for name, hint := range hints {
+		if name != "operation" && (name != "changelog" || hint.value == "cdc") {
+			return nil, sqlerr.At(hint.Pos(), sqlerr.BadValue, "a write takes only the hints operation and changelog(full|upsert); one for its source goes after SELECT")
+		}
+	}
+	w.Mode, w.Operation = hints["changelog"].value, strings.ToUpper(hints["operation"].value)
+	if w.Schema, err = table.Schema(ctx, hudi.Cut{}); err != nil {
+		return nil, err
+	}
+	return w, build(p, w)
 }
 
 // assign casts a value for storing in a column.
 func (p *planner) assign(e *expr.Expr, column types.Field) (*expr.Expr, error) {
 	e, err := p.env.Assign(e, column.Type)
+	if err == nil && e.Value == nil && len(expr.Columns(e)) == 0 {
+		_, err = expr.Evaluate(e)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("column %q: %w", column.Name, err)
 	}
 	return e, nil
+}
+
+var rowKindField = types.Field{Name: plan.RowKindColumn, Type: types.String}
+
+// inputFields returns the columns of a write's input.
+func inputFields(w *plan.Write) []types.Field {
+	return slices.Concat([]types.Field{rowKindField, hudi.MetaFields[hudi.RecordKeyAt], hudi.MetaFields[hudi.PartitionPathAt]}, w.Schema)
+}
+
+// writable returns the input column that a name in a write stands for.
+func writable(w *plan.Write, name *ast.Name) (int, error) {
+	last := name.Parts[len(name.Parts)-1]
+	if at := types.Find(w.Schema, last); at >= 0 {
+		return plan.InputColumns + at, nil
+	}
+	if strings.EqualFold(last, plan.RowKindColumn) {
+		return plan.InputKind, nil
+	}
+	if hudi.IsMeta(last) || strings.EqualFold(last, plan.PositionColumn) {
+		return 0, sqlerr.At(name.Pos(), sqlerr.BadValue, "%s is filled in by the commit, and cannot be written", last)
+	}
+	r := relationOf(&plan.Values{Columns: w.Schema})
+	r.qualifier = []string{w.Table.Name()}
+	return 0, r.noSuchColumn(&ast.Name{At: name.At, Parts: []string{last}})
+}
+
+// partitionValues evaluates PARTITION (…). A column without a value is left out.
+func (p *planner) partitionValues(w *plan.Write, at ast.Node, spec []ast.Argument) (map[string]*vector.Vector, error) {
+	values, fields := map[string]*vector.Vector{}, w.Table.Config().PartitionFields
+	for _, arg := range spec {
+		index := slices.IndexFunc(fields, func(field string) bool { return strings.EqualFold(field, arg.Name) })
+		column, found := hudi.Lookup(w.Schema, arg.Name)
+		if index < 0 || !found {
+			return nil, sqlerr.At(at.Pos(), sqlerr.UnknownColumn, "%q is no partition column of %s, which has [%s]", arg.Name, w.Table.Name(), strings.Join(fields, ", "))
+		}
+		if arg.Value != nil {
+			var err error
+			if values[fields[index]], err = p.constant(arg.Value, column.Type()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return values, nil
+}
+
+func (p *planner) truncate(s *ast.Truncate, w *plan.Write) error {
+	fields := inputFields(w)
+	w.Operation, w.Input = hudi.OpOverwriteTable, &plan.Values{Columns: fields, Rows: vector.NewBatch(fields)}
+	for _, spec := range s.Partitions {
+		values, err := p.partitionValues(w, s, spec)
+		if err != nil {
+			return err
+		}
+		if len(values) < len(spec) {
+			return sqlerr.At(s.Pos(), sqlerr.Syntax, "each column of PARTITION needs one value, as in PARTITION (dt = '2025-07-17')")
+		}
+		w.Operation, w.Partitions = hudi.OpDeletePartition, append(w.Partitions, values)
+	}
+	return nil
+}
+
+// matching plans the rows that an UPDATE or a DELETE matches. It returns their scope, and their projection so far.
+func (p *planner) matching(w *plan.Write, ref *ast.Table, where ast.Expr, kind string) (scope, *plan.Project, error) {
+	if w.Operation != "" {
+		return scope{}, nil, sqlerr.At(ref.Pos(), sqlerr.BadValue, "the hint operation belongs after INSERT")
+	}
+	from, err := p.source(&ast.Table{Name: ref.Name, Alias: ref.Alias}, nil)
+	if err != nil {
+		return scope{}, nil, err
+	}
+	s := scope{relation: from}
+	condition, err := p.condition(s, where)
+	project := &plan.Project{Input: filtered(from.node, condition), Exprs: []*expr.Expr{expr.Text(kind)}, Names: types.Names(inputFields(w))}
+	for _, name := range project.Names[1:] {
+		at := types.Find(from.fields, name)
+		if at < 0 {
+			return s, nil, sqlerr.New(sqlerr.Conflict, "the columns of %s changed meanwhile; run the statement again", w.Table.Name())
+		}
+		project.Exprs = append(project.Exprs, from.column(at))
+	}
+	w.Matched = true
+	return s, project, err
+}
+
+func (p *planner) delete(s *ast.Delete, w *plan.Write) error {
+	_, project, err := p.matching(w, s.Table, s.Where, "-D")
+	w.Operation = hudi.OpDelete
+	w.Input, err = p.optimized(project, err)
+	return err
+}
+
+func (p *planner) update(s *ast.Update, w *plan.Write) error {
+	scope, project, err := p.matching(w, s.Table, s.Where, "+U")
+	if err != nil {
+		return err
+	}
+	updated, config, assigned := slices.Clone(project.Exprs), w.Table.Config(), map[int]bool{}
+	for i, name := range s.Columns {
+		if !scope.isCalled(name.Parts[:len(name.Parts)-1]) {
+			return unsupported(name, "setting a field of a struct")
+		}
+		at, err := writable(w, name)
+		if err != nil {
+			return err
+		}
+		field := inputFields(w)[at]
+		places := func(path string) bool { return strings.EqualFold(strings.Split(path, ".")[0], field.Name) }
+		if at == plan.InputKind || assigned[at] {
+			return sqlerr.At(name.Pos(), sqlerr.Syntax, "%s cannot be set here; set each of the table's columns at most once", field.Name)
+		}
+		if updated[at], err = p.bind(scope, s.Values[i]); err == nil {
+			updated[at], err = p.assign(updated[at], field)
+		}
+		if assigned[at] = true; err != nil {
+			return sqlerr.Place(s.Values[i].Pos(), err)
+		}
+		if slices.ContainsFunc(slices.Concat(config.KeyFields, config.PartitionFields), places) && !updated[at].Equal(project.Exprs[at]) {
+			return sqlerr.At(name.Pos(), sqlerr.Unsupported, "updating the key or partition column %q is not supported; DELETE the rows and INSERT them again, in a transaction", field.Name)
+		}
+	}
+	project.Exprs, project.Names = append(project.Exprs, updated[plan.InputColumns:]...), append(project.Names, types.Names(w.Schema)...)
+	w.Operation, w.Update = hudi.OpUpsert, true
+	w.Input, err = p.optimized(project, nil)
+	return err
 }

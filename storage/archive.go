@@ -118,7 +118,7 @@ func readArchiveLog(ctx context.Context, file store.File) (commits []*commit, er
 // archiveFields are the columns of a file of layout 2.
 var archiveFields = []types.Field{
 	{Name: "instantTime", Type: types.String}, {Name: "completionTime", Type: types.String}, {Name: "action", Type: types.String},
-	{Name: "metadata", Type: types.Binary}, {Name: "plan", Type: types.Binary}, {Name: "version", Type: types.Int},
+	{Name: "metadata", Type: types.Binary}, {Name: "plan", Type: types.Binary}, {Name: "version", Type: types.Int, Required: true},
 }
 
 func readArchiveTable(ctx context.Context, file store.File) (commits []*commit, err error) {

@@ -61,7 +61,10 @@ func parseCommit(requested, completion, action string, metadata avro.Object) *co
 }
 
 // A timelineCache holds the commits in a table's timeline files, which never change once they are written.
-type timelineCache struct{ active, archived fileCache }
+type timelineCache struct {
+	active, archived fileCache
+	keys             keyIndexCache
+}
 
 // A fileCache keeps just the files of its last load, so it does not grow with the table's age.
 type fileCache struct {

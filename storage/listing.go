@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
 )
 
@@ -87,7 +88,7 @@ func (t *table) walk(ctx context.Context, folder string, depth int, found func(f
 func (t *table) Files(ctx context.Context) (hudi.Files, error) { return t.fileView(ctx) }
 
 func (t *table) fileView(ctx context.Context) (*fileView, error) {
-	h, err := t.history(ctx, checkedArchiveSize)
+	h, err := t.history(ctx, t.checkedArchive)
 	t.mu.Lock()
 	view := t.files
 	t.mu.Unlock()
@@ -98,6 +99,11 @@ func (t *table) fileView(ctx context.Context) (*fileView, error) {
 	err = t.walk(ctx, "", 0, func(f *dataFile, inPartition bool) { listed[f.Path], marked[f.group.partition] = f, inPartition })
 	if err != nil {
 		return nil, err
+	}
+	if !h.whole && !t.locked {
+		if err := t.checkNotOvertaken(ctx); err != nil {
+			return nil, err
+		}
 	}
 	view = t.joinCommits(h, listed, marked)
 	if !h.whole && t.config.Version >= 8 && slices.ContainsFunc(view.groups, h.needsCompletion) {
@@ -115,6 +121,27 @@ func (t *table) fileView(ctx context.Context) (*fileView, error) {
 		t.files = view
 	}
 	return view, nil
+}
+
+// checkNotOvertaken fails if a clean since the table was opened may have deleted files that only the archive lists.
+func (t *table) checkNotOvertaken(ctx context.Context) error {
+	return retryIfGone(func() error {
+		now, err := listTimeline(ctx, t.place, t.config)
+		if err != nil || len(t.active) == 0 {
+			return err
+		}
+		for _, i := range slices.Backward(now.instants) {
+			if i.action != actionClean || t.timeline.find(i.time) != nil {
+				continue
+			}
+			plan, err := t.readInstant(ctx, i, requested)
+			if earliest := plan.Object("earliestInstantToRetain").Text("timestamp"); err == nil && (earliest == "" || earliest > t.active[len(t.active)-1].Requested) {
+				err = sqlerr.New(sqlerr.Cleaned, "the snapshot of %s that this statement began with was cleaned meanwhile; run it again", t.Name())
+			}
+			return err
+		}
+		return nil
+	})
 }
 
 // needsCompletion reports whether an archived log began before the newest base file, and so may have finished after it.

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,8 @@ func (t *table) generator() generator {
 type keyFormat struct {
 	fields []string
 	named  bool // f1:v1,f2:v2 and not the bare value
+	// Spark's bulk insert spells a timestamp as text, and its other writers as a number.
+	timesAsText bool
 }
 
 // appendKeys appends the record key of each row.
@@ -64,6 +67,12 @@ func (f keyFormat) appendKeys(out *vector.Vector, values []*vector.Vector) error
 				out.Data = append(out.Data, nullKeyPart...)
 			case v.Layout == vector.Bytes && len(v.Bytes(row)) == 0:
 				out.Data = append(out.Data, emptyKeyPart...)
+			case f.timesAsText && v.Type.IsTimestamp():
+				text := v.Format(nil, row, time.UTC)
+				if !bytes.ContainsRune(text, '.') {
+					text = append(text, ".0"...)
+				}
+				out.Data, present = append(out.Data, text...), true
 			default:
 				out.Data, present = appendJavaText(out.Data, v, row), true
 			}

@@ -13,16 +13,16 @@ import (
 	"github.com/hudisql/hudisql/internal/hudi"
 )
 
-// checkedArchiveSize is the largest archive that is read just to check that the files of its commits are there.
-const checkedArchiveSize = 1 << 20
-
 // A table implements [hudi.Table].
 type table struct {
 	place
 	config   *hudi.Config
 	timeline *timeline
 	cache    *timelineCache
-	active   []*commit
+	active   []*commit // by requested time
+	// The largest archive that is read just to check that the files of its commits are there.
+	checkedArchive int64
+	locked         bool // so no clean of ours can overtake it
 
 	mu    sync.Mutex
 	known *history
@@ -34,7 +34,7 @@ func openTable(ctx context.Context, p place, cache *timelineCache) (t *table, er
 	if err != nil {
 		return nil, err
 	}
-	t = &table{place: p, cache: cache}
+	t = &table{place: p, cache: cache, checkedArchive: 1 << 20}
 	if t.config, err = parseConfig(values); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", p.folder, err)
 	}
@@ -62,6 +62,7 @@ func retryIfGone(load func() error) (err error) {
 }
 
 func (t *table) Name() string         { return path.Base(t.folder) }
+func (t *table) Location() string     { return t.folder }
 func (t *table) Config() *hudi.Config { return t.config }
 
 // history returns the known commits, having read the archive if it has at most so many bytes.
@@ -99,6 +100,14 @@ func (t *table) History(ctx context.Context) ([]*hudi.Commit, error) {
 		commits[i] = &c.Commit
 	}
 	return commits, err
+}
+
+func (t *table) LatestPosition() string {
+	latest := hudi.Start
+	for _, c := range t.active {
+		latest = max(latest, c.Position)
+	}
+	return latest
 }
 
 func (t *table) PositionOf(ctx context.Context, instant string) (string, error) {

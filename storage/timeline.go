@@ -93,23 +93,39 @@ func listTimeline(ctx context.Context, p place, config *hudi.Config) (*timeline,
 		}
 	}
 	slices.SortStableFunc(t.instants, func(a, b *instant) int { return cmp.Compare(a.time, b.time) })
-	t.first = t.firstWrite(func(time string) bool { return seen[identity{time, actionSavepoint}] != nil })
+	t.first = t.firstWrite()
 	return t, nil
 }
 
 // firstWrite passes over savepointed commits, which archival may leave behind.
-func (t *timeline) firstWrite(savepointed func(time string) bool) string {
+func (t *timeline) firstWrite() string {
 	first := ""
 	if slices.ContainsFunc(t.instants, func(i *instant) bool { return isWrite(i.action) && i.state == completed }) {
 		for _, i := range t.instants {
 			if isWrite(i.action) {
-				if first = i.time; !savepointed(i.time) {
+				if first = i.time; t.savepoint(i.time) == nil {
 					break
 				}
 			}
 		}
 	}
 	return first
+}
+
+// find returns the action that was requested at a time, or nil.
+func (t *timeline) find(time string) *instant { return t.at(time, false) }
+
+// savepoint returns the savepoint of a commit, or nil.
+func (t *timeline) savepoint(time string) *instant { return t.at(time, true) }
+
+func (t *timeline) at(time string, savepoint bool) *instant {
+	n, _ := slices.BinarySearchFunc(t.instants, time, func(i *instant, time string) int { return cmp.Compare(i.time, time) })
+	for ; n < len(t.instants) && t.instants[n].time == time; n++ {
+		if (t.instants[n].action == actionSavepoint) == savepoint {
+			return t.instants[n]
+		}
+	}
+	return nil
 }
 
 // last returns the newest completed instant of an action, or nil.
@@ -124,16 +140,21 @@ func (t *timeline) last(action string) *instant {
 
 // readInstant returns the content of one of an instant's files, or nil if it has no such file.
 func (t *table) readInstant(ctx context.Context, i *instant, at state) (avro.Object, error) {
-	if i.files[at].Name == "" {
+	content, err := t.instantBytes(ctx, i, at)
+	if err != nil {
+		return nil, err
+	}
+	metadata, err := avro.ReadMetadata(content)
+	return metadata, storeError(t.name(t.timeline.folder, i.files[at].Name), err)
+}
+
+func (t *table) instantBytes(ctx context.Context, i *instant, at state) ([]byte, error) {
+	if i.files[at].Size == 0 {
 		return nil, nil
 	}
 	name := t.name(t.timeline.folder, i.files[at].Name)
 	content, err := store.ReadAll(ctx, t.store, name)
-	if err != nil {
-		return nil, storeError(name, err)
-	}
-	metadata, err := avro.ReadMetadata(content)
-	return metadata, storeError(name, err)
+	return content, storeError(name, err)
 }
 
 // isPlan reports whether a pending write is a table service, which changes no row and which anyone may run again.

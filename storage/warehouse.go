@@ -20,6 +20,7 @@ type warehouse struct {
 	place
 	confined bool
 	caches   sync.Map // a table's place to its *timelineCache
+	recent   sync.Map // a name to the *table that it last opened
 }
 
 // A place is a folder in a store.
@@ -47,13 +48,18 @@ func Open(location string, confined bool) (handle.Warehouse, error) {
 	return handle.OfWarehouse(w), nil
 }
 
-// isTable reports whether a folder holds .hoodie.
+// isTable reports whether a folder holds .hoodie with properties, which one that is half created or dropped does not.
 func (p place) isTable(ctx context.Context) (bool, error) {
-	_, err := p.store.List(ctx, p.name(metaFolder))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+	for _, name := range []string{propertiesFile, backupFile} {
+		file, err := p.store.Open(ctx, p.name(name))
+		if err == nil {
+			file.Close()
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			return err == nil, storeError(p.folder, err)
+		}
 	}
-	return err == nil, storeError(p.folder, err)
+	return false, nil
 }
 
 // children returns the tables and the other folders in a folder.
@@ -119,7 +125,11 @@ func (w *warehouse) Tables(ctx context.Context, database string) ([]string, erro
 		return []string{path.Base(folder.folder)}, err
 	}
 	tables, _, err := folder.children(ctx)
-	return tables, err
+	if err != nil {
+		return nil, err
+	}
+	attached, err := folder.attached(ctx)
+	return slices.Compact(slices.Sorted(slices.Values(append(tables, attached...)))), err
 }
 
 // isPlainName reports whether a name can be that of a folder, and means no other.
@@ -144,11 +154,28 @@ func (w *warehouse) locate(ctx context.Context, name hudi.Name) (place, error) {
 	if single, err := database.isTable(ctx); err != nil || single && strings.EqualFold(path.Base(database.folder), name.Table) {
 		return database, err
 	}
-	tables, err := w.Tables(ctx, name.Database)
-	if found, ok := findName(tables, name.Table); ok || err != nil {
-		return database.child(found), err
+	_, spelt, err := w.find(ctx, name)
+	if err != nil {
+		return place{}, err
 	}
-	return place{}, database.noSuchTable(ctx, name.Table, tables)
+	location, err := database.attachment(ctx, spelt)
+	if location == "" || err != nil {
+		return database.child(spelt), err
+	}
+	return w.resolve(location)
+}
+
+// find returns a table's database, and its name as it is spelt there.
+func (w *warehouse) find(ctx context.Context, name hudi.Name) (place, string, error) {
+	database, err := w.database(ctx, name.Database)
+	if err != nil {
+		return database, "", err
+	}
+	tables, err := w.Tables(ctx, name.Database)
+	if spelt, ok := findName(tables, name.Table); ok || err != nil {
+		return database, spelt, err
+	}
+	return database, "", database.noSuchTable(ctx, name.Table, tables)
 }
 
 func (p place) noSuchTable(ctx context.Context, name string, tables []string) error {
@@ -191,7 +218,24 @@ func (w *warehouse) Open(ctx context.Context, name hudi.Name) (hudi.Table, error
 	if err != nil {
 		return nil, err
 	}
-	return openTable(ctx, p, w.cacheOf(p))
+	t, err := openTable(ctx, p, w.cacheOf(p))
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (w *warehouse) Target(ctx context.Context, name hudi.Name, fresh bool) (hudi.Table, error) {
+	if t, ok := w.recent.Load(name); ok && !fresh {
+		return t.(*table), nil
+	}
+	w.recent.Delete(name)
+	opened, err := w.Open(ctx, name)
+	// What an attached name stands for, and how another engine's table spells its keys, may change behind our back.
+	if t, ok := opened.(*table); ok && t.isOurs() && (t.folder == w.name(name.Table) || t.folder == w.name(name.Database, name.Table)) {
+		w.recent.Store(name, t)
+	}
+	return opened, err
 }
 
 func (w *warehouse) cacheOf(p place) *timelineCache {

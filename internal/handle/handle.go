@@ -23,6 +23,15 @@ type Plan struct{ plan *plan.Plan }
 // Result is a running statement.
 type Result struct{ result plan.Result }
 
+// Transaction is an open transaction.
+type Transaction struct{ transaction plan.Transaction }
+
+// OfTransaction wraps a transaction.
+func OfTransaction(t plan.Transaction) Transaction { return Transaction{t} }
+
+// OpenTransaction unwraps a transaction.
+func OpenTransaction(h Transaction) plan.Transaction { return h.transaction }
+
 // OfWarehouse wraps a warehouse.
 func OfWarehouse(w hudi.Warehouse) Warehouse { return Warehouse{w} }
 

@@ -30,6 +30,8 @@ type Slice struct {
 	// The log blocks that apply are those within End or, if Only is set, of that commit.
 	End  Cut
 	Only *Commit
+	// The instants of pending plans that name the file group. Only a Writer fills them in.
+	Compaction, Clustering string
 }
 
 // Shows reports whether the log blocks of a commit apply.

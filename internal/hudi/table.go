@@ -50,17 +50,25 @@ type Warehouse interface {
 	Tables(ctx context.Context, database string) ([]string, error)
 	// Open returns a table as of its latest commit.
 	Open(ctx context.Context, name Name) (Table, error)
+	// Target returns a table to plan a write for. Unless it is to be fresh, it may be as it was
+	// last opened, since the write looks again under the lock.
+	Target(ctx context.Context, name Name, fresh bool) (Table, error)
+	Catalog
 }
 
 // A Table is a table as of one look at its timeline, so it never shows part of a commit.
 // It is safe for concurrent use, and holds nothing that needs closing.
 type Table interface {
 	Name() string
+	// Location tells the table from any other of the warehouse.
+	Location() string
 	Config() *Config
 	// Schema returns the user's columns as they were at a cut.
 	Schema(ctx context.Context, at Cut) ([]types.Field, error)
 	// History returns every completed write, archived ones too, in order of position.
 	History(ctx context.Context) ([]*Commit, error)
+	// LatestPosition returns the position of the last commit, or Start.
+	LatestPosition() string
 	// PositionOf returns the position of the commit requested at an instant.
 	PositionOf(ctx context.Context, instant string) (string, error)
 	// PendingWrite returns the oldest instant of an unfinished write that is no table service, or "".
@@ -77,6 +85,19 @@ type Table interface {
 
 	OpenBase(ctx context.Context, slice *Slice) (BaseFile, error)
 	OpenLogs(ctx context.Context, slice *Slice) (Logs, error)
+
+	// Options returns a session's, over the table's own and the defaults for a table of its origin.
+	Options(session Options) Options
+	// KeyGenerator fails if the table cannot be written.
+	KeyGenerator(ctx context.Context, session Options) (KeyGenerator, error)
+	// MayHold reports whether a slice's base file may hold any of the keys, by its key range and Bloom filter, and its rows.
+	MayHold(ctx context.Context, slice *Slice, keys Keys) (may bool, rows int64, err error)
+	// Lock waits for the table's lock, and rolls back the writes of our own that died.
+	Lock(ctx context.Context, session Options) (Writer, error)
+	// LockCompactions waits until no compaction of ours runs. It comes before Lock.
+	LockCompactions(ctx context.Context) (unlock func(), err error)
+	// Private returns the table as it is here, to Lock and to write in a local folder that no one else sees.
+	Private(folder string) Table
 }
 
 // Config is what a table's properties say.
@@ -127,6 +148,7 @@ func (c Cut) Includes(commit *Commit) bool {
 type Column struct {
 	Field types.Field
 	Path  []int // into nested structs
+	Index int   // of the field in the schema that it was looked up in
 	Role  Role
 	Parts []Column // of a MergeKey: the key fields
 }
@@ -156,7 +178,7 @@ func Lookup(schema []types.Field, name string) (Column, bool) {
 			return c, false
 		}
 		if depth == 0 {
-			c.Field = schema[at]
+			c.Field, c.Index = schema[at], at
 		} else {
 			c.Path = append(c.Path, at)
 		}
@@ -176,6 +198,15 @@ func (c Column) Type() *types.Type {
 		t = t.Fields[at].Type
 	}
 	return t
+}
+
+// ValuesOf returns the values of columns that Lookup gave, in rows of the same schema.
+func ValuesOf(columns []Column, rows *vector.Batch) []*vector.Vector {
+	values := make([]*vector.Vector, len(columns))
+	for i, column := range columns {
+		values[i] = column.Within(rows.Columns[column.Index])
+	}
+	return values
 }
 
 // Within returns the column's values, given those of its field.

@@ -7,16 +7,13 @@ import (
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-// Listing returns Values without rows, from two comma lists: of its STRING columns, and of the BIGINT ones that follow.
-func Listing(texts, counts string) *Values {
+// Listing returns Values without rows, from a list such as "name, size:count, done:flag". A column is a STRING unless it says.
+func Listing(columns string) *Values {
 	var fields []types.Field
-	add := func(list string, t *types.Type) {
-		for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
-			fields = append(fields, types.Field{Name: name, Type: t})
-		}
+	for column := range strings.SplitSeq(columns, ", ") {
+		name, kind, _ := strings.Cut(column, ":")
+		fields = append(fields, types.Field{Name: name, Type: map[string]*types.Type{"": types.String, "count": types.BigInt, "flag": types.Boolean}[kind]})
 	}
-	add(texts, types.String)
-	add(counts, types.BigInt)
 	return &Values{Columns: fields, Rows: vector.NewBatch(fields)}
 }
 

@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"sync"
 	"time"
 
 	"github.com/hudisql/hudisql/internal/expr"
@@ -21,7 +22,9 @@ type Session struct {
 	Memory    *memory.Budget
 	TempDir   string
 	// Options are Hudi's own keys for writing, and timeline_zone.
-	Options map[string]string
+	Options hudi.Options
+	// Queues is where the statements of one sql.DB meet to share commits.
+	Queues *sync.Map
 
 	Arguments      []*vector.Vector // one row each
 	NamedArguments map[string]*vector.Vector
@@ -37,11 +40,18 @@ type Plan struct {
 // A Result is a running statement. One goroutine drives it.
 type Result interface {
 	Fields() []types.Field
+	Outcome() Outcome
 	// Next returns a batch with rows, on loan until the following call, or io.EOF after the last.
 	// After any error, only Close is valid.
 	Next() (*vector.Batch, error)
 	// Close waits for the statement's goroutines, and frees its files and memory. It may be called at any time, and again.
 	Close()
+}
+
+// An Outcome is what a command did: the rows that it was given or matched, and the position of its commit, if any.
+type Outcome struct {
+	Affected int64
+	Position string
 }
 
 // A Node is an operator.

@@ -22,6 +22,7 @@ const (
 	ReadOnly        Code = "25006"
 	UnknownDatabase Code = "3D000"
 	Conflict        Code = "40001"
+	OutcomeUnknown  Code = "40003"
 	Forbidden       Code = "42501"
 	Syntax          Code = "42601"
 	DuplicateColumn Code = "42701"

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
@@ -20,6 +21,8 @@ import (
 type Local struct {
 	// Within, if set, is a folder that no name and no symbolic link may lead out of.
 	Within string
+	// Unsynced skips the syncs, for files that need not outlive the process.
+	Unsynced bool
 }
 
 // path admits a name, and returns it in the system's form.
@@ -51,15 +54,29 @@ func (l Local) List(ctx context.Context, folder string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A folder is read in pieces, so one that is changing could show a later commit without an earlier one.
+	const attempts = 100
 	children, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, absentIfUnreachable(err)
+	for attempt := 1; err == nil; attempt++ {
+		var entries []Entry
+		if entries, err = describe(folder, children); err != nil {
+			break
+		}
+		before := children
+		children, err = os.ReadDir(folder)
+		if err == nil && (attempt == attempts || slices.EqualFunc(before, children, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() })) {
+			return entries, nil
+		}
 	}
+	return nil, absentIfUnreachable(err)
+}
+
+func describe(folder string, children []fs.DirEntry) ([]Entry, error) {
 	entries := make([]Entry, 0, len(children))
 	for _, child := range children {
 		info, err := os.Stat(filepath.Join(folder, child.Name()))
 		if errors.Is(err, fs.ErrNotExist) {
-			continue // removed since the listing, or a broken link
+			continue // removed since, or a broken link
 		}
 		if err != nil {
 			return nil, err
@@ -125,7 +142,7 @@ func (l Local) Create(ctx context.Context, name string) (Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return localWriter{file}, nil
+	return localWriter{file, l}, nil
 }
 
 func (l Local) create(ctx context.Context, name string, flags int) (*os.File, error) {
@@ -133,20 +150,23 @@ func (l Local) create(ctx context.Context, name string, flags int) (*os.File, er
 	if err != nil {
 		return nil, err
 	}
-	if err := makeFolder(filepath.Dir(name)); err != nil {
+	if err := l.makeFolder(filepath.Dir(name)); err != nil {
 		return nil, err
 	}
 	return os.OpenFile(name, os.O_CREATE|flags, 0o666)
 }
 
-type localWriter struct{ *os.File }
+type localWriter struct {
+	*os.File
+	store Local
+}
 
 func (w localWriter) Abort() { _ = w.Close() }
 func (w localWriter) Commit() error {
-	if err := errors.Join(w.Sync(), w.Close()); err != nil {
+	if err := w.store.syncAndClose(w.File); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(w.Name()))
+	return w.store.syncFolder(filepath.Dir(w.Name()))
 }
 
 // Publish implements [Store].
@@ -158,6 +178,16 @@ func (l Local) Publish(ctx context.Context, name string, content []byte) error {
 		}
 		return w.Commit()
 	}
+	return l.place(ctx, name, content, os.Link) // which, unlike a rename, fails if the name is taken
+}
+
+// Replace implements [Store].
+func (l Local) Replace(ctx context.Context, name string, content []byte) error {
+	return l.place(ctx, name, content, os.Rename)
+}
+
+// place gives a name to a draft that is whole and durable.
+func (l Local) place(ctx context.Context, name string, content []byte, move func(from, to string) error) error {
 	// The leading dot keeps Java's timeline from parsing the name.
 	folder := filepath.Dir(filepath.FromSlash(name))
 	draft, err := l.create(ctx, filepath.Join(folder, "."+rand.Text()+".tmp"), os.O_WRONLY|os.O_EXCL)
@@ -165,15 +195,14 @@ func (l Local) Publish(ctx context.Context, name string, content []byte) error {
 		return err
 	}
 	_, err = draft.Write(content)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		// A link, unlike a rename, fails if the name is taken.
-		err = os.Link(draft.Name(), filepath.FromSlash(name))
+	if err = errors.Join(err, l.syncAndClose(draft)); err == nil {
+		err = move(draft.Name(), filepath.FromSlash(name))
 	}
 	_ = os.Remove(draft.Name())
 	if err != nil {
 		return err
 	}
-	return syncFolder(folder)
+	return l.syncFolder(folder)
 }
 
 // MakeFolder implements [Store].
@@ -182,47 +211,63 @@ func (l Local) MakeFolder(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	return makeFolder(folder)
+	return l.makeFolder(folder)
 }
 
-func makeFolder(folder string) error {
+func (l Local) makeFolder(folder string) error {
 	parent := filepath.Dir(folder)
 	if info, err := os.Stat(folder); err == nil && info.IsDir() || parent == folder {
 		return nil
 	}
-	if err := makeFolder(parent); err != nil {
+	if err := l.makeFolder(parent); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
-	return syncFolder(parent)
+	return l.syncFolder(parent)
 }
 
-func syncFolder(folder string) error {
-	if runtime.GOOS == "windows" {
+func (l Local) syncFolder(folder string) error {
+	if runtime.GOOS == "windows" || l.Unsynced {
 		return nil // its folders cannot be synced, and its file system journals them
 	}
 	file, err := os.Open(folder)
 	if err != nil {
 		return err
 	}
+	return l.syncAndClose(file)
+}
+
+func (l Local) syncAndClose(file *os.File) error {
+	if l.Unsynced {
+		return file.Close()
+	}
 	return errors.Join(file.Sync(), file.Close())
 }
 
 // Remove implements [Store].
-func (l Local) Remove(ctx context.Context, name string) error {
-	name, err := l.path(ctx, name)
-	if err != nil {
-		return err
+func (l Local) Remove(ctx context.Context, names ...string) error {
+	changed := map[string]bool{}
+	for _, name := range names {
+		name, err := l.path(ctx, name)
+		if err != nil {
+			return err
+		}
+		if _, err := os.Lstat(name); errors.Is(absentIfUnreachable(err), fs.ErrNotExist) {
+			continue
+		}
+		if err := os.RemoveAll(name); err != nil {
+			return err
+		}
+		changed[filepath.Dir(name)] = true
 	}
-	if _, err := os.Lstat(name); errors.Is(absentIfUnreachable(err), fs.ErrNotExist) {
-		return nil
+	for folder := range changed {
+		if err := l.syncFolder(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
-	if err := os.RemoveAll(name); err != nil {
-		return err
-	}
-	return syncFolder(filepath.Dir(name))
+	return nil
 }
 
 // Lock implements [Store] with a lock of the operating system's, which ends with its process.

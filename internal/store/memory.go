@@ -83,13 +83,22 @@ func (w *memoryWriter) Abort()        {}
 
 // Publish implements [Store].
 func (m *Memory) Publish(ctx context.Context, name string, content []byte) error {
+	return m.put(ctx, name, content, false)
+}
+
+// Replace implements [Store].
+func (m *Memory) Replace(ctx context.Context, name string, content []byte) error {
+	return m.put(ctx, name, content, true)
+}
+
+func (m *Memory) put(ctx context.Context, name string, content []byte, replace bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	folder := m.find(path.Dir(name), true)
-	if folder == nil || folder.children == nil || folder.children[path.Base(name)] != nil {
+	if folder == nil || folder.children == nil || folder.children[path.Base(name)] != nil && !replace {
 		return &fs.PathError{Op: "create", Path: name, Err: fs.ErrExist}
 	}
 	folder.children[path.Base(name)] = &memoryNode{content: bytes.Clone(content)}
@@ -107,11 +116,13 @@ func (m *Memory) MakeFolder(ctx context.Context, folder string) error {
 }
 
 // Remove implements [Store].
-func (m *Memory) Remove(ctx context.Context, name string) error {
+func (m *Memory) Remove(ctx context.Context, names ...string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if folder := m.find(path.Dir(name), false); folder != nil {
-		delete(folder.children, path.Base(name))
+	for _, name := range names {
+		if folder := m.find(path.Dir(name), false); folder != nil {
+			delete(folder.children, path.Base(name))
+		}
 	}
 	return ctx.Err()
 }

@@ -16,7 +16,7 @@ import (
 
 // A Store holds files under slash-separated names. It is safe for concurrent use.
 // A missing name gives [fs.ErrNotExist], and a name that is taken [fs.ErrExist].
-// What Publish, Remove or a writer's Commit did survives a power cut once it has returned.
+// What Publish, Replace, Remove or a writer's Commit did survives a power cut once it has returned.
 type Store interface {
 	// List returns the children of a folder, in order of name.
 	List(ctx context.Context, folder string) ([]Entry, error)
@@ -26,10 +26,12 @@ type Store interface {
 	Create(ctx context.Context, name string) (Writer, error)
 	// Publish creates a new file that is whole from the moment it can be seen.
 	Publish(ctx context.Context, name string, content []byte) error
+	// Replace is Publish, over any file of that name.
+	Replace(ctx context.Context, name string, content []byte) error
 	// MakeFolder creates a folder and those above it, where the store has folders.
 	MakeFolder(ctx context.Context, folder string) error
-	// Remove deletes a file, or a folder with all in it. A missing name is no error.
-	Remove(ctx context.Context, name string) error
+	// Remove deletes files, and folders with all in them. A missing name is no error.
+	Remove(ctx context.Context, names ...string) error
 	// Lock waits for a lock that excludes other processes too, and that a dead process no longer holds.
 	Lock(ctx context.Context, name string) (unlock func(), err error)
 }

@@ -156,6 +156,16 @@ func (t *Type) Equal(u *Type) bool {
 		slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
+// Nullable returns t with NULL allowed in every part but a map's key.
+func (t *Type) Nullable() *Type {
+	relaxed := *t
+	relaxed.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		relaxed.Fields[i].Type, relaxed.Fields[i].Required = f.Type.Nullable(), t.Kind == KindMap && i == 0
+	}
+	return &relaxed
+}
+
 // IsComparable reports whether values have an order and an equality, which maps do not.
 func (t *Type) IsComparable() bool {
 	return t.Kind != KindMap && !slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.Type.IsComparable() })

@@ -1,6 +1,10 @@
 package vector
 
-import "github.com/hudisql/hudisql/internal/types"
+import (
+	"math/bits"
+
+	"github.com/hudisql/hudisql/internal/types"
+)
 
 // A KeyTable numbers distinct keys in order of first appearance. NULL is a value like any other.
 // It is a flat table with open addressing, filled and probed a batch at a time.
@@ -44,8 +48,8 @@ func (t *KeyTable) Add(keys ...*Vector) []int32 {
 			t.slots[at] = hash>>32<<32 | uint64(t.Keys.Len)
 		}
 		t.probe.ids[row] = int32(t.slots[at]) - 1
-		if 2*t.Keys.Len > len(t.slots) {
-			t.grow()
+		if 4*t.Keys.Len > 3*len(t.slots) {
+			t.resize(2 * len(t.slots))
 		}
 	}
 	return t.probe.ids
@@ -85,9 +89,15 @@ func (t *KeyTable) locate(hash uint64, keys []*Vector, row int) uint64 {
 	}
 }
 
-func (t *KeyTable) grow() {
+// Reserve makes room for n keys in all.
+func (t *KeyTable) Reserve(n int) {
+	t.Keys.Reserve(n - t.Len())
+	t.resize(max(len(t.slots), 1<<bits.Len(uint(n+n/3))))
+}
+
+func (t *KeyTable) resize(slots int) {
 	old := t.slots
-	t.slots = make([]uint64, 2*len(old))
+	t.slots = make([]uint64, slots)
 	mask := uint64(len(t.slots) - 1)
 	for _, slot := range old {
 		if slot == 0 {

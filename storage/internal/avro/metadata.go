@@ -143,6 +143,10 @@ func (s *Schema) wrap(value any) any {
 			wrapped[i] = s.children[0].wrap(item)
 		}
 		return wrapped
+	case kindInt, kindLong:
+		return Object{"": value}.Int("") // JSON has only floats
+	case kindString:
+		return Object{"": value}.Text("") // an older file lacks newer fields
 	default:
 		return value
 	}

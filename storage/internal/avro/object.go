@@ -17,6 +17,8 @@ func (o Object) Int(name string) int64 {
 	switch n := o[name].(type) {
 	case int64:
 		return n
+	case int:
+		return int64(n)
 	case int32:
 		return int64(n)
 	case float64:

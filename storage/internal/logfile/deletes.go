@@ -155,21 +155,21 @@ func branchOf(t *types.Type) int64 {
 	return -1
 }
 
-// DeleteContent returns the content of a delete block for some rows of keys and their ordering values.
-func DeleteContent(keys *vector.Vector, partition string, ordering []*vector.Vector, rows []int32) []byte {
-	out := binary.AppendVarint(binary.BigEndian.AppendUint64(nil, contentVersion<<32), int64(len(rows)))
-	for _, row := range rows {
-		out = avro.AppendBytes(binary.AppendVarint(out, 1), keys.Bytes(int(row)))
+// DeleteContent returns the content of a delete block for one or more keys and their ordering values.
+func DeleteContent(keys *vector.Vector, partition string, ordering []*vector.Vector) []byte {
+	out := binary.AppendVarint(binary.BigEndian.AppendUint64(nil, contentVersion<<32), int64(keys.Len))
+	for row := range keys.Len {
+		out = avro.AppendBytes(binary.AppendVarint(out, 1), keys.Bytes(row))
 		out = avro.AppendBytes(binary.AppendVarint(out, 1), partition)
 		switch {
-		case len(ordering) == 0 || slices.ContainsFunc(ordering, func(v *vector.Vector) bool { return v.IsNull(int(row)) || v.Type.Kind == types.KindDecimal }):
+		case len(ordering) == 0 || slices.ContainsFunc(ordering, func(v *vector.Vector) bool { return v.IsNull(row) || v.Type.Kind == types.KindDecimal }):
 			out = binary.AppendVarint(binary.AppendVarint(out, branchInt), 0)
 		case len(ordering) == 1:
-			out = appendValue(out, ordering[0], int(row))
+			out = appendValue(out, ordering[0], row)
 		default:
 			out = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(out, branchSeveral), 1), int64(len(ordering)))
 			for _, v := range ordering {
-				out = appendValue(out, v, int(row))
+				out = appendValue(out, v, row)
 			}
 			out = append(out, 0)
 		}

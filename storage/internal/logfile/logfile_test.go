@@ -23,7 +23,7 @@ func sampleLog(t testing.TB) []byte {
 	log := AppendBlock(nil, Avro, map[Key]string{InstantTime: "1", RecordPositions: positions}, content.Bytes)
 	key, ordering := vector.OfString(types.String, "k"), []*vector.Vector{vector.OfInt(types.BigInt, 5), vector.OfString(types.String, "a")}
 	for n := range 3 {
-		log = AppendBlock(log, Delete, map[Key]string{InstantTime: "2"}, DeleteContent(key, "p", ordering[:n], []int32{0}))
+		log = AppendBlock(log, Delete, map[Key]string{InstantTime: "2"}, DeleteContent(key, "p", ordering[:n]))
 	}
 	return log
 }
@@ -63,7 +63,7 @@ func TestDeleteOrdering(t *testing.T) {
 
 func FuzzLog(f *testing.F) {
 	f.Add(sampleLog(f))
-	f.Add(DeleteContent(vector.OfString(types.String, "k"), "", []*vector.Vector{vector.OfFloat(types.Double, 1)}, []int32{0, 0}))
+	f.Add(DeleteContent(vector.OfString(types.String, "k"), "", []*vector.Vector{vector.OfFloat(types.Double, 1)}))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		blocks, gaps, err := Scan(t.Context(), store.Bytes(content))
 		covered := int64(0)

@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/hudisql/hudisql/internal/decimal"
-	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
@@ -26,14 +25,6 @@ const (
 var codecsByName = map[string]compress.Compression{
 	"gzip": compress.Codecs.Gzip, "snappy": compress.Codecs.Snappy, "zstd": compress.Codecs.Zstd,
 	"uncompressed": compress.Codecs.Uncompressed, "none": compress.Codecs.Uncompressed,
-}
-
-// CheckCodec refuses a codec that NewWriter does not know.
-func CheckCodec(name string) error {
-	if _, ok := codecsByName[strings.ToLower(name)]; !ok {
-		return sqlerr.New(sqlerr.Unsupported, "cannot write the Parquet codec %q; use gzip, snappy, zstd or uncompressed", name)
-	}
-	return nil
 }
 
 // A Writer writes batches as one Parquet file, with the types laid out as Spark lays them out.
@@ -71,11 +62,8 @@ func (w *countingWriter) settle(err *error) {
 	}
 }
 
-// NewWriter starts a file. The columns named as unique get no dictionary.
+// NewWriter starts a file in one of the codecs above. The columns named as unique get no dictionary.
 func NewWriter(to io.Writer, fields []types.Field, codec string, unique ...string) (*Writer, error) {
-	if err := CheckCodec(codec); err != nil {
-		return nil, err
-	}
 	properties := []parquet.WriterProperty{
 		parquet.WithCompression(codecsByName[strings.ToLower(codec)]), parquet.WithDataPageSize(pageSize),
 		parquet.WithPageIndexEnabled(true), parquet.WithBatchSize(vector.BatchRows), parquet.WithRootName("record"),

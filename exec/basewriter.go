@@ -1,0 +1,140 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// wholeRows returns the scan of a table's slices with the columns that a file is written from.
+func wholeRows(table hudi.Table, schema []types.Field, from ...*hudi.Slice) *plan.Scan {
+	scan := &plan.Scan{Table: table, Schema: schema, Slices: from, Outputs: hudi.MetaCount + len(schema)}
+	for _, field := range slices.Concat(hudi.MetaFields, schema) {
+		scan.Columns = append(scan.Columns, plan.ScanColumn{Field: field})
+	}
+	return scan
+}
+
+// readWhole merges a slice, and hands over its rows after saying how many there are at most.
+func (r *run) readWhole(ctx context.Context, table hudi.Table, schema []types.Field, slice *hudi.Slice, start func(rows int64) error, emit emitter) error {
+	reading := newReading(wholeRows(table, schema, slice))
+	if reading.stored[hudi.RecordKeyAt] = reading.rule.key; !table.Config().MetaFields && len(reading.rule.key.Parts) == 0 {
+		reading.stored[hudi.RecordKeyAt].Role = hudi.Stored // such a table is only appended to
+	}
+	m, err := r.merge(ctx, table, slice, reading.rule, reading.logColumns())
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	rows := int64(len(m.winners))
+	if m.base != nil {
+		rows += m.base.Rows()
+	}
+	if err := start(rows); err != nil {
+		return err
+	}
+	reader := reading.newReader()
+	defer reader.close()
+	return reader.readAll(ctx, m, emit)
+}
+
+// baseFiles writes rows to a slice's next base file and, past a size, on to those of new file groups.
+type baseFiles struct {
+	ctx     context.Context
+	write   hudi.Write
+	slice   *hudi.Slice
+	maxSize int64 // 0 for one file
+	left    int64 // rows, at most
+	file    hudi.FileWriter
+	counts  hudi.Counts
+}
+
+func (f *baseFiles) open() (err error) {
+	if f.file == nil {
+		f.file, err = f.write.CreateBase(f.ctx, f.slice, f.left)
+	}
+	return err
+}
+
+func (f *baseFiles) add(b *vector.Batch) error {
+	if f.file != nil && f.maxSize > 0 && f.file.Size() >= f.maxSize {
+		if err := f.finish(); err != nil {
+			return err
+		}
+		f.slice = f.write.NewGroup(f.slice.Partition, -1)
+	}
+	if err := f.open(); err != nil {
+		return err
+	}
+	if f.left -= int64(b.Len); f.maxSize > 0 {
+		f.counts.Inserts += int64(b.Len)
+	}
+	return f.file.Write(b)
+}
+
+// finish writes a file even without rows, since it must supersede the one before.
+func (f *baseFiles) finish() error {
+	if err := f.open(); err != nil {
+		return err
+	}
+	err := f.file.Finish(f.counts)
+	f.close()
+	return err
+}
+
+func (f *baseFiles) close() {
+	if f.file != nil {
+		f.file.Close()
+		f.file, f.counts = nil, hudi.Counts{}
+	}
+}
+
+// writeBase writes a group's rows that the commit leaves alone, and then the commit's own.
+func (r *run) writeBase(ctx context.Context, write hudi.Write, route *router, d *destination) error {
+	out := &baseFiles{ctx: ctx, write: write, slice: d.Slice, left: d.rows.rows, counts: d.counts}
+	defer out.close()
+	var room vector.Batch
+	var rows []int32
+	keep := func(b *vector.Batch, drop func(row int32) bool) error {
+		if rows = slices.DeleteFunc(vector.Sequence(rows, 0, b.Len), drop); len(rows) == 0 {
+			return nil
+		}
+		return out.add(selection(&room, b, rows))
+	}
+	if len(d.DataFiles()) > 0 {
+		printer, count := route.newPrinter(), func(rows int64) error {
+			out.left += rows
+			return nil
+		}
+		err := r.readWhole(ctx, route.table, route.Schema, d.Slice, count, func(b *vector.Batch) error {
+			if !route.indexed {
+				return out.add(b)
+			}
+			ids := route.find(printer, d.Partition, b.Columns[hudi.RecordKeyAt])
+			return keep(b, func(row int32) bool { return ids[row] >= 0 && route.identities[ids[row]].final != 0 })
+		})
+		if err != nil {
+			return err
+		}
+	} else if d.bucket < 0 {
+		out.maxSize, out.counts = route.options.Int(hudi.MaxFileSize), hudi.Counts{}
+	}
+	room = vector.Batch{}
+	err := d.rows.each(ctx, func(b *vector.Batch) error {
+		return keep(b, func(row int32) bool { return b.Columns[hudi.OperationAt].Text(int(row)) == kindStored[deletion] })
+	})
+	if err != nil {
+		return err
+	}
+	return out.finish()
+}
+
+// find returns the identity of each key in a partition, or -1.
+func (c *changeSet) find(p *printer, partition string, keys *vector.Vector) []int32 {
+	high, low := p.print(keys, func(int) string { return partition })
+	return c.prints.Find(&p.probe, high, low)
+}

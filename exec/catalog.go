@@ -1,0 +1,90 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// perform runs a command, and returns its rows if it has any.
+func (r *run) perform(ctx context.Context, command plan.Command) (rows *plan.Values, err error) {
+	defer sqlerr.Recover(&err)
+	if n, ok := command.(*plan.Write); ok {
+		return nil, r.write(ctx, n)
+	}
+	if _, ok := r.session.Warehouse.(*transaction); ok {
+		return nil, sqlerr.New(sqlerr.Unsupported, "a transaction takes queries, INSERT, UPDATE and DELETE; run this statement outside it")
+	}
+	switch n := command.(type) {
+	case *plan.Service:
+		return r.call(ctx, n)
+	case *plan.CreateTable:
+		err = r.createTable(ctx, n)
+	case *plan.AlterTable:
+		err = r.alterTable(ctx, n)
+	case *plan.CreateDatabase:
+		var created bool
+		if created, err = r.session.Warehouse.CreateDatabase(ctx, n.Name); err == nil && !created && !n.IfNotExists {
+			err = sqlerr.New(sqlerr.TableExists, "the database %q exists already; add IF NOT EXISTS, or choose another name", n.Name)
+		}
+	case *plan.Drop:
+		if err = r.drop(ctx, n); err != nil && n.IfExists && (sqlerr.CodeOf(err) == sqlerr.UnknownTable || sqlerr.CodeOf(err) == sqlerr.UnknownDatabase) {
+			err = nil
+		}
+	}
+	return nil, err
+}
+
+func (r *run) createTable(ctx context.Context, n *plan.CreateTable) error {
+	warehouse := r.session.Warehouse
+	created, err := warehouse.Create(ctx, n.Name, n.Definition)
+	if err == nil && !created && !n.IfNotExists {
+		err = sqlerr.New(sqlerr.TableExists, "the table %s exists already; add IF NOT EXISTS, or DROP it first", n.Name)
+	}
+	if !created || n.Fill == nil {
+		return err
+	}
+	var fill *plan.Write
+	table, err := warehouse.Open(ctx, n.Name)
+	if err == nil {
+		fill, err = n.Fill(ctx, table)
+	}
+	if err == nil {
+		err = r.write(ctx, fill)
+	}
+	if err != nil && sqlerr.CodeOf(err) != sqlerr.OutcomeUnknown {
+		err = errors.Join(err, warehouse.Drop(context.WithoutCancel(ctx), n.Name))
+	}
+	return err
+}
+
+func (r *run) alterTable(ctx context.Context, n *plan.AlterTable) (err error) {
+	r.outcome.Position, err = r.underLock(ctx, n.Table, false, func(w hudi.Writer) (string, error) {
+		if n.Columns != nil {
+			return w.AddColumns(ctx, n.Columns)
+		}
+		return "", w.SetProperties(ctx, n.Properties)
+	})
+	return err
+}
+
+func (r *run) drop(ctx context.Context, n *plan.Drop) error {
+	warehouse := r.session.Warehouse
+	if n.Name.Table+n.Name.Path != "" {
+		return warehouse.Drop(ctx, n.Name)
+	}
+	if n.Cascade && !strings.EqualFold(n.Name.Database, hudi.DefaultDatabase) {
+		tables, err := warehouse.Tables(ctx, n.Name.Database)
+		for i := 0; i < len(tables) && err == nil; i++ {
+			err = warehouse.Drop(ctx, hudi.Name{Database: n.Name.Database, Table: tables[i]})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return warehouse.DropDatabase(ctx, n.Name.Database)
+}

@@ -1,0 +1,207 @@
+package exec
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A changeSet is the rows of the statements that share a commit, numbered in order, and the identities that they touch.
+// It holds a few words for each row; the rows themselves stay in their spools.
+type changeSet struct {
+	*staged    // the first statement, with which the others agree
+	statements []*staged
+	indexed    bool
+
+	kinds   []rowKind
+	targets []int32       // of each row: its identity or, if not indexed, its place; negative for a delete from every partition
+	values  *vector.Batch // the ordering value of each row, and then of the stored versions
+
+	identities []identity
+	prints     *vector.KeyTable // numbers the identities
+	seed       uint64
+	places     []*place
+	placeIDs   map[placeID]int32
+	keys       map[string]*hudi.Keys // by partition
+
+	// The keys that are deleted from every partition, and the identities that each has.
+	everywhere *vector.KeyTable
+	siblings   [][]int32
+}
+
+// An identity is a partition and a record key, with its state as the rows are applied.
+type identity struct {
+	place   int32
+	stored  int32 // into the look-up's results, plus one
+	final   int32 // the last row that won, plus one
+	version int32 // the row of values that holds its ordering value
+	kind    rowKind
+	lived   bool // a row of this commit made it visible
+	listed  bool // in a delete block
+}
+
+type placeID struct {
+	partition string
+	bucket    int
+}
+
+// A place is where new keys go.
+type place struct {
+	placeID
+	fresh int64
+	into  []*destination
+	given int64
+	host  *group // of a bucket that gets no new key
+}
+
+// A printer works out fingerprints: 128 bits of a hash with a random seed, which stand for an identity.
+// Millions of keys would not fit in memory as text.
+type printer struct {
+	seed      uint64
+	high, low *vector.Vector
+	scratch   []byte
+	probe     vector.Probe
+}
+
+func (c *changeSet) newPrinter() *printer {
+	return &printer{seed: c.seed, high: vector.New(types.BigInt), low: vector.New(types.BigInt)}
+}
+
+func (p *printer) print(keys *vector.Vector, partition func(row int) string) (high, low *vector.Vector) {
+	p.high.Reset()
+	p.low.Reset()
+	for row := range keys.Len {
+		p.scratch = append(append(append(p.scratch[:0], partition(row)...), 0), keys.Bytes(row)...)
+		sum := xxh3.Hash128Seed(p.scratch, p.seed)
+		p.high.AppendInt(int64(sum.Hi))
+		p.low.AppendInt(int64(sum.Lo))
+	}
+	return p.high, p.low
+}
+
+func newChangeSet(ctx context.Context, statements []*staged) (*changeSet, error) {
+	c := &changeSet{
+		staged: statements[0], statements: statements, values: emptyBatch(statements[0].rule.ordering), seed: rand.Uint64(),
+		prints: vector.NewKeyTable(types.BigInt, types.BigInt), placeIDs: map[placeID]int32{}, keys: map[string]*hudi.Keys{},
+		everywhere: vector.NewKeyTable(types.String),
+	}
+	total := 0
+	for _, s := range statements {
+		total, c.indexed = total+int(s.rows.rows), c.indexed || !s.appends()
+	}
+	if c.targets = make([]int32, 0, total); c.indexed {
+		c.identities = make([]identity, 0, total)
+		c.prints.Reserve(total)
+		c.values.Reserve(total)
+	}
+	p := c.newPrinter()
+	err := c.eachBatch(ctx, func(b *vector.Batch, _ int32) error { return c.index(b, p, total) })
+	if c.siblings = make([][]int32, c.everywhere.Len()); err != nil || len(c.siblings) == 0 {
+		return c, err
+	}
+	return c, c.eachBatch(ctx, func(b *vector.Batch, first int32) error {
+		for row, key := range c.everywhere.Find(&p.probe, b.Columns[hudi.RecordKeyAt]) {
+			c.addSibling(key, c.targets[int(first)+row])
+		}
+		return nil
+	})
+}
+
+func (c *changeSet) addSibling(key, id int32) {
+	if key >= 0 && id >= 0 && !slices.Contains(c.siblings[key], id) {
+		c.siblings[key] = append(c.siblings[key], id)
+	}
+}
+
+// eachBatch hands over the rows, with the number of the first of each batch.
+func (c *changeSet) eachBatch(ctx context.Context, visit func(b *vector.Batch, first int32) error) error {
+	first := int32(0)
+	for _, s := range c.statements {
+		err := s.rows.each(ctx, func(b *vector.Batch) error {
+			first += int32(b.Len)
+			return visit(b, first-int32(b.Len))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *changeSet) index(b *vector.Batch, p *printer, total int) error {
+	keys, partitions := b.Columns[hudi.RecordKeyAt], b.Columns[hudi.PartitionPathAt]
+	var ids []int32
+	if c.indexed {
+		c.values.AppendRange(&vector.Batch{Columns: hudi.ValuesOf(c.rule.ordering, &vector.Batch{Columns: b.Columns[hudi.MetaCount:]})}, 0, b.Len)
+		ids = c.prints.Add(p.print(keys, func(row int) string {
+			if partitions.IsNull(row) {
+				return "/" // no partition's path
+			}
+			return partitions.Text(row)
+		}))
+		c.identities = vector.Padded(c.identities, c.prints.Len())
+	}
+	at := int32(-1)
+	for row := range b.Len {
+		kind, err := kindOf(false, false, b.Columns[hudi.OperationAt], row)
+		if c.kinds = append(c.kinds, kind); err != nil {
+			return err
+		}
+		if partitions.IsNull(row) {
+			c.noteKey("/", keys.Text(row), total)
+			c.targets = append(c.targets, -1-c.everywhere.Add(vector.OfString(types.String, keys.Text(row)))[0])
+			continue
+		}
+		if id := (placeID{partitions.Text(row), c.generator.Bucket(keys.Text(row))}); at < 0 || c.places[at].placeID != id {
+			at = c.placeOf(id)
+		}
+		if !c.indexed {
+			c.targets = append(c.targets, at)
+			continue
+		}
+		c.noteKey(c.places[at].partition, keys.Text(row), total)
+		c.targets, c.identities[ids[row]].place = append(c.targets, ids[row]), at
+	}
+	return nil
+}
+
+func (c *changeSet) placeOf(id placeID) int32 {
+	at, known := c.placeIDs[id]
+	if !known {
+		at, id.partition = int32(len(c.places)), strings.Clone(id.partition)
+		c.placeIDs[id], c.places = at, append(c.places, &place{placeID: id})
+	}
+	return at
+}
+
+// noteKey widens what is looked for in a partition. Many keys pass any Bloom filter, so of those only the range is kept.
+func (c *changeSet) noteKey(partition, key string, total int) {
+	const few = 20_000
+	keys := c.keys[partition]
+	if keys == nil {
+		keys = &hudi.Keys{Min: strings.Clone(key)}
+		if c.keys[partition] = keys; total <= few {
+			keys.All = vector.New(types.String)
+		}
+	}
+	if hudi.CompareKeys(key, keys.Min) < 0 {
+		keys.Min = strings.Clone(key)
+	}
+	if hudi.CompareKeys(key, keys.Max) > 0 {
+		keys.Max = strings.Clone(key)
+	}
+	if keys.All != nil {
+		keys.All.AppendString(key)
+	}
+}
+
+func (c *changeSet) size() int64 {
+	return c.prints.Size() + c.values.Size() + int64(20*cap(c.identities)+5*cap(c.targets))
+}

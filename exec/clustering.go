@@ -1,0 +1,117 @@
+package exec
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// A clustering says which file groups to join.
+type clustering struct {
+	// With tiered, only eight or more of like size are joined, so that a row is rewritten a few times in its life and no more.
+	tiered     bool
+	order      []string
+	partitions []string // nil for all
+}
+
+// choose returns the slices to join, by partition.
+func (c clustering) choose(all []*hudi.Slice, options hudi.Options) (chosen [][]*hudi.Slice) {
+	type set struct {
+		partition string
+		tier      int
+	}
+	sets, least := map[set][]*hudi.Slice{}, 2
+	var order []set
+	if c.tiered {
+		least = 8
+	} else if c.order != nil {
+		least = 1
+	}
+	for _, s := range all {
+		id, size := set{partition: s.Partition}, sizeOf(s)
+		if c.tiered {
+			id.tier = bits.Len64(uint64(size>>18)+1) / 3
+		}
+		full := c.order == nil && size >= options.Int(hudi.MaxFileSize)/2
+		if full || size >= options.Int(hudi.ClusterSmall) || s.Compaction+s.Clustering != "" || c.partitions != nil && !slices.Contains(c.partitions, s.Partition) {
+			continue
+		}
+		if sets[id] = append(sets[id], s); len(sets[id]) == least {
+			order = append(order, id)
+		}
+	}
+	for _, id := range order {
+		chosen = append(chosen, sets[id])
+	}
+	return chosen
+}
+
+// cluster joins small file groups under the table's lock. It returns a row if it did.
+func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.Values, error) {
+	done, table, options := plan.Listing("timestamp, input_group_size:count, state, involved_partitions"), w.Table(), w.Options()
+	all, err := w.Slices(ctx)
+	chosen := c.choose(all, options)
+	if err != nil || len(chosen) == 0 {
+		return done, err
+	}
+	generator, err := table.KeyGenerator(ctx, options)
+	if err != nil || generator.Bucket("") >= 0 && c.tiered {
+		return done, err
+	} else if generator.Bucket("") >= 0 {
+		return nil, sqlerr.New(sqlerr.Unsupported, "%s has a bucket index, whose file groups cannot be joined", table.Name())
+	}
+	schema, err := table.Schema(ctx, hudi.Cut{})
+	if err != nil {
+		return nil, err
+	}
+	var keys []plan.SortKey
+	for _, name := range c.order {
+		at := types.Find(schema, name)
+		if keys = append(keys, plan.SortKey{Column: hudi.MetaCount + at, NullsFirst: true}); at < 0 {
+			return nil, sqlerr.New(sqlerr.UnknownColumn, "%s has no column %s to order by", table.Name(), sqlerr.Excerpt(name))
+		}
+	}
+	write, err := w.Begin(ctx, hudi.OpCluster, slices.Concat(chosen...)...)
+	if err != nil {
+		return nil, err
+	}
+	var partitions []string
+	_, err = finish(ctx, write, func() (err error) {
+		for i := 0; i < len(chosen) && err == nil; i++ {
+			var rows plan.Node = wholeRows(table, schema, chosen[i]...)
+			if keys != nil {
+				rows = &plan.Sort{Input: rows, Keys: keys, Keep: -1}
+			}
+			partitions, err = append(partitions, chosen[i][0].Partition), r.join(ctx, w, write, chosen[i], rows)
+		}
+		return err
+	})
+	done.Add(write.Instant(), int64(len(chosen)), "COMPLETED", strings.Join(slices.Compact(partitions), ","))
+	return done, err
+}
+
+func (r *run) join(ctx context.Context, w hudi.Writer, write hudi.Write, joined []*hudi.Slice, rows plan.Node) error {
+	files, err := w.Table().Files(ctx)
+	if err != nil {
+		return err
+	}
+	out := &baseFiles{ctx: ctx, write: write, slice: write.NewGroup(joined[0].Partition, -1), maxSize: w.Options().Int(hudi.MaxFileSize)}
+	defer out.close()
+	for _, s := range joined {
+		write.Replace(s)
+		out.left += sizeOf(s) / 16 // near enough to size a Bloom filter
+	}
+	if err = files.Check("", joined...); err == nil {
+		err = r.inOrder(ctx, rows, out.add)
+	}
+	if err != nil {
+		return err
+	}
+	return out.finish()
+}

@@ -1,0 +1,152 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// commit writes staged statements as one commit. A transaction that has read the table gives its snapshot's position.
+func (r *run) commit(ctx context.Context, w hudi.Writer, statements []*staged, snapshot string) (position string, err error) {
+	c, err := newChangeSet(ctx, statements)
+	claim := r.memory.Claim("the keys of this write")
+	defer claim.Release()
+	if err = cmp.Or(err, claim.Resize(c.size())); err != nil {
+		return "", err
+	}
+	route := &router{decision: &decision{changeSet: c, transaction: snapshot != ""}, table: w.Table(), options: w.Options(), groups: map[string][]*group{}}
+	groups, replaced, err := route.findGroups(ctx, w)
+	if err != nil || len(c.targets)+len(replaced) == 0 && !slices.ContainsFunc(statements, func(s *staged) bool { return s.count > 0 }) {
+		return "", err
+	}
+	if c.indexed {
+		if route.stored, err = r.lookUp(ctx, c, w.Table(), groups, snapshot); err != nil {
+			return "", err
+		}
+		if err := route.fold(); err != nil {
+			return "", err
+		}
+		if err := route.chooseFiles(); err != nil {
+			return "", err
+		}
+	}
+	spill := &spill{folder: r.session.TempDir}
+	defer spill.close()
+	if err := route.placeNewKeys(ctx, r.threads); err != nil {
+		return "", err
+	}
+	if err := route.route(ctx, spill); err != nil {
+		return "", err
+	}
+	for _, g := range groups {
+		if g.rewrite {
+			route.destinationOf(g, -1) // it may only lose a duplicate
+		}
+	}
+	if err := checkPlans(route.destinations, replaced); err != nil {
+		return "", err
+	}
+	if !slices.ContainsFunc(route.destinations, func(d *destination) bool { return d.FileID != "" && (d.rewrite || c.full) }) {
+		c.prints, c.targets = nil, nil // the largest part of a load, and only stored rows are matched against it
+	}
+	return r.writeFiles(ctx, w, route, replaced)
+}
+
+// findGroups splits the table's file groups into those that stay and those that an overwrite replaces.
+func (r *router) findGroups(ctx context.Context, w hudi.Writer) (kept, replaced []*group, err error) {
+	all, err := w.Slices(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := w.Table().Files(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	written := map[string]bool{}
+	for _, p := range r.places {
+		written[p.partition] = true
+	}
+	for _, slice := range all {
+		g, replace := &group{Slice: slice}, r.Operation == hudi.OpOverwriteTable || r.Dynamic && written[slice.Partition]
+		for i := 0; i < len(r.Partitions) && !replace && !r.Dynamic; i++ {
+			if replace, err = r.generator.Matches(slice.Partition, r.Partitions[i]); err != nil {
+				return nil, nil, err
+			}
+		}
+		if replace {
+			replaced = append(replaced, g)
+		} else if written[slice.Partition] || r.everywhere.Len() > 0 {
+			if err := files.Check("", slice); err != nil {
+				return nil, nil, err
+			}
+			kept, r.groups[slice.Partition] = append(kept, g), append(r.groups[slice.Partition], g)
+		}
+	}
+	return kept, replaced, nil
+}
+
+// checkPlans keeps a write from what a pending plan will supersede. Only a log may follow a planned compaction.
+func checkPlans(destinations []*destination, replaced []*group) error {
+	changed := slices.Clone(replaced)
+	for _, d := range destinations {
+		changed = append(changed, d.group)
+	}
+	var compact []*group
+	for i, g := range changed {
+		if g.Clustering != "" {
+			return sqlerr.New(sqlerr.WrongState, "the pending clustering %s has the file group %s; let its engine run it, or CALL rollback_to_instant for it", g.Clustering, g.FileID)
+		}
+		if g.Compaction != "" && (g.rewrite || i < len(replaced)) {
+			compact = append(compact, g)
+		}
+	}
+	if compact != nil {
+		return mustCompact{compact}
+	}
+	return nil
+}
+
+func (r *run) writeFiles(ctx context.Context, w hudi.Writer, route *router, replaced []*group) (string, error) {
+	operation := route.Operation
+	if slices.ContainsFunc(route.statements, func(s *staged) bool { return s.Operation != operation }) {
+		operation = hudi.OpUpsert
+	}
+	write, err := w.Begin(ctx, operation)
+	if err != nil {
+		return "", err
+	}
+	for _, g := range replaced {
+		write.Replace(g.Slice)
+	}
+	return finish(ctx, write, func() error {
+		return r.each(ctx, len(route.destinations), func(ctx context.Context, index, _ int) error {
+			d := route.destinations[index]
+			if d.FileID == "" && d.rows == nil {
+				return nil
+			}
+			if d.rows = cmp.Or(d.rows, &spool{}); d.FileID == "" {
+				d.Slice = write.NewGroup(d.Partition, d.bucket)
+			}
+			if d.rewrite {
+				return r.writeBase(ctx, write, route, d)
+			}
+			return r.writeLog(ctx, write, route, d)
+		})
+	})
+}
+
+// finish commits a write if its files can be written, and aborts it otherwise.
+func finish(ctx context.Context, write hudi.Write, writeFiles func() error) (string, error) {
+	err := func() (err error) {
+		defer sqlerr.Recover(&err)
+		return writeFiles()
+	}()
+	if err != nil {
+		write.Abort(ctx)
+		return "", err
+	}
+	return write.Commit(ctx)
+}

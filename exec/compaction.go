@@ -1,0 +1,108 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+)
+
+// A compaction says which of its two halves to do.
+type compaction struct {
+	schedule, execute bool
+	ifIdle            bool     // do not wait for a compaction that is running
+	only              []*group // nil for every group that has logs
+	instant           string   // the one plan to run, or empty for all
+}
+
+// scheduleCompaction returns the plan's instant, or "" if no group needs one.
+func scheduleCompaction(ctx context.Context, w hudi.Writer, only []*group) (instant string, size int, err error) {
+	all, err := w.Slices(ctx)
+	all = slices.DeleteFunc(all, func(s *hudi.Slice) bool {
+		return len(s.Logs) == 0 || s.Compaction+s.Clustering != "" ||
+			only != nil && !slices.ContainsFunc(only, func(g *group) bool { return g.Partition == s.Partition && g.FileID == s.FileID })
+	})
+	if err != nil || len(all) == 0 {
+		return "", 0, err
+	}
+	instant, err = w.ScheduleCompaction(ctx, all)
+	return instant, len(all), err
+}
+
+// compact runs the pending plans, and then makes and runs a new one. It returns a row for each.
+func (r *run) compact(ctx context.Context, table hudi.Table, options hudi.Options, c compaction) (*plan.Values, error) {
+	done := plan.Listing("timestamp, operation_size:count, state")
+	if c.execute {
+		waiting, cancel := context.WithCancel(ctx)
+		defer cancel()
+		if c.ifIdle {
+			defer time.AfterFunc(100*time.Millisecond, cancel).Stop()
+		}
+		unlock, err := table.LockCompactions(waiting)
+		if err != nil && waiting.Err() != nil {
+			return done, ctx.Err()
+		} else if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	for more := true; more; {
+		w, err := table.Lock(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		more, err = r.compactOnce(ctx, w, &c, done)
+		if w.Close(); err != nil {
+			return nil, err
+		}
+	}
+	return done, nil
+}
+
+func (r *run) compactOnce(ctx context.Context, w hudi.Writer, c *compaction, done *plan.Values) (more bool, err error) {
+	pending, err := w.Compactions(ctx)
+	pending = slices.DeleteFunc(pending, func(instant string) bool { return !c.execute || c.instant != "" && instant != c.instant })
+	if err != nil {
+		return false, err
+	}
+	if len(pending) == 0 {
+		if !c.schedule {
+			return false, nil
+		}
+		instant, size, err := scheduleCompaction(ctx, w, c.only)
+		if instant == "" || err != nil {
+			return false, err
+		}
+		if c.schedule, pending = false, []string{instant}; !c.execute {
+			done.Add(instant, int64(size), "REQUESTED")
+			return false, nil
+		}
+	}
+	table := w.Table()
+	schema, err := table.Schema(ctx, hudi.Cut{})
+	if err != nil {
+		return false, err
+	}
+	write, planned, err := w.BeginCompaction(ctx, pending[0])
+	if err != nil {
+		return false, err
+	}
+	_, err = finish(ctx, write, func() error {
+		return r.each(ctx, len(planned), func(ctx context.Context, index, _ int) error {
+			out := &baseFiles{ctx: ctx, write: write, slice: planned[index]}
+			defer out.close()
+			count := func(rows int64) error {
+				out.left = rows
+				return nil
+			}
+			if err := r.readWhole(ctx, table, schema, planned[index], count, out.add); err != nil {
+				return err
+			}
+			return out.finish()
+		})
+	})
+	done.Add(pending[0], int64(len(planned)), "COMPLETED")
+	return c.schedule || len(pending) > 1, err
+}

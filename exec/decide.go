@@ -1,0 +1,171 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A decision applies a change set's rows, in order and by the table's merge rule, to what is stored.
+type decision struct {
+	*changeSet
+	stored      []stored
+	transaction bool
+
+	deletesIn map[int32][]int32 // of a row that deletes from every partition, the identities that it does delete
+	idle      map[int32]bool    // deletes that have nothing to delete and no row to store
+}
+
+// mustCompact says that some file groups have to be compacted before the rows can take effect.
+type mustCompact struct{ groups []*group }
+
+func (mustCompact) Error() string { return "file groups must be compacted first" }
+
+func (d *decision) storedOf(x *identity) *stored {
+	if x.stored == 0 {
+		return nil
+	}
+	return &d.stored[x.stored-1]
+}
+
+func (d *decision) versionAt(r record, value int32) version {
+	return version{r, d.values.Columns, int(value)}
+}
+
+// shows reports whether a log record would win against what a group stores.
+func (d *decision) shows(v version, s *stored) bool {
+	return (s.log < 0 || d.rule.beatsLog(v, d.versionAt(s.record, s.log))) &&
+		(s.base < 0 || d.rule.alwaysBeatsBase(v) || notOlder(v, d.versionAt(record{}, s.base)))
+}
+
+// current returns the kind and the ordering value of an identity's winner so far, if it has one.
+func (d *decision) current(x *identity) (v version, exists bool) {
+	switch s := d.storedOf(x); {
+	case x.final != 0:
+		return d.versionAt(record{kind: x.kind}, x.version), true
+	case s != nil && s.log >= 0:
+		return d.versionAt(s.record, s.log), true
+	case s != nil && s.base >= 0:
+		return d.versionAt(record{}, s.base), true
+	}
+	return version{}, false
+}
+
+func (d *decision) isLive(x *identity) bool {
+	v, exists := d.current(x)
+	return exists && !v.kind.removes() || x.final == 0 && x.stored != 0 && d.storedOf(x).visible > 0
+}
+
+func (d *decision) fold() error {
+	d.deletesIn, d.idle = map[int32][]int32{}, map[int32]bool{}
+	row := int32(0)
+	for _, s := range d.statements {
+		first, matched := row, map[int32]int32{}
+		for ; row < first+int32(s.rows.rows); row++ {
+			ids := d.targets[row : row+1]
+			if ids[0] < 0 {
+				ids = slices.DeleteFunc(slices.Clone(d.siblings[-1-ids[0]]), func(id int32) bool { return !d.isLive(&d.identities[id]) })
+				d.deletesIn[row] = ids
+			}
+			for _, id := range ids {
+				x := &d.identities[id]
+				if stored := d.storedOf(x); s.Matched && x.final == 0 && stored != nil && stored.visible > 1 {
+					matched[id] = stored.visible * int32(1+vector.Bit(s.Update))
+				}
+				if _, ambiguous := matched[id]; ambiguous && !s.Update {
+					matched[id]--
+				}
+				if err := d.apply(x, row, first, s); err != nil {
+					return err
+				}
+			}
+		}
+		for _, left := range matched {
+			if left != 0 {
+				return sqlerr.New(sqlerr.Unsupported, "%s holds a key several times, and changing some of its rows is not supported; DELETE all of them, or INSERT the one to keep", d.Table.Name())
+			}
+		}
+	}
+	return nil
+}
+
+// apply lets one row meet an identity. first is the first row of its statement.
+func (d *decision) apply(x *identity, row, first int32, s *staged) error {
+	v, stored, live := d.versionAt(record{kind: d.kinds[row]}, row), d.storedOf(x), d.isLive(x)
+	if d.transaction && (stored != nil && stored.changed || s.Matched && !live && x.final <= first) {
+		return sqlerr.New(sqlerr.Conflict, "another writer changed a row of %s that this transaction changes too; %w", d.Table.Name(), errLost)
+	}
+	older, exists := d.current(x)
+	lacksOrdering := len(v.ordering) > 0 && v.ordering[0].IsNull(v.row)
+	if v.kind == deletion && !live && (lacksOrdering || len(v.ordering) == 0) && d.full {
+		d.idle[row] = true
+	}
+	if v.kind == deletion && lacksOrdering && exists {
+		v.row = older.row
+	}
+	wins := !exists || d.rule.beatsLog(v, older)
+	if x.final == 0 && exists && stored.log < 0 {
+		wins = d.shows(v, stored)
+	}
+	// A +I of a key that an earlier statement deleted always takes effect.
+	if !wins && v.kind == insert && !live && x.final <= first {
+		if wins = true; d.full && x.final != 0 {
+			return sqlerr.New(sqlerr.Unsupported, "a FULL table cannot store a delete and then an insert with a lower ordering value in one commit; commit the delete first")
+		}
+	}
+	if wins && !d.idle[row] {
+		x.final, x.version, x.kind, x.lived = row+1, int32(v.row), v.kind, x.lived || !v.kind.removes()
+	}
+	return nil
+}
+
+// groupOf returns the group in which an identity's rows belong, or nil if it is as good as new.
+// A key that only a tombstone knows may start afresh, and Spark's index finds it only if it does so in a base file.
+func (d *decision) groupOf(x *identity) *group {
+	s := d.storedOf(x)
+	if s == nil || s.visible == 0 && s.position < 0 && !x.kind.removes() && !d.full && d.places[x.place].bucket < 0 {
+		return nil
+	}
+	return s.group
+}
+
+// isWritten reports whether an UPSERT commit stores anything for an identity.
+func (d *decision) isWritten(x *identity) bool {
+	s := d.storedOf(x)
+	return x.final != 0 && (!x.kind.removes() || s != nil && s.visible > 0 || x.lived && d.Table.Config().MergeOnRead)
+}
+
+// chooseFiles settles which groups get a log and which a new base file.
+func (d *decision) chooseFiles() error {
+	var compact []*group
+	for id := range d.identities {
+		x := &d.identities[id]
+		g, s := d.groupOf(x), d.storedOf(x)
+		if g == nil || x.final == 0 || !d.full && !d.isWritten(x) {
+			continue
+		}
+		v := d.versionAt(record{kind: x.kind}, x.version)
+		// Hudi's readers throw on a delete without a comparable ordering value, once the key has other records.
+		unstorable := x.kind.removes() && slices.ContainsFunc(v.ordering, func(o *vector.Vector) bool { return o.IsNull(v.row) || o.Type.Kind == types.KindDecimal })
+		switch loses := !d.shows(v, s); {
+		case loses && s.visible == 0 && !x.kind.removes():
+			compact = append(compact, g)
+		case d.full && s.visible > 1:
+			return sqlerr.New(sqlerr.Unsupported, "%s holds a key several times, which a FULL table cannot change; INSERT OVERWRITE it without the duplicates", d.Table.Name())
+		case d.full:
+		case !d.Table.Config().MergeOnRead || s.visible > 1 || s.visible > 0 && (loses || unstorable):
+			g.rewrite = true
+			for _, other := range s.others {
+				other.rewrite = true
+			}
+		default:
+			g.logged = true
+		}
+	}
+	if compact != nil {
+		return mustCompact{compact}
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+)
+
+// report logs the failure of a service that followed a commit. The commit stands, and the next one tries again.
+func report(ctx context.Context, table hudi.Table, service string, err error) {
+	if err != nil && ctx.Err() == nil {
+		slog.WarnContext(ctx, "hudisql: a table service failed after a commit", "table", table.Name(), "service", service, "error", err)
+	}
+}
+
+// serveLocked runs the services that are due after a commit, and returns the compactions to run once the lock is free.
+func (r *run) serveLocked(ctx context.Context, w hudi.Writer) (due []string) {
+	options, table := w.Options(), w.Table()
+	on := func(key string) bool { return options.Is(key, "true") && !w.Stale() && ctx.Err() == nil }
+	if on(hudi.ClusterInline) && w.WritesSince(hudi.OpCluster) >= int(options.Int(hudi.ClusterAfter)) {
+		_, chosen := options[hudi.ClusterAfter]
+		_, err := r.cluster(ctx, w, clustering{tiered: !chosen})
+		report(ctx, table, "clustering", err)
+	}
+	if table.Config().MergeOnRead && (on(hudi.CompactInline) || on(hudi.CompactSchedule)) && w.WritesSince(hudi.OpCompact) >= int(options.Int(hudi.CompactAfter)) {
+		_, _, err := scheduleCompaction(ctx, w, nil)
+		report(ctx, table, "compaction", err)
+	}
+	if on(hudi.CleanAutomatic) {
+		_, err := w.Clean(ctx, int(options.Int(hudi.CleanRetained)))
+		report(ctx, table, "clean", err)
+	}
+	if on(hudi.ArchiveAuto) {
+		_, err := archive(ctx, w, options)
+		report(ctx, table, "archival", err)
+	}
+	if on(hudi.CompactInline) {
+		var err error
+		due, err = w.Compactions(ctx)
+		report(ctx, table, "compaction", err)
+	}
+	return due
+}
+
+func (r *run) serveUnlocked(ctx context.Context, table hudi.Table, due []string) {
+	if len(due) > 0 {
+		_, err := r.compact(ctx, table, r.session.Options, compaction{execute: true, ifIdle: true})
+		report(ctx, table, "compaction", err)
+	}
+}
+
+// archive keeps more commits than the cleaner does, which counts them on the active timeline.
+func archive(ctx context.Context, w hudi.Writer, options hudi.Options) (int, error) {
+	keep, limit := int(options.Int(hudi.KeepMin)), int(options.Int(hudi.KeepMax))
+	if retained := int(options.Int(hudi.CleanRetained)); keep <= retained && options.Is(hudi.CleanAutomatic, "true") {
+		keep, limit = retained+1, retained+1+max(limit-keep, 1)
+	}
+	return w.Archive(ctx, keep, limit)
+}
+
+// call runs a table service by name.
+func (r *run) call(ctx context.Context, n *plan.Service) (*plan.Values, error) {
+	args, options := n.Args, n.Options
+	if n.Procedure == "run_compaction" {
+		op := cmp.Or(args["op"], "run")
+		return r.compact(ctx, n.Table, options, compaction{schedule: op != "execute" && args["timestamp"] == "", execute: op != "schedule", instant: args["timestamp"]})
+	}
+	w, err := n.Table.Lock(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	list := func(text string) []string { return strings.FieldsFunc(text, func(r rune) bool { return r == ',' }) }
+	result := ""
+	switch n.Procedure {
+	case "run_clustering":
+		var c clustering
+		if args["order"] != "" {
+			c.order = list(strings.ReplaceAll(args["order"], " ", ""))
+		}
+		if args["selected_partitions"] != "" {
+			c.partitions = list(args["selected_partitions"])
+		}
+		return r.cluster(ctx, w, c)
+	case "run_clean":
+		done := plan.Listing("start_clean_time, total_files_deleted:count, earliest_commit_to_retain")
+		cleaned, err := w.Clean(ctx, int(w.Options().Int(hudi.CleanRetained)))
+		if cleaned.Instant != "" {
+			done.Add(cleaned.Instant, int64(cleaned.Files), cleaned.EarliestRetained)
+		}
+		return done, err
+	case "archive_commits":
+		done := plan.Listing("result:count, archived_commits:count")
+		count, err := archive(ctx, w, w.Options())
+		done.Add(int64(0), int64(count))
+		return done, err
+	case "create_savepoint":
+		result, err = "create_savepoint_result", w.Savepoint(ctx, args["commit_time"], args["user"], args["comments"])
+	case "delete_savepoint":
+		result, err = "delete_savepoint_result", w.DeleteSavepoint(ctx, args["instant_time"])
+	case "rollback_to_savepoint":
+		result, err = "rollback_savepoint_result", w.Restore(ctx, args["instant_time"])
+	default:
+		result, err = "rollback_result", w.Rollback(ctx, args["instant_time"])
+	}
+	done := plan.Listing(result + ":flag")
+	done.Add(int64(1))
+	return done, err
+}

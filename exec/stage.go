@@ -1,0 +1,211 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// staged rows are one statement's, checked and placed, with the meta columns before the user's.
+// The operation column holds each row's kind, and a NULL partition stands for every partition.
+type staged struct {
+	*plan.Write
+	options   hudi.Options
+	generator hudi.KeyGenerator
+	rule      *mergeRule
+	full      bool
+	rows      *spool
+	count     int64 // as given or matched
+	removes   bool
+}
+
+// appends reports whether the rows go in without a look for their keys.
+func (s *staged) appends() bool {
+	return !s.Matched && (len(s.Table.Config().KeyFields) == 0 || s.Operation == hudi.OpInsert || s.Operation == hudi.OpBulkInsert) && s.generator.Bucket("") < 0
+}
+
+func (s *staged) overwrites() bool {
+	return s.Operation == hudi.OpOverwrite || s.Operation == hudi.OpOverwriteTable || s.Operation == hudi.OpDeletePartition
+}
+
+// stage runs a write's input. Whatever is wrong with a row is found here, before the table is touched.
+func (r *run) stage(ctx context.Context, n *plan.Write, into *spill) (s *staged, err error) {
+	s = &staged{Write: n, options: r.session.Options, rule: newMergeRule(n.Table, n.Schema), rows: &spool{spill: into, chunkRows: vector.BatchRows}}
+	if s.generator, err = n.Table.KeyGenerator(ctx, s.options); err != nil {
+		return nil, err
+	}
+	if s.full, err = n.Table.StoresRowKinds(ctx); err != nil {
+		return nil, err
+	}
+	st := &stager{staged: s, meta: vector.NewBatch(hudi.MetaFields)}
+	for _, name := range n.Table.Config().PartitionFields {
+		column, _ := hudi.Lookup(n.Schema, name)
+		st.partitions = append(st.partitions, column)
+	}
+	if values, isLiteral := n.Input.(*plan.Values); isLiteral {
+		return s, values.Rows.Each(st.add)
+	}
+	return s, r.inOrder(ctx, n.Input, st.add)
+}
+
+type stager struct {
+	*staged
+	partitions  []hudi.Column
+	meta        *vector.Batch
+	both, pairs vector.Batch
+	kinds       []rowKind
+	kept        []int32
+	keyPrefix   string
+}
+
+func (s *stager) add(in *vector.Batch) (err error) {
+	s.count += int64(in.Len)
+	if s.Update {
+		if in, err = s.pairUp(in); err != nil {
+			return err
+		}
+	}
+	user := &vector.Batch{Len: in.Len, Columns: in.Columns[plan.InputColumns:]}
+	s.meta.Reset()
+	if err := s.readKinds(in.Columns[plan.InputKind], user); err != nil {
+		return err
+	}
+	if err := cmp.Or(s.place(in, user), s.checkRequired(user)); err != nil {
+		return err
+	}
+	for _, column := range s.meta.Columns {
+		column.AppendNulls(in.Len - column.Len)
+	}
+	return s.rows.add(&vector.Batch{Len: in.Len, Columns: slices.Concat(s.meta.Columns, user.Columns)}, s.kept)
+}
+
+// pairUp turns each row of an update into a -U and its +U.
+func (s *stager) pairUp(in *vector.Batch) (*vector.Batch, error) {
+	width := plan.InputColumns + len(s.Schema)
+	before := &vector.Batch{Len: in.Len, Columns: in.Columns[:width]}
+	after := &vector.Batch{Len: in.Len, Columns: slices.Concat(in.Columns[:plan.InputColumns], in.Columns[width:])}
+	old := hudi.ValuesOf(s.rule.ordering, &vector.Batch{Columns: before.Columns[plan.InputColumns:]})
+	updated := hudi.ValuesOf(s.rule.ordering, &vector.Batch{Columns: after.Columns[plan.InputColumns:]})
+	s.both.Reset()
+	s.both.AppendRange(before, 0, in.Len)
+	s.both.AppendRange(after, 0, in.Len)
+	kinds, order := s.both.Columns[plan.InputKind], s.kept[:0]
+	kinds.Reset()
+	for row := range in.Len {
+		if vector.CompareRows(updated, row, old, row) < 0 {
+			return nil, sqlerr.New(sqlerr.BadValue, "UPDATE lowers the ordering column %s of the key %s, so the update would lose; DELETE the row and INSERT it again",
+				strings.Join(s.rule.OrderingFields, ", "), in.Columns[plan.InputKey].FormatJSON(nil, row))
+		}
+		kinds.AppendString(kindNames[updateBefore])
+		order = append(order, int32(row), int32(in.Len+row))
+	}
+	for range in.Len {
+		kinds.AppendString(kindNames[updateAfter])
+	}
+	s.pairs.Gather(&s.both, order)
+	return &s.pairs, nil
+}
+
+func (s *stager) readKinds(names *vector.Vector, user *vector.Batch) error {
+	flags := hudi.ValuesOf(s.rule.flags, user)
+	s.kinds, s.kept = s.kinds[:0], s.kept[:0]
+	for row := range user.Len {
+		kind := insert
+		if !names.IsNull(row) {
+			at := slices.Index(kindNames[:], names.Text(row))
+			if kind = rowKind(at); at < 0 {
+				return sqlerr.New(sqlerr.BadValue, "%s is no row kind; %s takes +I, -U, +U or -D", sqlerr.Excerpt(names.Text(row)), plan.RowKindColumn)
+			}
+		}
+		if kind != updateBefore && s.rule.isFlagged(flags, row) {
+			kind = deletion
+		}
+		if kind != insert && s.appends() && (kind != updateAfter || len(s.Table.Config().KeyFields) == 0) {
+			return sqlerr.New(sqlerr.BadValue, "a %s row needs a look-up by key, and this INSERT only appends; give the table a key, and use operation(upsert)", kindNames[kind])
+		}
+		s.kinds = append(s.kinds, kind)
+		if s.meta.Columns[hudi.OperationAt].AppendString(kindStored[kind]); kind != updateBefore || s.full {
+			s.kept, s.removes = append(s.kept, int32(row)), s.removes || kind.removes()
+		}
+	}
+	return nil
+}
+
+// place fills in the key and the partition.
+func (s *stager) place(in, user *vector.Batch) error {
+	keys, partitions, config := s.meta.Columns[hudi.RecordKeyAt], s.meta.Columns[hudi.PartitionPathAt], s.Table.Config()
+	if s.Matched && config.MetaFields {
+		keys.AppendRange(in.Columns[plan.InputKey], 0, in.Len)
+		partitions.AppendRange(in.Columns[plan.InputPartition], 0, in.Len)
+		return nil
+	}
+	if len(config.KeyFields) > 0 {
+		if err := s.generator.RecordKeys(keys, user); err != nil {
+			return err
+		}
+	} else if s.Matched {
+		return sqlerr.New(sqlerr.Unsupported, "%s has neither meta fields nor a key, so its rows cannot be changed", s.Table.Name())
+	}
+	// A table without key fields gets its keys now, so that a transaction finds its own rows by them.
+	for keys.Len < in.Len {
+		if s.keyPrefix == "" {
+			s.keyPrefix = fmt.Sprintf("%s000_%d_", time.Now().UTC().Format("20060102150405"), rand.Int64())
+		}
+		keys.AppendString(s.keyPrefix + strconv.FormatInt(s.rows.rows+int64(keys.Len), 10))
+	}
+	if err := s.generator.PartitionPaths(partitions, user); err != nil {
+		return err
+	}
+	for _, values := range hudi.ValuesOf(s.partitions, user) {
+		for row, null := range values.Nulls {
+			if null && s.kinds[row] == deletion && !s.Matched {
+				partitions.SetNull(row)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *stager) checkRequired(user *vector.Batch) error {
+	for c, field := range s.Schema {
+		if !field.Required && !field.Type.IsNested() {
+			continue
+		}
+		for _, row := range s.kept {
+			if s.kinds[row] != deletion && lacksValue(field, user.Columns[c], int(row)) {
+				return sqlerr.New(sqlerr.NullViolation, "the column %q takes no NULL there, and a row has one; give it a value", field.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// lacksValue reports whether a value is NULL, or holds one, where its field forbids that.
+func lacksValue(field types.Field, v *vector.Vector, row int) bool {
+	if v.IsNull(row) || !field.Type.IsNested() {
+		return field.Required && v.IsNull(row)
+	}
+	inner := vector.Span{Start: row, End: row + 1}
+	if v.Layout == vector.Lists {
+		inner = v.Spans[row]
+	}
+	for c, part := range field.Type.Fields {
+		for i := inner.Start; i < inner.End; i++ {
+			if lacksValue(part, v.Children[c], i) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,141 @@
+package exec
+
+import (
+	"context"
+	"os"
+
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// A transaction implements [plan.Transaction]. One goroutine uses it at a time.
+type transaction struct {
+	hudi.Warehouse
+	session *plan.Session
+	byName  map[hudi.Name]*pinned
+	tables  map[string]*pinned // by location
+
+	target     *pinned
+	statements []*staged
+	spill      spill
+
+	// To read its own writes, it commits them to a private copy of the table, as late as it can.
+	private hudi.Table
+	folder  string
+	applied int
+}
+
+// A pinned table is the snapshot that a transaction sees.
+type pinned struct {
+	table hudi.Table
+	read  bool
+}
+
+// Begin starts a transaction.
+func Begin(session handle.Session) handle.Transaction {
+	s := handle.OpenSession(session)
+	return handle.OfTransaction(&transaction{Warehouse: s.Warehouse, session: s, byName: map[hudi.Name]*pinned{}, tables: map[string]*pinned{}, spill: spill{folder: s.TempDir}})
+}
+
+func (t *transaction) pin(ctx context.Context, name hudi.Name) (*pinned, error) {
+	if t.byName[name] == nil {
+		table, err := t.Warehouse.Open(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if t.tables[table.Location()] == nil {
+			t.tables[table.Location()] = &pinned{table: table}
+		}
+		t.byName[name] = t.tables[table.Location()]
+	}
+	return t.byName[name], nil
+}
+
+func (t *transaction) Target(ctx context.Context, name hudi.Name, _ bool) (hudi.Table, error) {
+	p, err := t.pin(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return p.table, nil
+}
+
+func (t *transaction) Open(ctx context.Context, name hudi.Name) (hudi.Table, error) {
+	p, err := t.pin(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if p.read = true; p != t.target {
+		return p.table, nil
+	}
+	if t.private == nil {
+		if t.folder, err = os.MkdirTemp(t.session.TempDir, "hudisql-"); err != nil {
+			return nil, spillError(t.session.TempDir, err)
+		}
+		t.private = p.table.Private(t.folder)
+	}
+	if t.applied == len(t.statements) {
+		return t.private, nil
+	}
+	r := newRun(t.session)
+	defer r.memory.Close()
+	_, err = r.underLock(ctx, t.private, false, func(w hudi.Writer) (string, error) {
+		position, err := r.commit(ctx, w, t.statements[t.applied:], "")
+		if err == nil && w.Stale() {
+			err = spillError(t.folder, os.ErrInvalid)
+		} else if err == nil {
+			t.private, t.applied = w.Table(), len(t.statements)
+		}
+		return position, err
+	})
+	return t.private, err
+}
+
+func (t *transaction) add(ctx context.Context, r *run, n *plan.Write) error {
+	p := t.tables[n.Table.Location()]
+	if t.target != nil && t.target != p {
+		return sqlerr.New(sqlerr.Unsupported, "a transaction is one commit on one table, and this one writes %s already; write %s in another", t.target.table.Name(), n.Table.Name())
+	}
+	s, err := r.stage(ctx, n, &t.spill)
+	switch {
+	case err != nil:
+		return err
+	case s.overwrites():
+		return sqlerr.New(sqlerr.Unsupported, "overwriting in a transaction is not supported; DELETE and INSERT, or run it by itself")
+	case len(t.statements) > 0 && s.appends() != t.statements[0].appends() && len(n.Table.Config().KeyFields) > 0:
+		return sqlerr.New(sqlerr.Unsupported, "a transaction cannot mix operation(insert) with changes by key; use two")
+	}
+	if r.outcome.Affected, t.session = s.count, r.session; s.count > 0 {
+		t.target, t.statements = p, append(t.statements, s)
+	}
+	return nil
+}
+
+func (t *transaction) Commit(ctx context.Context) (position string, err error) {
+	defer t.Rollback()
+	defer sqlerr.Recover(&err)
+	if t.target == nil {
+		return "", nil
+	}
+	// Rows that were written without a look at the table depend on nothing, and so conflict with nothing.
+	snapshot := ""
+	if t.target.read {
+		snapshot = t.target.table.LatestPosition()
+	}
+	r := newRun(t.session)
+	defer r.memory.Close()
+	return r.underLock(ctx, t.target.table, true, func(w hudi.Writer) (string, error) {
+		if !t.statements[0].suits(ctx, w.Table()) {
+			return "", sqlerr.New(sqlerr.Conflict, "the columns or the properties of %s changed meanwhile; %w", w.Table().Name(), errLost)
+		}
+		return r.commit(ctx, w, t.statements, snapshot)
+	})
+}
+
+func (t *transaction) Rollback() {
+	if t.spill.close(); t.folder != "" {
+		_ = os.RemoveAll(t.folder)
+	}
+	t.target, t.statements = nil, nil
+}

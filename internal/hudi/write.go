@@ -1,0 +1,174 @@
+package hudi
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// The places of the meta columns in rows that are written. The user's columns follow.
+const (
+	CommitTimeAt = iota
+	CommitSeqnoAt
+	RecordKeyAt
+	PartitionPathAt
+	FileNameAt
+	OperationAt
+	MetaCount
+)
+
+// The operations of commits, as Hudi names them.
+const (
+	OpUpsert          = "UPSERT"
+	OpInsert          = "INSERT"
+	OpBulkInsert      = "BULK_INSERT"
+	OpDelete          = "DELETE"
+	OpOverwrite       = "INSERT_OVERWRITE"
+	OpOverwriteTable  = "INSERT_OVERWRITE_TABLE"
+	OpDeletePartition = "DELETE_PARTITION"
+	OpAlterSchema     = "ALTER_SCHEMA"
+	OpCompact         = "COMPACT"
+	OpCluster         = "CLUSTER"
+)
+
+// A Catalog changes what a warehouse holds.
+type Catalog interface {
+	// Create makes or attaches a table, and reports whether the name was free.
+	Create(ctx context.Context, name Name, definition Definition) (bool, error)
+	// Drop deletes the files only of a table that was created in the warehouse.
+	Drop(ctx context.Context, name Name) error
+	// CreateDatabase reports whether the name was free.
+	CreateDatabase(ctx context.Context, name string) (bool, error)
+	// DropDatabase drops a database without tables.
+	DropDatabase(ctx context.Context, name string) error
+}
+
+// A Definition is what CREATE TABLE says. Without columns it attaches the table at Location.
+type Definition struct {
+	Columns     []types.Field
+	PrimaryKey  []string
+	PartitionBy []string
+	Properties  map[string]string // by Spark's, Flink's or Hudi's names
+	Location    string
+	Like        Table // gives the properties that are not given
+}
+
+// A KeyGenerator places rows of the user's columns. One goroutine uses it at a time.
+type KeyGenerator interface {
+	// RecordKeys appends each row's key. The table must have key fields.
+	RecordKeys(out *vector.Vector, rows *vector.Batch) error
+	// PartitionPaths appends each row's partition.
+	PartitionPaths(out *vector.Vector, rows *vector.Batch) error
+	// Matches reports whether a partition is one for these values of some partition fields.
+	Matches(partition string, values map[string]*vector.Vector) (bool, error)
+	// Bucket returns the bucket of a record key, or -1 if the table has none.
+	Bucket(key string) int
+}
+
+// Keys are record keys to look for.
+type Keys struct {
+	Min, Max string         // in the order of CompareKeys
+	All      *vector.Vector // nil if they are too many to try one by one
+}
+
+// CompareKeys orders record keys as Java does, by UTF-16 units.
+func CompareKeys(a, b string) int {
+	i := 0
+	for i < len(a) && i < len(b) && a[i] == b[i] {
+		i++
+	}
+	// UTF-8's order differs only in putting the four-byte characters after U+E000 to U+FFFF.
+	if i < len(a) && i < len(b) && min(a[i], b[i]) >= 0xee && (a[i] >= 0xf0) != (b[i] >= 0xf0) {
+		a, b = b, a
+	}
+	return strings.Compare(a[i:], b[i:])
+}
+
+// A Writer holds a table's lock, which excludes every other hudisql writer. One goroutine drives it.
+type Writer interface {
+	// Table returns the table as of the writer's last change.
+	Table() Table
+	// Options returns those of the table under the writer's session.
+	Options() Options
+	// Slices returns the latest file slices, with the pending plans that name them.
+	Slices(ctx context.Context) ([]*Slice, error)
+	// Stale reports whether Table lacks the writer's last commit, because the store failed right after it.
+	Stale() bool
+	// Begin starts a commit. A clustering names the slices that it joins.
+	Begin(ctx context.Context, operation string, clustered ...*Slice) (Write, error)
+
+	// ScheduleCompaction plans the compaction of slices.
+	ScheduleCompaction(ctx context.Context, slices []*Slice) (instant string, err error)
+	// Compactions returns the instants of the plans that may be run, oldest first.
+	Compactions(ctx context.Context) ([]string, error)
+	// BeginCompaction starts a plan. The writer gives up its lock until Commit or Abort, so writes go on meanwhile.
+	BeginCompaction(ctx context.Context, instant string) (Write, []*Slice, error)
+	// WritesSince counts the writes on the active timeline after the last completed or planned operation of a kind.
+	WritesSince(operation string) int
+
+	// Clean deletes the files that the last so many commits do not need.
+	Clean(ctx context.Context, retain int) (Cleaned, error)
+	// Archive moves all but keep commits off the active timeline, once it has more than limit. It returns how many.
+	Archive(ctx context.Context, keep, limit int) (int, error)
+	// Savepoint keeps the files of a commit from the cleaner, and DeleteSavepoint releases them.
+	Savepoint(ctx context.Context, instant, user, comments string) error
+	DeleteSavepoint(ctx context.Context, instant string) error
+	// Rollback undoes the latest commit, or a pending write.
+	Rollback(ctx context.Context, instant string) error
+	// Restore undoes every commit after a savepoint, or after the latest if instant is empty.
+	Restore(ctx context.Context, instant string) error
+
+	AddColumns(ctx context.Context, columns []types.Field) (position string, err error)
+	SetProperties(ctx context.Context, properties map[string]string) error
+
+	Close()
+}
+
+// Cleaned is what a clean did. Its instant is empty if there was nothing to do.
+type Cleaned struct {
+	Instant, EarliestRetained string
+	Files                     int
+}
+
+// A Write is a commit under way. Its files may be written by several goroutines.
+// Either Commit succeeds, or nothing of it is ever seen.
+type Write interface {
+	Instant() string
+	// NewGroup returns the empty slice of a new file group. The bucket is -1 if there are none.
+	NewGroup(partition string, bucket int) *Slice
+	// CreateBase starts the base file that supersedes a slice. The number of rows sizes its Bloom filter.
+	CreateBase(ctx context.Context, slice *Slice, rows int64) (FileWriter, error)
+	// CreateLog starts a log file of a slice.
+	CreateLog(ctx context.Context, slice *Slice) (LogWriter, error)
+	// Replace takes a file group out of the table.
+	Replace(slice *Slice)
+	// Commit publishes the write durably. On failure it aborts.
+	Commit(ctx context.Context) (position string, err error)
+	// Abort removes what was written, as far as the store allows; the next writer removes the rest.
+	Abort(ctx context.Context)
+}
+
+// Counts are the rows of a file, for its commit's metadata.
+type Counts struct{ Inserts, Updates, Deletes int64 }
+
+// A FileWriter takes rows of the meta columns and the user's. A row without a commit time is this write's.
+type FileWriter interface {
+	Write(rows *vector.Batch) error
+	// Size returns about how many bytes there are so far.
+	Size() int64
+	// Finish makes the file durable and part of the commit.
+	Finish(counts Counts) error
+	// Close frees the file. It may follow Finish.
+	Close()
+}
+
+// A LogWriter writes each batch as a block.
+type LogWriter interface {
+	FileWriter
+	// Position says which rows of the base file, ascending, the records of the next block are for.
+	Position(rows []uint32)
+	// Delete writes a delete block.
+	Delete(keys *vector.Vector, ordering []*vector.Vector) error
+}

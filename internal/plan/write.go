@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A Command is a node that changes something. It runs to its end before any of its rows are read.
+type Command interface {
+	Node
+	isCommand()
+}
+
+type command struct{}
+
+func (command) isCommand()            {}
+func (command) Fields() []types.Field { return nil }
+
+// The first columns of a Write's input. The user's follow, and for an update the user's again, as they are to be.
+const (
+	InputKind = iota
+	InputKey
+	InputPartition
+	InputColumns
+)
+
+// A Write is INSERT, UPDATE, DELETE or TRUNCATE: one commit, or nothing.
+type Write struct {
+	command
+	Table     hudi.Table
+	Schema    []types.Field
+	Operation string
+	Input     Node
+
+	// Matched rows were read from the table, and bring their stored key and partition.
+	Matched, Update bool
+	ReadsTable      bool
+	// Mode is the write mode that a hint asks for: "full", "upsert" or empty.
+	Mode string
+
+	// An overwrite replaces the partitions that match any of these values, or with Dynamic those that it writes to.
+	Partitions []map[string]*vector.Vector
+	Dynamic    bool
+
+	// Replan plans the statement again, for the table as it is under the lock.
+	Replan func(ctx context.Context, table hudi.Table) (*Write, error)
+}
+
+// CreateTable makes or attaches a table.
+type CreateTable struct {
+	command
+	Name        hudi.Name
+	Definition  hudi.Definition
+	IfNotExists bool
+	// Fill plans the write of AS SELECT, or is nil.
+	Fill func(ctx context.Context, table hudi.Table) (*Write, error)
+}
+
+// Drop drops a table or, if the name has none, a database.
+type Drop struct {
+	command
+	Name              hudi.Name
+	IfExists, Cascade bool
+}
+
+// CreateDatabase makes a database.
+type CreateDatabase struct {
+	command
+	Name        string
+	IfNotExists bool
+}
+
+// AlterTable adds columns or sets properties.
+type AlterTable struct {
+	command
+	Table      hudi.Table
+	Columns    []types.Field
+	Properties map[string]string
+}
+
+// A Service is a CALL of a table service. Its arguments are checked, and are text.
+type Service struct {
+	command
+	Table     hudi.Table
+	Procedure string
+	Args      map[string]string
+	Options   hudi.Options // the session's, and those that the arguments set
+}
+
+// A Transaction is a warehouse in which each table stays at one snapshot, and writes wait for Commit.
+type Transaction interface {
+	hudi.Warehouse
+	// Commit returns the position of the one commit that it makes, or "" if nothing was written. It ends the transaction.
+	Commit(ctx context.Context) (string, error)
+	Rollback()
+}

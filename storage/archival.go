@@ -1,0 +1,212 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+	"github.com/hudisql/hudisql/storage/internal/logfile"
+	"github.com/hudisql/hudisql/storage/internal/parquet"
+)
+
+func (w *writer) Archive(ctx context.Context, keep, limit int) (int, error) {
+	if len(w.active) <= max(limit, keep) {
+		return 0, nil
+	}
+	bound, err := w.archivalBound(ctx, w.active[len(w.active)-keep].Requested)
+	if err != nil {
+		return 0, err
+	}
+	var old []*instant
+	var early, final []string
+	commits := 0
+	for _, i := range w.timeline.instants {
+		// The last clean says how far back the table can be read.
+		if i.time < bound && i.state == completed && i != w.timeline.last(actionClean) && (isWrite(i.action) || i.action == actionClean || i.action == actionRollback) {
+			old, commits = append(old, i), commits+int(vector.Bit(isWrite(i.action)))
+			early, final = slices.Concat(early, w.fileOf(i, requested), w.fileOf(i, inflight)), append(final, w.fileOf(i, completed)...)
+		}
+	}
+	if commits == 0 {
+		return 0, nil
+	}
+	write := w.archiveAsTable
+	if w.config.Version < 8 {
+		write = w.archiveAsLog
+	}
+	if err = write(ctx, old); err == nil {
+		err = w.remove(ctx, early...)
+	}
+	// One by one and oldest first: a gap would make a commit look as if it had failed.
+	for i := 0; i < len(final) && err == nil; i++ {
+		err = w.remove(ctx, final[i])
+	}
+	return commits, cmp.Or(err, w.refresh(ctx))
+}
+
+// archivalBound lowers a bound to what must stay active, since whatever sorts before the timeline counts as committed.
+func (w *writer) archivalBound(ctx context.Context, bound string) (string, error) {
+	view, err := w.fileView(ctx)
+	if err != nil {
+		return "", err
+	}
+	lastCommit := ""
+	for _, i := range w.timeline.instants {
+		if isWrite(i.action) && i.state == completed {
+			lastCommit = i.time
+		} else if isWrite(i.action) {
+			bound = min(bound, lastCommit)
+		} else if i.action == actionSavepoint {
+			bound = min(bound, i.time)
+		}
+	}
+	for _, g := range view.groups {
+		// The files of a replaced group would come back.
+		if g.replacedBy != nil && slices.ContainsFunc(slices.Concat(g.bases, g.logs), func(f *dataFile) bool { return !f.Missing }) {
+			bound = min(bound, g.replacedBy.Requested)
+		}
+	}
+	return bound, nil
+}
+
+func (w *writer) archiveAsLog(ctx context.Context, old []*instant) error {
+	schema, err := avro.Parse(archivedEntrySchema)
+	if err != nil {
+		return err
+	}
+	var content logfile.AvroContent
+	for _, i := range old {
+		metadata, err := w.readInstant(ctx, i, completed)
+		if err != nil {
+			return err
+		}
+		entry := avro.Object{"commitTime": i.time, "actionType": i.action, "actionState": "COMPLETED", "version": 1, "stateTransitionTime": i.time}
+		if metadata != nil {
+			holder := map[string]string{actionClean: "Clean", actionRollback: "Rollback", actionReplace: "ReplaceCommit"}[i.action]
+			entry["hoodie"+cmp.Or(holder, "Commit")+"Metadata"] = metadata
+		}
+		record, err := schema.EncodeObject(entry)
+		if err != nil {
+			return fmt.Errorf("archiving %s: %w", i.time, err)
+		}
+		_ = content.Add(func(dst []byte) ([]byte, error) { return append(dst, record...), nil })
+	}
+	files, _, err := w.listArchive(ctx)
+	if err != nil {
+		return err
+	}
+	number := 1
+	for _, file := range files {
+		digits, _, _ := strings.Cut(strings.TrimPrefix(file.Name, archivePrefix), "_")
+		n, _ := strconv.Atoi(digits)
+		number = max(number, n+1)
+	}
+	block := logfile.AppendBlock(nil, logfile.Avro, map[logfile.Key]string{logfile.Schema: archivedEntrySchema}, content.Bytes)
+	return w.publish(ctx, path.Join(w.archiveFolder(), fmt.Sprintf("%s%d_1-0-1", archivePrefix, number)), block)
+}
+
+// archiveAsTable adds a file of level 0, and joins ten files of a level into one of the next.
+func (w *writer) archiveAsTable(ctx context.Context, old []*instant) error {
+	const filesPerLevel, manifestsKept = 10, 3
+	rows := vector.NewBatch(archiveFields)
+	for _, i := range old {
+		for c, value := range []string{i.time, cmp.Or(i.completion, i.time), i.action} {
+			rows.Columns[c].AppendString(value)
+		}
+		for c, at := range []state{completed, requested} {
+			content, err := w.instantBytes(ctx, i, at)
+			if err != nil {
+				return err
+			}
+			if rows.Columns[3+c].AppendBytes(content); len(content) == 0 {
+				rows.Columns[3+c].SetNull(rows.Len)
+			}
+		}
+		rows.Columns[5].AppendInt(1)
+		rows.Len++
+	}
+	files, manifest, err := w.listArchive(ctx)
+	if err != nil {
+		return err
+	}
+	added, err := w.writeArchiveFile(ctx, old[0].time, old[len(old)-1].time, 0, rows.Each)
+	files = append(slices.DeleteFunc(files, func(e store.Entry) bool { return e.Name == added.Name }), added)
+	var obsolete []string
+	for level := 0; err == nil; level++ {
+		inLevel := func(e store.Entry) bool { return strings.HasSuffix(e.Name, fmt.Sprintf("_%d.parquet", level)) }
+		joined := slices.DeleteFunc(slices.Clone(files), func(e store.Entry) bool { return !inLevel(e) })
+		if len(joined) < filesPerLevel {
+			break
+		}
+		added, err = w.joinArchiveFiles(ctx, joined, level+1)
+		files = append(slices.DeleteFunc(files, inLevel), added)
+		for _, e := range joined {
+			obsolete = append(obsolete, path.Join(w.archiveFolder(), e.Name))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	var listed []avro.Object
+	for _, e := range files {
+		listed = append(listed, avro.Object{"fileName": e.Name, "fileLen": e.Size})
+	}
+	content, err := json.Marshal(avro.Object{"files": listed})
+	manifestName := func(n int) string { return path.Join(w.archiveFolder(), manifestPrefix+strconv.Itoa(n)) }
+	if err == nil {
+		err = w.replace(ctx, manifestName(manifest+1), content)
+	}
+	if err == nil {
+		err = w.replace(ctx, path.Join(w.archiveFolder(), versionFile), []byte(strconv.Itoa(manifest+1)))
+	}
+	if err != nil {
+		return err
+	}
+	return w.remove(ctx, append(obsolete, manifestName(manifest+1-manifestsKept))...)
+}
+
+func (w *writer) joinArchiveFiles(ctx context.Context, files []store.Entry, level int) (store.Entry, error) {
+	var times []string
+	for _, e := range files {
+		parts := strings.Split(e.Name, "_")
+		times = append(times, parts[:len(parts)-1]...)
+	}
+	return w.writeArchiveFile(ctx, slices.Min(times), slices.Max(times), level, func(emit func(*vector.Batch) error) error {
+		for _, e := range files {
+			name := w.name(w.archiveFolder(), e.Name)
+			content, err := store.ReadAll(ctx, w.store, name)
+			if err == nil {
+				err = scanArchiveTable(ctx, store.Bytes(content), archiveFields, emit)
+			}
+			if err != nil {
+				return storeError(name, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (w *writer) writeArchiveFile(ctx context.Context, first, last string, level int, produce func(func(*vector.Batch) error) error) (e store.Entry, err error) {
+	var content bytes.Buffer
+	file, err := parquet.NewWriter(&content, archiveFields, "gzip", "metadata", "plan")
+	if err == nil {
+		err = produce(file.Write)
+	}
+	if err == nil {
+		e.Size, err = file.Close([2]string{"parquet.avro.schema", archivedInstantSchema}, [2]string{"writer.model.name", "avro"})
+	}
+	if err != nil {
+		return e, err
+	}
+	e.Name = fmt.Sprintf("%s_%s_%d.parquet", first, last, level)
+	return e, w.replace(ctx, path.Join(w.archiveFolder(), e.Name), content.Bytes())
+}

@@ -1,0 +1,272 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/storage/internal/properties"
+)
+
+// A database keeps a file for each attached table, named after it, with a property for its location.
+const (
+	attachedFolder = ".hudisql/tables"
+	catalogLock    = ".hudisql/lock"
+	// A dropped table loses its properties in one step. This file says that the rest may go too.
+	droppedMarker = ".hoodie/hudisql.dropped"
+)
+
+func (p place) attached(ctx context.Context) (names []string, err error) {
+	entries, err := store.ListIfAny(ctx, p.store, p.name(attachedFolder))
+	for _, entry := range entries {
+		if isPlainName(entry.Name) {
+			names = append(names, entry.Name)
+		}
+	}
+	return names, storeError(p.name(attachedFolder), err)
+}
+
+// attachment returns the location of an attached table, or "".
+func (p place) attachment(ctx context.Context, table string) (string, error) {
+	content, err := store.ReadAll(ctx, p.store, p.name(attachedFolder, table))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return properties.Parse(content)["location"], storeError(p.name(attachedFolder, table), err)
+}
+
+// changing runs a change to the list of tables, one at a time across processes.
+func (w *warehouse) changing(ctx context.Context, change func() error) error {
+	if single, err := w.isTable(ctx); single || err != nil {
+		return cmp.Or(err, sqlerr.New(sqlerr.WrongState, "%s is one table, and holds no others; open the folder above it", w.folder))
+	}
+	unlock, err := w.store.Lock(ctx, w.name(catalogLock))
+	if err != nil {
+		return writeError(w.name(catalogLock), err)
+	}
+	defer unlock()
+	defer w.recent.Clear()
+	return change()
+}
+
+func checkPlainName(kind, name string) error {
+	if !isPlainName(name) {
+		return sqlerr.New(sqlerr.BadDefinition, `%s is no valid name for a %s: it has at most 200 bytes, no dot first, and no / \ : or control character`, sqlerr.Excerpt(name), kind)
+	}
+	return nil
+}
+
+func (w *warehouse) Create(ctx context.Context, name hudi.Name, d hudi.Definition) (created bool, err error) {
+	given, err := canonicalProperties(d.Properties)
+	if err = cmp.Or(err, checkPlainName("table", cmp.Or(name.Table, name.Path))); err != nil {
+		return false, err
+	}
+	if connector, named := given[keyConnector]; named && !strings.EqualFold(connector, "hudi") {
+		return false, unsupported("the connector %s is not supported; use 'hudi'", sqlerr.Excerpt(connector))
+	}
+	location := cmp.Or(d.Location, given[keyLocation])
+	var values map[string]string
+	if len(d.Columns) > 0 {
+		if values, err = newProperties(name, d, given); err != nil {
+			return false, err
+		}
+	} else if location == "" {
+		return false, sqlerr.New(sqlerr.BadDefinition, "a table needs columns, AS SELECT, LIKE, or the LOCATION of one that exists")
+	}
+	err = w.changing(ctx, func() (err error) {
+		created, err = w.create(ctx, name, location, values, d.Columns)
+		return err
+	})
+	return created, err
+}
+
+func (w *warehouse) create(ctx context.Context, name hudi.Name, location string, values map[string]string, columns []types.Field) (bool, error) {
+	database, err := w.database(ctx, name.Database)
+	if err != nil {
+		return false, err
+	}
+	tables, err := w.Tables(ctx, name.Database)
+	if _, taken := findName(tables, name.Table); taken || err != nil {
+		return false, err
+	}
+	home := database.child(name.Table)
+	target, exists := home, false
+	if location != "" {
+		if target, err = w.resolve(location); err == nil {
+			exists, err = target.isTable(ctx)
+		}
+	}
+	switch {
+	case err != nil:
+	case exists || values == nil:
+		err = w.checkAttachable(ctx, target, columns)
+	default:
+		err = target.initialize(ctx, values)
+	}
+	if err == nil && target != home {
+		err = database.publish(ctx, path.Join(attachedFolder, name.Table), properties.Format(map[string]string{"location": location}))
+	}
+	return err == nil, err
+}
+
+// checkAttachable requires any columns that the statement declares to be the table's.
+func (w *warehouse) checkAttachable(ctx context.Context, p place, declared []types.Field) error {
+	t, err := openTable(ctx, p, w.cacheOf(p))
+	if err != nil || declared == nil {
+		return err
+	}
+	schema, err := t.Schema(ctx, hudi.Cut{})
+	for _, column := range declared {
+		if at := types.Find(schema, column.Name); err == nil && (at < 0 || expr.Common(column.Type, schema[at].Type) == nil) {
+			err = sqlerr.New(sqlerr.BadDefinition, "the table at %s has no column %q of type %s; leave the columns out to attach it as it is", p.folder, column.Name, column.Type)
+		}
+	}
+	return err
+}
+
+// initialize makes a table in an empty folder. It exists from the moment that its properties do.
+func (p place) initialize(ctx context.Context, values map[string]string) error {
+	config, err := parseConfig(values)
+	if err != nil {
+		return err
+	}
+	draft := &table{place: p, config: config, timeline: &timeline{folder: timelineFolder(config)}, known: newHistory("", true), cache: &timelineCache{}}
+	if _, err := draft.KeyGenerator(ctx, nil); err != nil {
+		return err
+	}
+	entries, err := store.ListIfAny(ctx, p.store, p.folder)
+	if err != nil {
+		return storeError(p.folder, err)
+	}
+	// What a drop that was cut short left behind is ours to finish.
+	if _, err := store.ReadAll(ctx, p.store, p.name(droppedMarker)); err == nil {
+		if err := p.erase(ctx); err != nil {
+			return err
+		}
+	} else if slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Name != metaFolder }) || p.hasTimeline(ctx) {
+		return sqlerr.New(sqlerr.TableExists, "the folder %s exists, and is not empty; choose another name or location", p.folder)
+	}
+	for _, folder := range []string{".aux/.bootstrap/.partitions", ".aux/.bootstrap/.fileids", ".schema", ".temp", strings.TrimPrefix(draft.archiveFolder(), metaFolder)} {
+		if err := p.store.MakeFolder(ctx, p.name(metaFolder, folder)); err != nil {
+			return writeError(p.name(metaFolder, folder), err)
+		}
+	}
+	return p.publish(ctx, propertiesFile, properties.Format(values))
+}
+
+// hasTimeline reports whether a folder without properties has, or may have, instants all the same.
+func (p place) hasTimeline(ctx context.Context) bool {
+	return slices.ContainsFunc([]int{6, 8}, func(version int) bool {
+		t, err := listTimeline(ctx, p, &hudi.Config{Version: version})
+		return err != nil || len(t.instants) > 0
+	})
+}
+
+// erase deletes a table's folder, with the mark that it was dropped last.
+func (p place) erase(ctx context.Context) error {
+	var names []string
+	for _, folder := range []string{"", metaFolder} {
+		entries, err := store.ListIfAny(ctx, p.store, p.name(folder))
+		if err != nil {
+			return storeError(p.name(folder), err)
+		}
+		for _, entry := range entries {
+			if name := path.Join(folder, entry.Name); name != metaFolder && name != droppedMarker {
+				names = append(names, p.name(name))
+			}
+		}
+	}
+	if err := p.store.Remove(ctx, names...); err != nil {
+		return writeError(p.folder, err)
+	}
+	return writeError(p.folder, p.store.Remove(ctx, p.folder))
+}
+
+func (w *warehouse) Drop(ctx context.Context, name hudi.Name) error {
+	if name.Path != "" {
+		return unsupported("DROP TABLE takes a name, not a path")
+	}
+	return w.changing(ctx, func() error {
+		database, spelt, err := w.find(ctx, name)
+		if err != nil {
+			return err
+		}
+		if location, err := database.attachment(ctx, spelt); location != "" || err != nil {
+			if err != nil {
+				return err
+			}
+			return database.remove(ctx, path.Join(attachedFolder, spelt))
+		}
+		p := database.child(spelt)
+		values, err := readProperties(ctx, p)
+		if err != nil {
+			return err
+		}
+		if values[keyCreatedBy] == "" {
+			return sqlerr.New(sqlerr.Forbidden, "%s was not created by hudisql, so DROP TABLE does not delete its files; move or delete %s yourself", spelt, p.folder)
+		}
+		for _, lock := range []string{compactionLock, tableLock} {
+			unlock, err := p.store.Lock(ctx, p.name(lock))
+			if err != nil {
+				return writeError(p.name(lock), err)
+			}
+			defer unlock()
+		}
+		if err := p.replace(ctx, droppedMarker, nil); err != nil {
+			return err
+		}
+		if err := p.remove(ctx, backupFile, propertiesFile); err != nil {
+			return err
+		}
+		w.caches.Delete(p)
+		return p.erase(ctx)
+	})
+}
+
+func (w *warehouse) CreateDatabase(ctx context.Context, name string) (created bool, err error) {
+	if err := checkPlainName("database", name); err != nil {
+		return false, err
+	}
+	err = w.changing(ctx, func() error {
+		tables, others, err := w.children(ctx)
+		if _, taken := findName(append(others, hudi.DefaultDatabase), name); taken || err != nil {
+			return err
+		}
+		if _, taken := findName(tables, name); taken {
+			return sqlerr.New(sqlerr.TableExists, "a table has the folder %q; choose another name", name)
+		}
+		created = true
+		return writeError(w.name(name), w.store.MakeFolder(ctx, w.name(name)))
+	})
+	return created, err
+}
+
+func (w *warehouse) DropDatabase(ctx context.Context, name string) error {
+	return w.changing(ctx, func() error {
+		database, err := w.database(ctx, name)
+		if err != nil {
+			return err
+		}
+		entries, err := database.store.List(ctx, database.folder)
+		if err != nil {
+			return storeError(database.folder, err)
+		}
+		attached, err := database.attached(ctx)
+		if err == nil && (database == w.place || len(attached) > 0 || slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Name != ".hudisql" })) {
+			err = sqlerr.New(sqlerr.WrongState, "the database %s is the default or is not empty; CASCADE drops its tables, and other files are yours to move", name)
+		}
+		if err != nil {
+			return err
+		}
+		return writeError(database.folder, w.store.Remove(ctx, database.folder))
+	})
+}

@@ -1,0 +1,116 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+)
+
+const cleanPolicy = "KEEP_LATEST_COMMITS"
+
+func (w *writer) Clean(ctx context.Context, retain int) (done hudi.Cleaned, err error) {
+	for _, i := range w.timeline.instants {
+		if i.action == actionClean && i.state != completed {
+			plan, err := w.readInstant(ctx, i, requested)
+			if err == nil {
+				_, err = w.runClean(ctx, i.time, plan)
+			}
+			if err != nil {
+				return done, err
+			}
+		}
+	}
+	plan, err := w.planClean(ctx, retain)
+	if plan == nil {
+		return done, err
+	}
+	content, err := encodeMetadata(cleanPlanSchema, plan)
+	if err != nil {
+		return done, err
+	}
+	err = w.ordered(ctx, func(now *timeline) error {
+		done.Instant = w.nextTime(now, "")
+		return w.publish(ctx, w.instantFile(done.Instant, "", actionClean, requested), content)
+	})
+	if err == nil {
+		err = w.publish(ctx, w.instantFile(done.Instant, "", actionClean, inflight), nil)
+	}
+	if err != nil {
+		return done, err
+	}
+	return w.runClean(ctx, done.Instant, plan)
+}
+
+// planClean returns nil if there is nothing to delete.
+func (w *writer) planClean(ctx context.Context, retain int) (avro.Object, error) {
+	if len(w.active) <= retain {
+		return nil, nil
+	}
+	earliest := w.active[len(w.active)-retain]
+	view, err := w.fileView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// As in Hudi, the state just before the earliest retained commit stays, so its changes can be read.
+	horizon, spared := earliest.Requested, map[*hudi.DataFile]bool{}
+	for _, i := range w.timeline.instants {
+		if isWrite(i.action) && i.state != completed && i.action != actionCompaction {
+			horizon = min(horizon, i.time)
+		} else if i.action == actionSavepoint {
+			for _, s := range view.Slices(hudi.Cut{Requested: i.time}) {
+				for _, f := range s.DataFiles() {
+					spared[f] = true
+				}
+			}
+		}
+	}
+	partitions := avro.Object{}
+	for _, g := range view.groups {
+		for _, f := range slices.Concat(g.bases, g.logs) {
+			if by := g.supersededBy(f); !f.Missing && !spared[&f.DataFile] && by != nil && by.Position < horizon {
+				files, _ := partitions[g.partition].([]any)
+				partitions[g.partition] = append(files, avro.Object{"filePath": w.name(f.Path), "isBootstrapBaseFile": false})
+			}
+		}
+	}
+	if len(partitions) == 0 {
+		return nil, nil
+	}
+	return avro.Object{
+		"earliestInstantToRetain":      avro.Object{"timestamp": earliest.Requested, "action": earliest.Action, "state": "COMPLETED"},
+		"lastCompletedCommitTimestamp": w.active[len(w.active)-1].Requested, "policy": cleanPolicy, "version": 2,
+		"filesToBeDeletedPerPartition": avro.Object{}, "filePathsToBeDeletedPerPartition": partitions, "partitionsToBeDeleted": []any{},
+	}, nil
+}
+
+func (w *writer) runClean(ctx context.Context, time string, plan avro.Object) (hudi.Cleaned, error) {
+	planned, partitions := plan.Object("filePathsToBeDeletedPerPartition"), avro.Object{}
+	var files []string
+	for partition := range planned {
+		names := []any{}
+		for _, file := range planned.Objects(partition) {
+			// The plan's paths are absolute, and the table may have been copied since.
+			name := path.Base(file.Text("filePath"))
+			if inTable := path.Join("/", partition, name)[1:]; parseDataFile(inTable) != nil {
+				names, files = append(names, name), append(files, inTable)
+			}
+		}
+		partitions[partition] = avro.Object{
+			"partitionPath": partition, "policy": cleanPolicy, "deletePathPatterns": names, "successDeleteFiles": names, "isPartitionDeleted": false,
+		}
+	}
+	done := hudi.Cleaned{Instant: time, EarliestRetained: plan.Object("earliestInstantToRetain").Text("timestamp"), Files: len(files)}
+	if err := w.remove(ctx, files...); err != nil {
+		return done, err
+	}
+	return done, w.ordered(ctx, func(now *timeline) error {
+		return cmp.Or(w.record(ctx, time, w.nextTime(now, time), actionClean, cleanSchema, avro.Object{
+			"startCleanTime": time, "timeTakenInMillis": 0, "totalFilesDeleted": len(files), "earliestCommitToRetain": done.EarliestRetained,
+			"lastCompletedCommitTimestamp": plan.Text("lastCompletedCommitTimestamp"), "partitionMetadata": partitions, "version": 2,
+		}), w.refresh(ctx))
+	})
+}

@@ -1,0 +1,116 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+)
+
+func (w *writer) ScheduleCompaction(ctx context.Context, chosen []*hudi.Slice) (time string, err error) {
+	if err := w.checkNoPendingWrite(ctx); err != nil {
+		return "", err
+	}
+	var operations []any
+	for _, s := range chosen {
+		var logBytes, baseBytes float64
+		for _, log := range s.Logs {
+			logBytes += float64(log.Size)
+		}
+		base, logs := filesOf(s, baseNameOf)
+		operation := avro.Object{"baseInstantTime": baseInstant(s), "deltaFilePaths": logs, "fileId": s.FileID, "partitionPath": s.Partition}
+		if s.Base != nil {
+			operation["dataFilePath"], baseBytes = base, float64(s.Base.Size)
+		}
+		// Spark 1.0.2 cannot run a plan without these.
+		operation["metrics"] = avro.Object{
+			"TOTAL_LOG_FILES": float64(len(logs)), "TOTAL_LOG_FILES_SIZE": logBytes, "TOTAL_IO_READ_MB": (baseBytes + logBytes) / (1 << 20),
+			"TOTAL_IO_WRITE_MB": baseBytes / (1 << 20), "TOTAL_IO_MB": (2*baseBytes + logBytes) / (1 << 20),
+		}
+		operations = append(operations, operation)
+	}
+	plan, err := encodeMetadata(compactionSchema, avro.Object{"operations": operations, "version": 2})
+	if err != nil {
+		return "", err
+	}
+	err = w.ordered(ctx, func(now *timeline) error {
+		if slices.ContainsFunc(now.instants, func(i *instant) bool { return isWrite(i.action) && w.timeline.find(i.time) == nil }) {
+			return sqlerr.New(sqlerr.Conflict, "another engine wrote %s while its compaction was being planned; try again", w.Name())
+		}
+		time = w.nextTime(now, "")
+		return w.publish(ctx, w.instantFile(time, "", actionCompaction, requested), plan)
+	})
+	return time, cmp.Or(err, w.refresh(ctx))
+}
+
+// Compactions leaves out a plan that another engine has begun, and may be running.
+func (w *writer) Compactions(ctx context.Context) (times []string, err error) {
+	for _, i := range w.timeline.instants {
+		runnable := i.action == actionCompaction && i.state == requested
+		if i.action == actionCompaction && i.state == inflight {
+			if runnable, err = w.isSigned(ctx, i); err != nil {
+				return nil, err
+			}
+		}
+		if runnable {
+			times = append(times, i.time)
+		}
+	}
+	return times, nil
+}
+
+func (w *writer) BeginCompaction(ctx context.Context, time string) (hudi.Write, []*hudi.Slice, error) {
+	i := w.timeline.find(time)
+	planned, err := w.plannedSlices(ctx, i)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := w.newWrite(ctx, hudi.OpCompact)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.time = time
+	if err = w.undo(ctx, time, i, true); err == nil {
+		err = c.startHeartbeat(ctx)
+	}
+	if err == nil {
+		err = w.publish(ctx, w.instantFile(time, "", actionCompaction, inflight), nil)
+	}
+	if err != nil {
+		c.Abort(ctx)
+		return nil, nil, err
+	}
+	w.Close()
+	return c, planned, nil
+}
+
+// plannedSlices returns just the files that a plan names. Later logs belong to the slice that it opens.
+func (w *writer) plannedSlices(ctx context.Context, i *instant) (planned []*hudi.Slice, err error) {
+	plan, err := w.readInstant(ctx, i, requested)
+	if err != nil {
+		return nil, err
+	}
+	view, err := w.fileView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	current := map[groupID]*hudi.Slice{}
+	for _, s := range view.Slices(hudi.Cut{}) {
+		current[groupID{s.Partition, s.FileID}] = s
+	}
+	for _, operation := range plan.Objects("operations") {
+		s, named := current[groupID{operation.Text("partitionPath"), operation.Text("fileId")}], operation.Texts("deltaFilePaths")
+		if s == nil {
+			continue // replaced since
+		}
+		s.Logs = slices.DeleteFunc(s.Logs, func(log *hudi.DataFile) bool {
+			return !slices.ContainsFunc(named, func(name string) bool { return path.Base(name) == path.Base(log.Path) })
+		})
+		planned = append(planned, s)
+	}
+	return planned, view.Check("", planned...)
+}

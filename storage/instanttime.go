@@ -1,0 +1,115 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/calendar"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+const instantLayout = "20060102150405.000"
+
+func formatInstant(t time.Time) string { return strings.Replace(t.Format(instantLayout), ".", "", 1) }
+
+// nextTime draws an instant after every one on a timeline and after a floor: one that sorts before older ones is silently lost.
+func (w *writer) nextTime(t *timeline, floor string) string {
+	greatest := floor
+	for _, i := range t.instants {
+		greatest = max(greatest, i.time, i.completion)
+	}
+	next := ""
+	if digits := (greatest + "999"); len(digits) >= 17 {
+		if last, err := time.Parse(instantLayout, digits[:14]+"."+digits[14:17]); err == nil {
+			next = formatInstant(last.Add(time.Millisecond))
+		}
+	}
+	zone := calendar.Zone(w.session[hudi.TimelineZone])
+	switch _, private := w.store.(*overlay); {
+	case private:
+		// Longer than any that a real writer draws, so that their files are never taken for ours.
+		return cmp.Or(next, formatInstant(time.Now().UTC())) + "001"
+	case strings.EqualFold(w.config.Properties[keyTimezone], "UTC"):
+		zone = time.UTC
+	case zone == nil && next != "":
+		return next // our clock may be hours ahead of the owner's, whose next commit would then be lost
+	case zone == nil:
+		zone = time.FixedZone("", -12*60*60) // no clock is further behind
+	}
+	return max(next, formatInstant(time.Now().In(zone)))
+}
+
+// instantFile returns the name, within the table, of an action in a state.
+func (t *table) instantFile(time, completion, action string, at state) string {
+	name := time + "." + action + [...]string{".requested", ".inflight", ""}[at]
+	if at == inflight && action == actionCommit {
+		name = time + ".inflight"
+	} else if at == completed && t.config.Version >= 8 {
+		name = time + "_" + completion + "." + action
+	}
+	return path.Join(t.timeline.folder, name)
+}
+
+// fileOf returns the name, within the table, of an instant's file, as a list of none or one.
+func (t *table) fileOf(i *instant, at state) []string {
+	if i.files[at].Name == "" {
+		return nil
+	}
+	return []string{path.Join(t.timeline.folder, i.files[at].Name)}
+}
+
+// signature is the content of our heartbeats and of Hudi's lock file when we hold it. Java leaves heartbeats empty.
+const signature = "hudisql\n"
+
+// ordered runs a step that draws a time on the timeline as it is now, under Hudi's own lock if the user named it.
+func (w *writer) ordered(ctx context.Context, step func(now *timeline) error) error {
+	if options := w.Options(); strings.HasSuffix(options.Text(hudi.LockProvider), "FileSystemBasedLockProvider") {
+		unlock, err := w.lockAsHudi(ctx, options)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	now, err := listTimeline(ctx, w.place, w.config)
+	if err != nil {
+		return err
+	}
+	return step(now)
+}
+
+func (w *writer) lockAsHudi(ctx context.Context, options hudi.Options) (unlock func(), err error) {
+	folder := w.child(metaFolder)
+	if _, private := w.store.(*overlay); private {
+		return func() {}, nil
+	}
+	if location := options.Text(hudi.LockPath); location != "" {
+		if _, folder.folder, err = store.Resolve(location); err != nil {
+			return nil, err
+		}
+	}
+	for deadline := time.Now().Add(time.Duration(options.Int(hudi.LockWait)) * time.Millisecond); ; {
+		err := folder.publish(ctx, "lock", []byte(signature+w.folder))
+		if !errors.Is(err, fs.ErrExist) {
+			return func() { _ = folder.remove(context.WithoutCancel(ctx), "lock") }, err
+		}
+		// Every live writer of ours would hold the table's other lock, which we do.
+		if holder, _ := store.ReadAll(ctx, folder.store, folder.name("lock")); string(holder) == signature+w.folder {
+			err = folder.remove(ctx, "lock")
+		} else if time.Now().After(deadline) {
+			err = sqlerr.New(sqlerr.WrongState, "another engine holds the lock %s; wait for it or, if its writer is dead, delete that file", folder.name("lock"))
+		} else {
+			time.Sleep(20 * time.Millisecond)
+			err = ctx.Err()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}

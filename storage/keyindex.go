@@ -1,0 +1,134 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/bloom"
+)
+
+// What the footer of a base file says of its record keys.
+const (
+	footerMinKey     = "hoodie_min_record_key"
+	footerMaxKey     = "hoodie_max_record_key"
+	footerFilter     = "org.apache.hudi.bloomfilter"
+	footerFilterType = "hoodie_bloom_filter_type_code"
+)
+
+// A keyIndex is a base file's number of rows, and what is known of its keys.
+type keyIndex struct {
+	rows     int64
+	min, max string        // empty if unknown
+	filter   *bloom.Filter // nil if unknown
+}
+
+// A keyIndexCache spares each write the footers of files that hold none of its keys.
+type keyIndexCache struct {
+	mu     sync.Mutex
+	byPath map[string]*keyIndex
+	size   int
+}
+
+func (t *table) keyIndex(ctx context.Context, slice *hudi.Slice) (*keyIndex, error) {
+	const limit = 32 << 20
+	cache := &t.cache.keys
+	cache.mu.Lock()
+	index := cache.byPath[slice.Base.Path]
+	cache.mu.Unlock()
+	if index != nil {
+		return index, nil
+	}
+	base, err := t.openBase(ctx, slice)
+	if err != nil {
+		return nil, err
+	}
+	defer base.Close()
+	index = &keyIndex{rows: base.Rows()}
+	encoded, _ := base.file.Property(footerFilter)
+	if t.config.MetaFields {
+		index.min, _ = base.file.Property(footerMinKey)
+		index.max, _ = base.file.Property(footerMaxKey)
+		if kind, _ := base.file.Property(footerFilterType); kind == bloom.TypeCode {
+			index.filter = bloom.Parse(encoded)
+		}
+	}
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if cache.size += len(encoded) + 512; cache.byPath == nil || cache.size > limit {
+		cache.byPath, cache.size = map[string]*keyIndex{}, 0
+	}
+	cache.byPath[slice.Base.Path] = index
+	return index, nil
+}
+
+func (t *table) MayHold(ctx context.Context, slice *hudi.Slice, keys hudi.Keys) (may bool, rows int64, err error) {
+	index, err := t.keyIndex(ctx, slice)
+	if err != nil {
+		return false, 0, err
+	}
+	within := func(low, high string) bool {
+		return index.max == "" || hudi.CompareKeys(high, index.min) >= 0 && hudi.CompareKeys(low, index.max) <= 0
+	}
+	if may = index.rows > 0 && within(keys.Min, keys.Max); !may || keys.All == nil {
+		return may, index.rows, nil
+	}
+	for i := range keys.All.Len {
+		if key := keys.All.Text(i); within(key, key) && (index.filter == nil || index.filter.MayHold(key)) {
+			return true, index.rows, nil
+		}
+	}
+	return false, index.rows, nil
+}
+
+// storedKey returns a record key from the table's newest base file or, if it has none, from a log; or "".
+func (t *table) storedKey(ctx context.Context, all []*hudi.Slice) (key string, err error) {
+	columns := []hudi.Column{hudi.Meta(hudi.RecordKey)}
+	for _, slice := range slices.Backward(all) {
+		take := func(b *vector.Batch) error {
+			key = strings.Clone(b.Columns[0].Text(0))
+			return io.EOF
+		}
+		if slice.Base != nil {
+			err = t.firstBaseRows(ctx, slice, columns, take)
+		} else {
+			err = t.firstLogRows(ctx, slice, columns, take)
+		}
+		if key != "" {
+			return key, nil
+		} else if err != nil && !errors.Is(err, io.EOF) {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+func (t *table) firstBaseRows(ctx context.Context, slice *hudi.Slice, columns []hudi.Column, take func(*vector.Batch) error) error {
+	base, err := t.openBase(ctx, slice)
+	if err != nil {
+		return err
+	}
+	defer base.Close()
+	p, err := project(t, slice, base.file.Fields, columns)
+	if err != nil {
+		return err
+	}
+	return storeError(base.name, scanParquet(ctx, base.file, p, take))
+}
+
+func (t *table) firstLogRows(ctx context.Context, slice *hudi.Slice, columns []hudi.Column, take func(*vector.Batch) error) error {
+	logs, err := t.openLogs(ctx, slice)
+	if err != nil {
+		return err
+	}
+	defer logs.Close()
+	if len(logs.blocks) == 0 {
+		return nil
+	}
+	return logs.blocks[0].Read(ctx, columns, take)
+}

@@ -1,0 +1,92 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+)
+
+func (w *writer) Savepoint(ctx context.Context, at, user, comments string) error {
+	if at == "" && len(w.active) > 0 {
+		at = w.active[len(w.active)-1].Requested
+	}
+	i, err := w.findCommit(at, false)
+	if err != nil || w.timeline.savepoint(i.time) != nil && w.timeline.savepoint(i.time).state == completed {
+		return err
+	}
+	view, err := w.fileView(ctx)
+	if err != nil {
+		return err
+	}
+	saved := view.Slices(hudi.Cut{Requested: i.time})
+	if err := view.Check("", saved...); err != nil {
+		return err
+	}
+	partitions := avro.Object{}
+	for _, s := range saved {
+		names := partitions.Object(s.Partition).Texts("savepointDataFile")
+		for _, f := range s.DataFiles() {
+			names = append(names, path.Base(f.Path))
+		}
+		partitions[s.Partition] = avro.Object{"partitionPath": s.Partition, "savepointDataFile": avro.List(names)}
+	}
+	return w.ordered(ctx, func(now *timeline) error {
+		if err := ignoreExisting(w.publish(ctx, w.instantFile(i.time, "", actionSavepoint, inflight), nil)); err != nil {
+			return err
+		}
+		return cmp.Or(w.record(ctx, i.time, w.nextTime(now, ""), actionSavepoint, savepointSchema, avro.Object{
+			"savepointedBy": user, "savepointedAt": time.Now().UnixMilli(), "comments": comments, "partitionMetadata": partitions, "version": 1,
+		}), w.refresh(ctx))
+	})
+}
+
+// findSavepoint returns the savepoint of a commit, or the latest if none is named.
+func (w *writer) findSavepoint(at string) (*instant, error) {
+	savepoint := w.timeline.last(actionSavepoint)
+	if at != "" {
+		i, err := w.findCommit(at, false)
+		if err != nil {
+			return nil, err
+		}
+		savepoint = w.timeline.savepoint(i.time)
+	}
+	if savepoint == nil {
+		return nil, sqlerr.New(sqlerr.BadValue, "%s has no such savepoint; CALL create_savepoint makes one", w.Name())
+	}
+	return savepoint, nil
+}
+
+func (w *writer) DeleteSavepoint(ctx context.Context, at string) error {
+	savepoint, err := w.findSavepoint(at)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(w.remove(ctx, slices.Concat(w.fileOf(savepoint, inflight), w.fileOf(savepoint, completed))...), w.refresh(ctx))
+}
+
+// Restore rolls back from the newest write on, so a failure leaves an earlier state, and running it again goes on from there.
+func (w *writer) Restore(ctx context.Context, at string) error {
+	savepoint, err := w.findSavepoint(at)
+	if err != nil {
+		return err
+	}
+	if last := w.timeline.last(actionSavepoint); last != nil && last.time > savepoint.time {
+		return sqlerr.New(sqlerr.WrongState, "the savepoint %s is later; CALL delete_savepoint for it first", last.time)
+	}
+	view, err := w.fileView(ctx)
+	if err == nil {
+		err = cmp.Or(view.Check("", view.Slices(hudi.Cut{Requested: savepoint.time})...), w.checkNoPendingWrite(ctx))
+	}
+	for _, i := range slices.Backward(w.timeline.instants) {
+		if err == nil && isWrite(i.action) && i.time > savepoint.time {
+			err = w.rollBack(ctx, i)
+		}
+	}
+	return err
+}

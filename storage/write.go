@@ -1,0 +1,315 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+)
+
+const (
+	markerFolder      = ".hoodie/.temp"
+	heartbeatFolder   = ".hoodie/.heartbeat"
+	heartbeatInterval = 30 * time.Second
+)
+
+// A write implements [hudi.Write], by Hudi's protocol: a heartbeat, the requested and inflight files,
+// a marker before each data file, and last the completed file, whose creation is the commit.
+type write struct {
+	*writer
+	time, action, operation string
+	options                 hudi.Options
+	schema                  *avro.Schema // without meta columns
+	layout                  *fileLayout
+	stopHeartbeat           func()
+
+	mu       sync.Mutex
+	files    int
+	stats    map[string][]any
+	replaced map[string][]any
+}
+
+func (w *writer) newWrite(ctx context.Context, operation string) (*write, error) {
+	c := &write{writer: w, operation: operation, action: actionCommit, options: w.Options(), stats: map[string][]any{}, replaced: map[string][]any{}}
+	switch {
+	case operation == hudi.OpCompact:
+		c.action = actionCompaction
+	case operation == hudi.OpCluster && w.config.Version >= 8:
+		c.action = actionClustering
+	case slices.Contains([]string{hudi.OpCluster, hudi.OpOverwrite, hudi.OpOverwriteTable, hudi.OpDeletePartition}, operation):
+		c.action = actionReplace
+	case w.config.MergeOnRead:
+		c.action = actionDeltaCommit
+	}
+	var err error
+	if c.layout, err = w.fileLayout(ctx); err == nil {
+		c.schema = c.layout.userSchema
+	}
+	return c, err
+}
+
+func (w *writer) Begin(ctx context.Context, operation string, clustered ...*hudi.Slice) (hudi.Write, error) {
+	c, err := w.begin(ctx, operation, clustered)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (w *writer) begin(ctx context.Context, operation string, clustered []*hudi.Slice) (*write, error) {
+	c, err := w.newWrite(ctx, operation)
+	if err == nil {
+		err = w.checkNoPendingWrite(ctx)
+	}
+	var request []byte
+	if err == nil && (c.action == actionReplace || c.action == actionClustering) {
+		request, err = encodeMetadata(replaceRequest, avro.Object{"operationType": operation, "clusteringPlan": w.clusteringPlan(clustered), "version": 1})
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = w.ordered(ctx, func(now *timeline) error {
+		c.time = w.nextTime(now, "")
+		if err := c.startHeartbeat(ctx); err != nil {
+			return err
+		}
+		return w.publish(ctx, w.instantFile(c.time, "", c.action, requested), request)
+	})
+	if err == nil {
+		err = w.publish(ctx, w.instantFile(c.time, "", c.action, inflight), nil)
+	}
+	if err != nil {
+		c.Abort(ctx)
+	}
+	return c, err
+}
+
+// clusteringPlan returns the plan that Spark could run, or nil for no slices.
+func (w *writer) clusteringPlan(clustered []*hudi.Slice) any {
+	if len(clustered) == 0 {
+		return nil
+	}
+	var groups []any
+	for i, s := range clustered {
+		if i == 0 || s.Partition != clustered[i-1].Partition {
+			groups = append(groups, avro.Object{"slices": []any{}, "metrics": avro.Object{}})
+		}
+		base, logs := filesOf(s, w.name)
+		group := groups[len(groups)-1].(avro.Object)
+		group["slices"] = append(group["slices"].([]any), avro.Object{
+			"dataFilePath": base, "deltaFilePaths": logs, "fileId": s.FileID, "partitionPath": s.Partition, "bootstrapFilePath": "",
+		})
+	}
+	strategy := avro.Object{"strategyClassName": "org.apache.hudi.client.clustering.run.strategy.SparkSortAndSizeExecutionStrategy", "strategyParams": avro.Object{}}
+	return avro.Object{"inputGroups": groups, "strategy": strategy, "extraMetadata": avro.Object{}, "version": 1, "preserveHoodieMetadata": true}
+}
+
+// filesOf spells the files of a slice for a plan.
+func filesOf(s *hudi.Slice, spell func(...string) string) (base string, logs []any) {
+	if s.Base != nil {
+		base = spell(s.Base.Path)
+	}
+	for _, log := range s.Logs {
+		logs = append(logs, spell(log.Path))
+	}
+	return base, append([]any{}, logs...)
+}
+
+// startHeartbeat shows Java writers that the write is alive, and our next writer that it was ours.
+func (c *write) startHeartbeat(ctx context.Context) error {
+	p, name := c.place, path.Join(heartbeatFolder, c.time)
+	if err := p.replace(ctx, name, []byte(signature)); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		for ticks := time.Tick(heartbeatInterval); ; {
+			select {
+			case <-ticks:
+				_ = p.replace(ctx, name, []byte(signature)) // if it lapses and we are rolled back, Commit finds out
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	c.stopHeartbeat = func() {
+		cancel()
+		beating.Wait()
+	}
+	return nil
+}
+
+func (c *write) Instant() string { return c.time }
+
+func (c *write) NewGroup(partition string, bucket int) *hudi.Slice {
+	id := uuid.NewString() + "-0"
+	if bucket >= 0 {
+		id = fmt.Sprintf("%08d", bucket) + id[8:]
+	}
+	return &hudi.Slice{Partition: partition, FileID: id}
+}
+
+func (c *write) Replace(slice *hudi.Slice) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.replaced[slice.Partition] = append(c.replaced[slice.Partition], slice.FileID)
+}
+
+func (c *write) metadata() ([]byte, error) {
+	byPartition := func(lists map[string][]any) avro.Object {
+		object := avro.Object{}
+		for partition, list := range lists {
+			object[partition] = list
+		}
+		return object
+	}
+	metadata, schema := avro.Object{
+		"partitionToWriteStats": byPartition(c.stats), "compacted": c.operation == hudi.OpCompact,
+		"extraMetadata": avro.Object{"schema": c.schema.String()}, "operationType": c.operation,
+	}, commitSchema
+	if c.completesAs() == actionReplace {
+		metadata["partitionToReplaceFileIds"], schema = byPartition(c.replaced), replaceSchema
+	}
+	if c.config.Version < 8 {
+		return json.MarshalIndent(metadata, "", "  ")
+	}
+	metadata["version"] = 1
+	return encodeMetadata(schema, metadata)
+}
+
+func (c *write) completesAs() string {
+	return cmp.Or(map[string]string{actionCompaction: actionCommit, actionClustering: actionReplace}[c.action], c.action)
+}
+
+func (c *write) Commit(ctx context.Context) (position string, err error) {
+	content, err := c.metadata()
+	if err == nil && c.unlock == nil {
+		err = c.lock(ctx)
+	}
+	if err == nil {
+		err = c.ordered(ctx, func(now *timeline) error {
+			if err := c.checkConflicts(ctx, now); err != nil {
+				return err
+			}
+			if position = c.nextTime(now, c.time); c.config.Version < 8 {
+				position = c.time
+			}
+			return c.complete(ctx, c.instantFile(c.time, position, c.completesAs(), completed), content)
+		})
+	}
+	ctx = context.WithoutCancel(ctx)
+	if sqlerr.CodeOf(err) == sqlerr.OutcomeUnknown {
+		c.stopHeartbeat()
+		return "", err
+	} else if err != nil {
+		c.Abort(ctx)
+		return "", err
+	}
+	// The commit stands whatever happens now, and the next writer tidies up what this one cannot.
+	c.stopHeartbeat()
+	_ = c.forget(ctx, c.time)
+	if c.refresh(ctx) != nil {
+		c.stale = true
+	}
+	return position, nil
+}
+
+// complete publishes the commit. If the store's answer is a failure, the file may exist all the same.
+func (c *write) complete(ctx context.Context, name string, content []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	failure := c.publish(ctx, name, content)
+	if failure == nil {
+		return nil
+	}
+	_, err := store.ReadAll(ctx, c.store, c.name(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return failure
+	}
+	if err == nil && c.replace(ctx, name, content) == nil {
+		return nil // and now it is durable too
+	}
+	return sqlerr.New(sqlerr.OutcomeUnknown, "the commit %s may or may not have taken effect; look for it with SHOW COMMITS before trying again: %w", c.time, failure)
+}
+
+// checkConflicts looks for what another engine did meanwhile. Our own writers wait for the lock, so they never conflict.
+func (c *write) checkConflicts(ctx context.Context, now *timeline) error {
+	conflict := func(what string) error {
+		return sqlerr.New(sqlerr.Conflict, "another engine %s while %s was being written; try again", what, c.Name())
+	}
+	values, err := readProperties(ctx, c.place)
+	if err != nil {
+		return err
+	}
+	if values[keyVersion] != c.config.Properties[keyVersion] || values[keyMetadataPartitions]+values[keyMetadataInflight] != "" {
+		return conflict("upgraded the table or built its metadata table")
+	}
+	if own := now.find(c.time); own == nil || own.state != inflight {
+		return conflict("rolled back or completed " + c.time)
+	}
+	for _, i := range now.instants {
+		if known := c.timeline.find(i.time); i.time == c.time || known != nil && known.state == i.state || c.action == actionCompaction {
+			continue
+		}
+		// A write that is still pending will find ours when its own turn comes.
+		pendingWrite := i.state != completed && (i.action == actionCommit || i.action == actionDeltaCommit)
+		if isWrite(i.action) && !pendingWrite || i.action == actionRollback || i.action == actionRestore {
+			return conflict("added the " + i.action + " " + i.time)
+		}
+	}
+	return nil
+}
+
+func (c *write) Abort(ctx context.Context) {
+	if c.stopHeartbeat != nil {
+		c.stopHeartbeat()
+	}
+	ctx = context.WithoutCancel(ctx)
+	if now, err := listTimeline(ctx, c.place, c.config); err == nil && c.time != "" {
+		_ = c.undo(ctx, c.time, now.find(c.time), c.action == actionCompaction)
+	}
+}
+
+func (w *writer) AddColumns(ctx context.Context, columns []types.Field) (string, error) {
+	existing, err := w.Schema(ctx, hudi.Cut{})
+	if err != nil {
+		return "", err
+	}
+	if err := checkNewColumns(existing, columns); err != nil {
+		return "", err
+	}
+	if at := slices.IndexFunc(columns, func(f types.Field) bool { return f.Required }); at >= 0 {
+		return "", sqlerr.New(sqlerr.BadDefinition, "the new column %q cannot be NOT NULL, since the rows there are have no value for it", columns[at].Name)
+	}
+	layout, err := w.fileLayout(ctx)
+	if err != nil {
+		return "", err
+	}
+	schema, err := layout.userSchema.Reshape(nil, func(string) bool { return true }, columns)
+	if err != nil {
+		return "", err
+	}
+	c, err := w.begin(ctx, hudi.OpAlterSchema, nil)
+	if err != nil {
+		return "", err
+	}
+	c.schema = schema
+	return c.Commit(ctx)
+}

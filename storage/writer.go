@@ -1,0 +1,288 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/properties"
+)
+
+const (
+	keyMetadataPartitions = "hoodie.table.metadata.partitions"
+	keyMetadataInflight   = keyMetadataPartitions + ".inflight"
+	metadataFolder        = ".hoodie/metadata"
+	tableLock             = ".hoodie/.aux/hudisql.lock"
+	compactionLock        = ".hoodie/.aux/hudisql-compaction.lock"
+)
+
+// A writer implements [hudi.Writer].
+type writer struct {
+	*table
+	session hudi.Options
+	unlock  func() // nil while a compaction runs
+	stale   bool
+}
+
+func (t *table) Lock(ctx context.Context, options hudi.Options) (hudi.Writer, error) {
+	w := &writer{table: t, session: options}
+	if err := w.lock(ctx); err != nil {
+		return nil, err
+	}
+	err := w.checkWritable(ctx, w.Options())
+	if err == nil {
+		err = w.dropMetadataTable(ctx)
+	}
+	if err == nil {
+		err = w.rollBackDead(ctx)
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (t *table) LockCompactions(ctx context.Context) (func(), error) {
+	return t.lockFile(ctx, compactionLock)
+}
+
+// lockFile takes a lock of the store's, without bringing back the folder of a table that was dropped.
+func (t *table) lockFile(ctx context.Context, name string) (func(), error) {
+	if _, err := readProperties(ctx, t.place); err != nil {
+		return nil, err
+	}
+	unlock, err := t.store.Lock(ctx, t.name(name))
+	return unlock, storeError(t.name(name), err)
+}
+
+func (w *writer) lock(ctx context.Context) (err error) {
+	if w.unlock, err = w.lockFile(ctx, tableLock); err == nil {
+		err = w.refresh(ctx)
+	}
+	if err != nil {
+		w.Close()
+	}
+	return err
+}
+
+func (w *writer) Close() {
+	if w.unlock != nil {
+		w.unlock()
+		w.unlock = nil
+	}
+}
+
+// refresh looks at the table again. A writer reads the archive only where a slice depends on it, so its cost does not grow with age.
+func (w *writer) refresh(ctx context.Context) error {
+	t, err := openTable(ctx, w.place, w.cache)
+	if err == nil {
+		t.checkedArchive, t.locked, w.table = 0, true, t
+	}
+	return err
+}
+
+func (w *writer) Stale() bool           { return w.stale }
+func (w *writer) Table() hudi.Table     { return w.table }
+func (w *writer) Options() hudi.Options { return w.table.Options(w.session) }
+
+// isOurs reports whether hudisql created the table.
+func (t *table) isOurs() bool { return t.config.Properties[keyCreatedBy] != "" }
+
+func (t *table) Options(session hudi.Options) hudi.Options {
+	options := session.Over(t.config.Properties)
+	if !t.isOurs() {
+		return options
+	}
+	// Our tables look after themselves. A FULL table's history is the point, so it is cleaned only if asked.
+	_, hasRetention := options[hudi.CleanRetained]
+	for key, on := range map[string]bool{
+		hudi.CompactInline: !options.Is(hudi.CompactSchedule, "true"), hudi.ClusterInline: true, hudi.ArchiveAuto: true,
+		hudi.CleanAutomatic: hasRetention || t.config.Properties[keyChangelogMode] != "full",
+	} {
+		if _, given := options[key]; on && !given {
+			options[key] = "true"
+		}
+	}
+	return options
+}
+
+func (t *table) hasMetadataTable() bool {
+	return t.config.Properties[keyMetadataPartitions]+t.config.Properties[keyMetadataInflight] != ""
+}
+
+// checkWritable refuses a table that a write of ours would leave inconsistent.
+func (t *table) checkWritable(ctx context.Context, options hudi.Options) error {
+	for key, value := range options {
+		if err := hudi.CheckOption(key, value); key != hudi.TimelineZone && err != nil {
+			return fmt.Errorf("cannot write %s: %w", t.Name(), err)
+		}
+	}
+	switch {
+	case t.config.Version < 6:
+		return unsupported("cannot write %s, whose table version is %d; upgrade it by one write with Hudi 0.14 or later", t.Name(), t.config.Version)
+	case t.config.Merge.Refusal != nil:
+		return fmt.Errorf("cannot write %s: %w", t.Name(), t.config.Merge.Refusal)
+	case isTrue(t.config.Properties[keyCDC]):
+		return unsupported("cannot write %s, since writing the logs of %s=true is not supported; write it with Spark", t.Name(), keyCDC)
+	case t.hasMetadataTable() && !options.Is(hudi.MetadataEnable, "false"):
+		return unsupported("cannot write %s, since its metadata table would miss the commit; to drop that, which Spark's next write rebuilds, set %s=false",
+			t.Name(), hudi.MetadataEnable)
+	case t.isOurs():
+		return nil
+	}
+	for _, kind := range []string{"consistent_hashing_metadata", "configs"} {
+		name := t.name(metaFolder, ".bucket_index", kind)
+		if entries, err := store.ListIfAny(ctx, t.store, name); err != nil || len(entries) > 0 {
+			return cmp.Or(storeError(name, err), unsupported("cannot write %s, since consistent hashing and bucket counts by partition are not supported", t.Name()))
+		}
+	}
+	return nil
+}
+
+// dropMetadataTable does what Hudi's own writers do when it is switched off: first the properties, then the files.
+func (w *writer) dropMetadataTable(ctx context.Context) error {
+	if !w.hasMetadataTable() {
+		return nil
+	}
+	if err := w.checkNoPendingWrite(ctx); err != nil {
+		return err
+	}
+	if err := w.updateProperties(ctx, map[string]string{keyMetadataPartitions: "", keyMetadataInflight: ""}); err != nil {
+		return err
+	}
+	return w.remove(ctx, metadataFolder)
+}
+
+func (w *writer) updateProperties(ctx context.Context, changes map[string]string) error {
+	values := maps.Clone(w.config.Properties)
+	maps.Copy(values, changes)
+	if err := w.replace(ctx, propertiesFile, properties.Format(values)); err != nil {
+		return err
+	}
+	return w.refresh(ctx)
+}
+
+// checkNoPendingWrite refuses to commit past another engine's write, which may be alive and is not ours to roll back.
+func (w *writer) checkNoPendingWrite(ctx context.Context) error {
+	for _, i := range w.timeline.instants {
+		if i.state == completed || !isWrite(i.action) && i.action != actionRollback && i.action != actionRestore {
+			continue
+		}
+		plan, err := w.isPlan(ctx, i)
+		if err != nil {
+			return err
+		}
+		if ours, err := w.isSigned(ctx, i); err != nil || !ours && (!plan || !isWrite(i.action)) {
+			return cmp.Or(err, sqlerr.New(sqlerr.WrongState,
+				"another engine's %s %s is pending on %s; wait for it or, if its writer is dead, CALL rollback_to_instant(table => '%[3]s', instant_time => '%[2]s')",
+				i.action, i.time, w.Name()))
+		}
+	}
+	return nil
+}
+
+func (w *writer) Slices(ctx context.Context) ([]*hudi.Slice, error) {
+	view, err := w.fileView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	planned, err := w.plannedGroups(ctx)
+	all := view.Slices(hudi.Cut{})
+	for _, s := range all {
+		if i := planned[groupID{s.Partition, s.FileID}]; i != nil && i.action == actionCompaction {
+			s.Compaction = i.time
+		} else if i != nil {
+			s.Clustering = i.time
+		}
+	}
+	return all, err
+}
+
+// plannedGroups returns the pending compaction or clustering that names each file group.
+func (w *writer) plannedGroups(ctx context.Context) (map[groupID]*instant, error) {
+	planned := map[groupID]*instant{}
+	for _, i := range w.timeline.instants {
+		if i.state == completed || !isWrite(i.action) || i.action == actionCommit || i.action == actionDeltaCommit {
+			continue
+		}
+		plan, err := w.readInstant(ctx, i, requested)
+		if err != nil {
+			return nil, err
+		}
+		named := plan.Objects("operations")
+		for _, group := range plan.Object("clusteringPlan").Objects("inputGroups") {
+			named = append(named, group.Objects("slices")...)
+		}
+		for _, s := range named {
+			planned[groupID{s.Text("partitionPath"), s.Text("fileId")}] = i
+		}
+	}
+	return planned, nil
+}
+
+func (w *writer) WritesSince(operation string) (n int) {
+	for _, i := range slices.Backward(w.timeline.instants) {
+		c := w.activeCommit(i)
+		if c != nil && c.Operation == operation || i.action == actionCompaction && operation == hudi.OpCompact {
+			break
+		}
+		if c != nil && !c.Service {
+			n++
+		}
+	}
+	return n
+}
+
+// activeCommit returns the commit of an instant, or nil if it is no completed write.
+func (t *table) activeCommit(i *instant) *commit {
+	if at := slices.IndexFunc(t.active, func(c *commit) bool { return c.Requested == i.time }); at >= 0 && isWrite(i.action) {
+		return t.active[at]
+	}
+	return nil
+}
+
+// publish creates a file of the table, whole and durable.
+func (p place) publish(ctx context.Context, name string, content []byte) error {
+	return writeError(p.name(name), p.store.Publish(ctx, p.name(name), content))
+}
+
+// replace drops the checksum that Hadoop keeps beside a local file first, since a stale one makes the file unreadable.
+func (p place) replace(ctx context.Context, name string, content []byte) error {
+	if err := p.store.Remove(ctx, p.name(checksumOf(name))); err != nil {
+		return writeError(p.name(checksumOf(name)), err)
+	}
+	return writeError(p.name(name), p.store.Replace(ctx, p.name(name), content))
+}
+
+func (p place) remove(ctx context.Context, names ...string) error {
+	var all []string
+	for _, name := range names {
+		all = append(all, p.name(checksumOf(name)), p.name(name))
+	}
+	return writeError(p.folder, p.store.Remove(ctx, all...))
+}
+
+func checksumOf(name string) string { return path.Join(path.Dir(name), "."+path.Base(name)+".crc") }
+
+func writeError(name string, err error) error {
+	if err == nil || sqlerr.CodeOf(err) != sqlerr.Internal {
+		return err
+	}
+	return sqlerr.New(sqlerr.StoreFailed, "cannot write %s: %w; check the store, its free space and its permissions, then run the statement again", name, err)
+}
+
+func ignoreExisting(err error) error {
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
