@@ -1,0 +1,78 @@
+//go:build spark
+
+package spark
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// An engine that spells a key, a folder or a bucket differently from the other duplicates the other's rows.
+func TestUpsertsFindTheOtherEnginesKeys(t *testing.T) {
+	const (
+		keyed   = "primaryKey='id', preCombineField='ts'"
+		byPart  = "PARTITIONED BY (part)"
+		columns = "(id INT, code STRING, writer STRING, ts BIGINT, millis BIGINT, region STRING, part STRING) USING hudi "
+	)
+	buckets := func(fields string) settings {
+		return settings{"hoodie.index.type": "BUCKET", "hoodie.bucket.index.num.buckets": "3", "hoodie.bucket.index.hash.field": fields}
+	}
+	for _, c := range []struct {
+		name, partitions, properties string
+		options                      settings // for both engines
+	}{
+		{"one key and two partitions", "PARTITIONED BY (region, part)", "type='cow', " + keyed, nil},
+		{"two keys", byPart, "type='mor', primaryKey='id,code', preCombineField='ts'", nil},
+		{"no ordering column", "", "type='mor', primaryKey='id'", nil},
+		{"bloom index", "", "type='cow', primaryKey='code', preCombineField='ts'", settings{"hoodie.index.type": "BLOOM"}},
+		{"buckets", "", "type='mor', " + keyed, buckets("id")},
+		{"buckets of two keys", "", "type='cow', primaryKey='id,code', preCombineField='ts'", buckets("code")},
+		{"buckets of one key and two partitions", "PARTITIONED BY (region, part)", "type='cow', " + keyed, buckets("id")},
+		{"timestamp folders", "PARTITIONED BY (millis)", "type='cow', " + keyed, settings{
+			"hoodie.datasource.write.keygenerator.class": "org.apache.hudi.keygen.TimestampBasedKeyGenerator",
+			"hoodie.keygen.timebased.timestamp.type":     "EPOCHMILLISECONDS",
+			"hoodie.keygen.timebased.output.dateformat":  "yyyyMMdd",
+			"hoodie.keygen.timebased.timezone":           "UTC",
+		}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			tb, properties := newTable(t), c.properties
+			for key, value := range c.options {
+				properties += fmt.Sprintf(", '%s'='%s'", key, value)
+			}
+			tb.create(columns+c.partitions, properties)
+			tb.exec("INSERT INTO {t} " + keyedRows("first", 1, 1, 8))
+			tb.sparkSave(keyedRows("spark", 2, 3, 14), c.options)
+			tb.exec("INSERT INTO {t} " + keyedRows("last", 3, 7, 12))
+			tb.expect("id, writer", "1|first", "2|first", "3|spark", "4|spark", "5|spark", "6|spark",
+				"7|last", "8|last", "9|last", "10|last", "11|last", "12|last", "13|spark", "14|spark")
+		})
+	}
+}
+
+// keyedRows returns a query for a range of ids. The codes end in every number of bytes beyond ASCII
+// that the bloom filter's hash treats apart, and the partition needs escaping.
+func keyedRows(writer string, ts, from, to int) string {
+	var selects []string
+	for id := from; id <= to; id++ {
+		selects = append(selects, fmt.Sprintf(
+			"SELECT %d AS id, '%d%s' AS code, '%s' AS writer, CAST(%d AS BIGINT) AS ts, 1752781800000 AS millis, 'eu' AS region, 'a b/c:d' AS part",
+			id, id, []string{"", "é", "€", "🐢", "xé"}[id%5], writer, ts))
+	}
+	return strings.Join(selects, " UNION ALL ")
+}
+
+func TestTableWithoutKey(t *testing.T) {
+	eachType(t, func(t *testing.T, kind string) {
+		tb := newTable(t)
+		tb.create("(id INT, writer STRING) USING hudi", "type='"+kind+"'")
+		tb.exec("INSERT INTO {t} VALUES (1, 'ours'), (1, 'ours'), (2, 'ours'), (3, 'ours')")
+		tb.attach()
+		tb.sparkSQL("INSERT INTO {t} VALUES (1, 'spark'), (4, 'spark'), (5, 'spark')")
+		tb.sparkSQL("DELETE FROM {t} WHERE id = 2")
+		tb.exec("DELETE FROM {t} WHERE id = 4")
+		tb.exec("UPDATE {t} SET writer = 'changed' WHERE id IN (3, 5)")
+		tb.expect("id, writer", "1|ours", "1|ours", "1|spark", "3|changed", "5|changed")
+	})
+}

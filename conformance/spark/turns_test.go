@@ -1,0 +1,182 @@
+//go:build spark
+
+package spark
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Both engines take these as they are.
+const (
+	compact = "CALL run_compaction(op => 'run', table => '{t}', options => 'hoodie.compact.inline.max.delta.commits=1')"
+	clean   = "CALL run_clean(table => '{t}', retain_commits => 1)"
+	archive = "CALL archive_commits(table => '{t}', min_commits => 2, max_commits => 3, retain_commits => 1, enable_metadata => false)"
+)
+
+func TestTakingTurns(t *testing.T) {
+	eachType(t, func(t *testing.T, kind string) {
+		m := newModel(t)
+		m.create(modelColumns, modelProperties(kind))
+		m.settings["hoodie.clean.automatic"] = "false"
+		m.ourTurn(m.upsert(1, 2, 3, 4, 5, 6), m.upsert(1, 7), m.remove(2))
+		m.attach()
+		m.sparkTurn(m.upsert(1, 4, 8), m.remove(3))
+		m.ourTurn(m.upsert(2, 3, 8), m.update(4), m.remove(5))
+		if kind == "mor" {
+			m.sparkTurn(compact)
+			m.checkCompacted()
+			m.sparkTurn(m.update(6))
+			m.ourTurn(m.upsert(1, 6), compact)
+			m.checkCompacted()
+		}
+
+		first := m.activeCommits()
+		m.exec(m.upsert(7, 8))
+		m.shrinks("our clean", m.dataFiles, func() { m.ourTurn(clean) })
+		m.shrinks("our archival", m.activeCommits, func() { m.ourTurn(archive) })
+		m.checkArchive(first)
+
+		m.sparkTurn(m.upsert(1, 2, 9))
+		if kind == "mor" {
+			m.exec(compact)
+		}
+		m.exec(m.upsert(3, 4))
+		m.exec(m.upsert(9, 10))
+		second := m.activeCommits()
+		m.shrinks("Spark's clean", m.dataFiles, func() { m.sparkSQL(clean) })
+		m.shrinks("Spark's archival", m.activeCommits, func() { m.sparkTurn(archive) })
+
+		for _, id := range []int{1, 2, 3} {
+			m.exec(m.upsert(id))
+		}
+		m.shrinks("our archival after Spark's", m.activeCommits, func() { m.ourTurn(clean, archive) })
+		m.checkArchive(slices.Concat(first, second))
+	})
+}
+
+func (tb *table) dataFiles() []string { return tb.files("part=*/*-*_*") }
+
+// shrinks checks that a service removes something, so that a turn cannot pass by doing nothing.
+func (tb *table) shrinks(what string, list func() []string, service func()) {
+	tb.t.Helper()
+	before := list()
+	if service(); len(list()) >= len(before) {
+		tb.t.Errorf("%s removed nothing of %q", what, before)
+	}
+}
+
+// checkArchive checks that both engines still list the commits, of which some are archived.
+func (tb *table) checkArchive(commits []string) {
+	tb.t.Helper()
+	ours := strings.Join(tb.query("CALL show_commits(table => '{t}', limit => 100)"), "\n")
+	theirs := tb.activeCommits()
+	for _, row := range tb.sparkSQL("CALL show_archived_commits(table => '{t}', limit => 100, start_ts => '20000101000000000', end_ts => '29990101000000000')").Rows {
+		theirs = append(theirs, fmt.Sprint(row["commit_time"]))
+	}
+	for _, commit := range commits {
+		if !strings.Contains(ours, commit) {
+			tb.t.Errorf("hudisql does not list %s:\n%s", commit, ours)
+		}
+		if !slices.Contains(theirs, commit) {
+			tb.t.Errorf("Spark does not list %s: %q", commit, theirs)
+		}
+	}
+}
+
+func TestSparkFollowsOurServices(t *testing.T) {
+	eachType(t, func(t *testing.T, kind string) {
+		m := newModel(t)
+		m.create(modelColumns, modelProperties(kind)+", 'hoodie.parquet.small.file.limit'='0'")
+		for _, statement := range []string{m.upsert(1, 2), m.upsert(3, 4), m.upsert(1, 5, 6), m.remove(4)} {
+			m.exec(statement)
+		}
+		groups := func() []string { return m.query("SELECT DISTINCT _hoodie_file_name FROM {t}") }
+		m.shrinks("clustering", groups, func() { m.ourTurn("CALL run_clustering(table => '{t}')") })
+		m.attach()
+		m.sparkTurn(m.upsert(1, 2, 4))
+		m.ourTurn(m.overwrite(2, 3, 7, 8))
+
+		m.exec("ALTER TABLE {t} ADD COLUMNS (note STRING)")
+		m.noted = true
+		m.check()
+		m.ourTurn(m.upsert(3, 9))
+
+		saved, restore := m.lastCommit(), m.mark()
+		m.exec("CALL create_savepoint(table => '{t}', commit_time => '" + saved + "')")
+		m.attach()
+		same(t, "the savepoints that Spark lists", m.sparkSQL("CALL show_savepoints(table => '{t}')").lines(), []string{saved})
+		m.sparkTurn(m.upsert(2, 3, 10))
+		m.exec(m.remove(7))
+		restore()
+		rollback := "CALL rollback_to_savepoint(table => '{t}', instant_time => '" + saved + "')"
+		m.ourTurn(rollback)
+
+		m.exec(m.upsert(2, 11))
+		m.exec(m.remove(8))
+		restore()
+		m.sparkTurn(rollback)
+
+		restore = m.mark()
+		m.exec(m.upsert(3, 12))
+		restore()
+		m.exec("CALL rollback_to_instant(table => '{t}', instant_time => '" + m.lastCommit() + "')")
+		m.sparkTurn(m.upsert(7, 12))
+	})
+}
+
+func TestSparkRunsOurCompactionPlan(t *testing.T) {
+	m := newModel(t)
+	m.create(modelColumns, modelProperties("mor"))
+	for _, statement := range []string{m.upsert(1, 2, 3, 4), m.upsert(1, 2), m.remove(3), "CALL run_compaction(op => 'schedule', table => '{t}')"} {
+		m.exec(statement)
+	}
+	planned := m.lines()
+	m.ourTurn(m.upsert(1), m.remove(4))
+	m.attach()
+	m.sparkTurn("CALL run_compaction(op => 'execute', table => '{t}')")
+	m.expectBaseFiles(m.columns(), planned...)
+}
+
+func TestCompactingLogsOfArchivedCommits(t *testing.T) {
+	for engine, turn := range map[string]func(*model, ...string){"hudisql": (*model).ourTurn, "Spark": (*model).sparkTurn} {
+		t.Run(engine, func(t *testing.T) {
+			m := newModel(t)
+			m.create(modelColumns, modelProperties("mor"))
+			for _, statement := range []string{m.upsert(1, 2, 3, 5), m.upsert(1), m.remove(3)} {
+				m.exec(statement)
+			}
+			logged := m.lastCommit()
+			for range 4 {
+				m.exec(m.upsert(2))
+			}
+			if m.ourTurn(archive); slices.Contains(m.activeCommits(), logged) {
+				t.Fatalf("%s was not archived", logged)
+			}
+			m.attach()
+			turn(m, compact)
+			m.checkCompacted()
+		})
+	}
+}
+
+func TestSparksTableWithMetadataTable(t *testing.T) {
+	eachType(t, func(t *testing.T, kind string) {
+		m := newModel(t)
+		m.settings = nil
+		spark.run(t, request{SQL: fmt.Sprintf("CREATE TABLE %s %s TBLPROPERTIES (%s) LOCATION '%s'", m.name, modelColumns, modelProperties(kind), m.dir)})
+		m.sparkTurn(m.upsert(1, 2, 3, 4))
+
+		statement := m.upsert(1, 5)
+		if _, err := m.db.ExecContext(t.Context(), m.expand(statement)); err == nil || !strings.Contains(err.Error(), "hoodie.metadata.enable") {
+			t.Fatalf("a write past the metadata table gave %v, want a refusal that names hoodie.metadata.enable", err)
+		}
+		m.ourTurn("SET hoodie.metadata.enable=false", statement, m.remove(2))
+		m.sparkTurn(m.upsert(1, 5, 6))
+		if len(m.files(".hoodie/metadata/files")) == 0 {
+			t.Error("Spark did not rebuild its metadata table")
+		}
+	})
+}
