@@ -151,14 +151,30 @@ func (w *writer) rollBack(ctx context.Context, i *instant) error {
 			if err := w.undo(ctx, i.time, now.find(i.time), false); err != nil {
 				return err
 			}
-			time := w.nextTime(now, max(i.time, i.completion))
-			return w.record(ctx, time, w.nextTime(now, time), actionRollback, rollbackSchema, avro.Object{
-				"startRollbackTime": time, "timeTakenInMillis": 0, "totalFilesDeleted": len(files), "commitsRollback": []any{i.time},
-				"partitionMetadata": partitions, "version": 1, "instantsRollback": []any{avro.Object{"commitTime": i.time, "action": i.action}},
-			})
+			return w.recordRollback(ctx, now, i, len(files), partitions)
 		})
 	}
 	return cmp.Or(err, w.refresh(ctx))
+}
+
+// recordRollback writes all three states, since Spark's restore fails if one is missing.
+// The completed file goes first, so that a crash leaves no pending rollback in the next writer's way.
+func (w *writer) recordRollback(ctx context.Context, now *timeline, undone *instant, files int, partitions avro.Object) error {
+	time, target := w.nextTime(now, max(undone.time, undone.completion)), avro.Object{"commitTime": undone.time, "action": undone.action}
+	plan, err := encodeMetadata(rollbackPlanSchema, avro.Object{"instantToRollback": target, "version": 1})
+	if err == nil {
+		err = w.record(ctx, time, w.nextTime(now, time), actionRollback, rollbackSchema, avro.Object{
+			"startRollbackTime": time, "timeTakenInMillis": 0, "totalFilesDeleted": files, "commitsRollback": []any{undone.time},
+			"partitionMetadata": partitions, "version": 1, "instantsRollback": []any{target},
+		})
+	}
+	if err == nil {
+		err = w.publish(ctx, w.instantFile(time, "", actionRollback, requested), plan)
+	}
+	if err != nil {
+		return err
+	}
+	return w.publish(ctx, w.instantFile(time, "", actionRollback, inflight), nil)
 }
 
 // record publishes the completed file of an action that is no write.

@@ -16,6 +16,7 @@ var (
 	replaceRequest      = record("HoodieRequestedReplaceMetadata", optionalText("operationType"), field("clusteringPlan", optional(clusteringPlan)), versionField)
 	cleanPlanSchema     = record("HoodieCleanerPlan", cleanPlanFields...)
 	cleanSchema         = record("HoodieCleanMetadata", cleanFields...)
+	rollbackPlanSchema  = record("HoodieRollbackPlan", field("instantToRollback", optional(instantInfo)), versionField)
 	rollbackSchema      = record("HoodieRollbackMetadata", rollbackFields...)
 	savepointSchema     = record("HoodieSavepointMetadata", savepointFields...)
 	archivedEntrySchema = record("HoodieArchivedMetaEntry",
@@ -62,11 +63,12 @@ var (
 			field("policy", text), field("deletePathPatterns", texts), field("successDeleteFiles", texts), field("failedDeleteFiles", texts),
 			field("isPartitionDeleted", optional(`"boolean"`))))), versionField,
 	}
+	instantInfo    = record("HoodieInstantInfo", field("commitTime", text), field("action", text))
 	rollbackFields = []string{
 		field("startRollbackTime", text), field("timeTakenInMillis", `"long"`), field("totalFilesDeleted", `"int"`), field("commitsRollback", texts),
 		field("partitionMetadata", mapOf(record("HoodieRollbackPartitionMetadata", field("partitionPath", text), field("successDeleteFiles", texts),
 			field("failedDeleteFiles", texts)))), versionField,
-		field("instantsRollback", arrayOf(record("HoodieInstantInfo", field("commitTime", text), field("action", text)))),
+		field("instantsRollback", arrayOf(instantInfo)),
 	}
 	savepointFields = []string{
 		field("savepointedBy", text), field("savepointedAt", `"long"`), field("comments", text),
