@@ -13,7 +13,9 @@ func TestUpsertsFindTheOtherEnginesKeys(t *testing.T) {
 	const (
 		keyed   = "primaryKey='id', preCombineField='ts'"
 		byPart  = "PARTITIONED BY (part)"
-		columns = "(id INT, code STRING, writer STRING, ts BIGINT, millis BIGINT, region STRING, part STRING) USING hudi "
+		columns = `(id INT, code STRING, writer STRING, ts BIGINT, millis BIGINT, region STRING, part STRING,
+			born DATE, price DECIMAL(5,2), ratio DOUBLE, seen TIMESTAMP) USING hudi `
+		names = "id, code, writer, ts, millis, region, part, born, price, ratio, seen"
 	)
 	buckets := func(fields string) settings {
 		return settings{"hoodie.index.type": "BUCKET", "hoodie.bucket.index.num.buckets": "3", "hoodie.bucket.index.hash.field": fields}
@@ -24,6 +26,7 @@ func TestUpsertsFindTheOtherEnginesKeys(t *testing.T) {
 	}{
 		{"one key and two partitions", "PARTITIONED BY (region, part)", "type='cow', " + keyed, nil},
 		{"two keys", byPart, "type='mor', primaryKey='id,code', preCombineField='ts'", nil},
+		{"keys of other types", "PARTITIONED BY (born)", "type='cow', primaryKey='id,born,price,ratio,seen', preCombineField='ts'", nil},
 		{"no ordering column", "", "type='mor', primaryKey='id'", nil},
 		{"bloom index", "", "type='cow', primaryKey='code', preCombineField='ts'", settings{"hoodie.index.type": "BLOOM"}},
 		{"buckets", "", "type='mor', " + keyed, buckets("id")},
@@ -43,7 +46,7 @@ func TestUpsertsFindTheOtherEnginesKeys(t *testing.T) {
 			}
 			tb.create(columns+c.partitions, properties)
 			tb.exec("INSERT INTO {t} " + keyedRows("first", 1, 1, 8))
-			tb.sparkSave(keyedRows("spark", 2, 3, 14), c.options)
+			tb.sparkSave("SELECT * FROM "+keyedRows("spark", 2, 3, 14)+" AS given("+names+")", c.options)
 			tb.exec("INSERT INTO {t} " + keyedRows("last", 3, 7, 12))
 			tb.expect("id, writer", "1|first", "2|first", "3|spark", "4|spark", "5|spark", "6|spark",
 				"7|last", "8|last", "9|last", "10|last", "11|last", "12|last", "13|spark", "14|spark")
@@ -51,16 +54,16 @@ func TestUpsertsFindTheOtherEnginesKeys(t *testing.T) {
 	}
 }
 
-// keyedRows returns a query for a range of ids. The codes end in every number of bytes beyond ASCII
-// that the bloom filter's hash treats apart, and the partition needs escaping.
+// keyedRows returns the VALUES of a range of ids. The codes end in bytes beyond ASCII, which
+// the bloom filter's hash treats in its own way, and the partition needs escaping.
 func keyedRows(writer string, ts, from, to int) string {
-	var selects []string
+	var tuples []string
 	for id := from; id <= to; id++ {
-		selects = append(selects, fmt.Sprintf(
-			"SELECT %d AS id, '%d%s' AS code, '%s' AS writer, CAST(%d AS BIGINT) AS ts, 1752781800000 AS millis, 'eu' AS region, 'a b/c:d' AS part",
-			id, id, []string{"", "é", "€", "🐢", "xé"}[id%5], writer, ts))
+		code := fmt.Sprint(id, []string{"", "é", "€", "🐢", "xé"}[id%5])
+		tuples = append(tuples, fmt.Sprintf(`(%d, '%s', '%s', CAST(%d AS BIGINT), 1752781800000, 'eu', 'a b/c:d',
+			DATE '2024-02-29', CAST(1.5 AS DECIMAL(5,2)), CAST(10000000000 AS DOUBLE), TIMESTAMP '2024-01-02 03:04:05.123456')`, id, code, writer, ts))
 	}
-	return strings.Join(selects, " UNION ALL ")
+	return "VALUES " + strings.Join(tuples, ", ")
 }
 
 func TestTableWithoutKey(t *testing.T) {

@@ -122,7 +122,7 @@ func (s *session) run(t *testing.T, r request) answer {
 	if err != nil {
 		t.Fatalf("Spark: %s\n%v", r.SQL, err)
 	}
-	t.Logf("Spark, %.1fs: %.100s", a.Seconds, r.SQL)
+	t.Logf("Spark, %.1fs: %.100q", a.Seconds, r.SQL)
 	return a
 }
 

@@ -4,6 +4,7 @@ package spark
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -18,7 +19,7 @@ import (
 // A table is one folder that both engines use. In a statement, {t} stands for its name.
 type table struct {
 	t         *testing.T
-	db        *sql.DB
+	conn      *sql.Conn // one connection, so that SET lasts
 	name, dir string
 	settings  settings // of Spark's writes
 }
@@ -37,13 +38,16 @@ func openTable(t *testing.T, warehouse, name string) *table {
 	if err != nil {
 		t.Fatal(err)
 	}
-	db.SetMaxOpenConns(1)
+	conn, err := db.Conn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() {
-		if err := db.Close(); err != nil {
+		if err := errors.Join(conn.Close(), db.Close()); err != nil {
 			t.Error(err)
 		}
 	})
-	return &table{t: t, db: db, name: name, dir: filepath.Join(warehouse, name), settings: settings{"hoodie.metadata.enable": "false"}}
+	return &table{t: t, conn: conn, name: name, dir: filepath.Join(warehouse, name), settings: settings{"hoodie.metadata.enable": "false"}}
 }
 
 // create has hudisql create the table, in the release's version. Services run only where a test calls them.
@@ -59,10 +63,10 @@ func (tb *table) expand(statement string) string {
 
 func (tb *table) exec(statement string) {
 	tb.t.Helper()
-	if _, err := tb.db.ExecContext(tb.t.Context(), tb.expand(statement)); err != nil {
+	if _, err := tb.conn.ExecContext(tb.t.Context(), tb.expand(statement)); err != nil {
 		tb.t.Fatalf("hudisql: %s\n%v", statement, err)
 	}
-	tb.t.Logf("hudisql: %.100s", statement)
+	tb.t.Logf("hudisql: %.100q", statement)
 }
 
 func (tb *table) query(statement string) (lines []string) {
@@ -73,7 +77,7 @@ func (tb *table) query(statement string) (lines []string) {
 			tb.t.Fatalf("hudisql: %s\n%v", statement, err)
 		}
 	}
-	rows, err := tb.db.QueryContext(tb.t.Context(), tb.expand(statement))
+	rows, err := tb.conn.QueryContext(tb.t.Context(), tb.expand(statement))
 	check(err)
 	defer func() { check(rows.Close()) }()
 	columns, err := rows.Columns()

@@ -170,7 +170,7 @@ func TestSparksTableWithMetadataTable(t *testing.T) {
 		m.sparkTurn(m.upsert(1, 2, 3, 4))
 
 		statement := m.upsert(1, 5)
-		if _, err := m.db.ExecContext(t.Context(), m.expand(statement)); err == nil || !strings.Contains(err.Error(), "hoodie.metadata.enable") {
+		if _, err := m.conn.ExecContext(t.Context(), m.expand(statement)); err == nil || !strings.Contains(err.Error(), "hoodie.metadata.enable") {
 			t.Fatalf("a write past the metadata table gave %v, want a refusal that names hoodie.metadata.enable", err)
 		}
 		m.ourTurn("SET hoodie.metadata.enable=false", statement, m.remove(2))
