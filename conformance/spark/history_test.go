@@ -43,7 +43,7 @@ func justAfter(t *testing.T, instant string) string {
 func TestSparkTakesOverAnAgedTable(t *testing.T) {
 	eachType(t, func(t *testing.T, kind string) {
 		m := newModel(t)
-		m.settings = nil
+		delete(m.settings, metadataEnable)
 		m.exec("CREATE TABLE {t} " + modelColumns + " TBLPROPERTIES (" + modelProperties(kind) + ", 'hoodie.table.version'='" + tableVersion + "')")
 		for id := range 60 {
 			if m.exec(m.upsert(id/2, id+1)); id%7 == 0 {

@@ -47,22 +47,29 @@ func (m *model) columns() string {
 	return "id, name, ts, part"
 }
 
-// put gives the keys new rows, and returns those as a column list and VALUES.
+// put gives the keys new rows, and returns those as VALUES.
 func (m *model) put(ids ...int) string {
 	m.clock++
 	var tuples []string
 	for _, id := range ids {
-		r, tuple := row{ts: m.clock}, fmt.Sprintf("%d, '%s', %d, '%s'", id, nameOf(id, m.clock), m.clock, partitionOf(id))
+		r, tuple := row{ts: m.clock}, fmt.Sprintf("%d, '%s', CAST(%d AS BIGINT), '%s'", id, nameOf(id, m.clock), m.clock, partitionOf(id))
 		if m.noted {
 			r.note = fmt.Sprint("note", m.clock)
 			tuple += fmt.Sprintf(", '%s'", r.note)
 		}
 		m.rows[id], tuples = r, append(tuples, "("+tuple+")")
 	}
-	return "(" + m.columns() + ") VALUES " + strings.Join(tuples, ", ")
+	return "VALUES " + strings.Join(tuples, ", ")
 }
 
-func (m *model) upsert(ids ...int) string { return "INSERT INTO {t} " + m.put(ids...) }
+func (m *model) upsert(ids ...int) string {
+	return "INSERT INTO {t} (" + m.columns() + ") " + m.put(ids...)
+}
+
+// selection is upsert for Spark's DataFrame writer.
+func (m *model) selection(ids ...int) string {
+	return "SELECT * FROM " + m.put(ids...) + " AS given(" + m.columns() + ")"
+}
 
 func (m *model) overwrite(ids ...int) string {
 	clear(m.rows)
@@ -112,6 +119,18 @@ func (m *model) ourTurn(statements ...string) {
 	m.t.Helper()
 	for _, statement := range statements {
 		m.exec(statement)
+	}
+	m.check()
+}
+
+// sparkUpserts is a turn for a table whose partition column is not its last.
+// The INSERT of Hudi 0.15 puts values in the wrong columns there, on tables of its own too.
+func (m *model) sparkUpserts(ids ...int) {
+	m.t.Helper()
+	if release == "0.15.0" {
+		m.sparkSave(m.selection(ids...), nil)
+	} else {
+		m.sparkSQL(m.upsert(ids...))
 	}
 	m.check()
 }

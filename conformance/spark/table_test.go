@@ -24,6 +24,11 @@ type table struct {
 	settings  settings // of Spark's writes
 }
 
+const (
+	metadataEnable  = "hoodie.metadata.enable"
+	insertOperation = "hoodie.spark.sql.insert.into.operation"
+)
+
 var tablesNamed int
 
 // newTable names a table that does not exist yet. The name is unique, as Spark's catalog outlives a test.
@@ -47,7 +52,9 @@ func openTable(t *testing.T, warehouse, name string) *table {
 			t.Error(err)
 		}
 	})
-	return &table{t: t, conn: conn, name: name, dir: filepath.Join(warehouse, name), settings: settings{"hoodie.metadata.enable": "false"}}
+	// From Hudi 1.1, Spark's INSERT upserts only if told to.
+	writing := settings{metadataEnable: "false", insertOperation: "upsert"}
+	return &table{t: t, conn: conn, name: name, dir: filepath.Join(warehouse, name), settings: writing}
 }
 
 // create has hudisql create the table, in the release's version. Services run only where a test calls them.

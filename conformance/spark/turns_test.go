@@ -3,7 +3,10 @@
 package spark
 
 import (
+	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +62,10 @@ func TestTakingTurns(t *testing.T) {
 
 func (tb *table) dataFiles() []string { return tb.files("part=*/*-*_*") }
 
+func (tb *table) fileGroups() []string {
+	return tb.query("SELECT DISTINCT substring(_hoodie_file_name, 1, 36) FROM {t}")
+}
+
 // shrinks checks that a service removes something, so that a turn cannot pass by doing nothing.
 func (tb *table) shrinks(what string, list func() []string, service func()) {
 	tb.t.Helper()
@@ -93,8 +100,7 @@ func TestSparkFollowsOurServices(t *testing.T) {
 		for _, statement := range []string{m.upsert(1, 2), m.upsert(3, 4), m.upsert(1, 5, 6), m.remove(4)} {
 			m.exec(statement)
 		}
-		groups := func() []string { return m.query("SELECT DISTINCT _hoodie_file_name FROM {t}") }
-		m.shrinks("clustering", groups, func() { m.ourTurn("CALL run_clustering(table => '{t}')") })
+		m.shrinks("our clustering", m.fileGroups, func() { m.ourTurn("CALL run_clustering(table => '{t}')") })
 		m.attach()
 		m.sparkTurn(m.upsert(1, 2, 4))
 		m.ourTurn(m.overwrite(2, 3, 7, 8))
@@ -108,7 +114,7 @@ func TestSparkFollowsOurServices(t *testing.T) {
 		m.exec("CALL create_savepoint(table => '{t}', commit_time => '" + saved + "')")
 		m.attach()
 		same(t, "the savepoints that Spark lists", m.sparkSQL("CALL show_savepoints(table => '{t}')").lines(), []string{saved})
-		m.sparkTurn(m.upsert(2, 3, 10))
+		m.sparkUpserts(2, 3, 10)
 		m.exec(m.remove(7))
 		restore()
 		rollback := "CALL rollback_to_savepoint(table => '{t}', instant_time => '" + saved + "')"
@@ -123,7 +129,7 @@ func TestSparkFollowsOurServices(t *testing.T) {
 		m.exec(m.upsert(3, 12))
 		restore()
 		m.exec("CALL rollback_to_instant(table => '{t}', instant_time => '" + m.lastCommit() + "')")
-		m.sparkTurn(m.upsert(7, 12))
+		m.sparkUpserts(7, 12)
 	})
 }
 
@@ -138,6 +144,59 @@ func TestSparkRunsOurCompactionPlan(t *testing.T) {
 	m.attach()
 	m.sparkTurn("CALL run_compaction(op => 'execute', table => '{t}')")
 	m.expectBaseFiles(m.columns(), planned...)
+}
+
+func TestWeFollowSparksServices(t *testing.T) {
+	m := newModel(t)
+	m.create(modelColumns, modelProperties("mor")+", 'hoodie.parquet.small.file.limit'='0'")
+	for _, statement := range []string{m.upsert(1, 2), m.upsert(3, 4), m.upsert(1, 2), m.remove(3)} {
+		m.exec(statement)
+	}
+	m.attach()
+	m.sparkSQL(strings.Replace(compact, "'run'", "'schedule'", 1))
+	m.ourTurn("CALL run_compaction(op => 'execute', table => '{t}')")
+	m.checkCompacted()
+	m.exec(m.upsert(2, 5))
+	m.shrinks("Spark's clustering", m.fileGroups, func() { m.sparkTurn("CALL run_clustering(table => '{t}')") })
+	m.ourTurn(m.upsert(1, 3), m.remove(2))
+}
+
+func TestSparkWritesAnEmptiedTable(t *testing.T) {
+	m := newModel(t)
+	m.create(modelColumns, modelProperties("cow"))
+	m.settings["hoodie.index.type"] = "BLOOM"
+	m.attach()
+	m.sparkTurn(m.upsert(1, 2))
+
+	// One partition is left with a base file of no rows, and the other with no file group.
+	delete(m.rows, 2)
+	m.ourTurn(m.remove(1), "ALTER TABLE {t} DROP PARTITION (part = 'p0')")
+	m.sparkTurn(m.upsert(1, 2))
+	clear(m.rows)
+	m.ourTurn("TRUNCATE TABLE {t}")
+}
+
+// Spark upgrades an older table as it writes, and must leave one that we can go on with.
+func TestSparkUpgradesOurTable(t *testing.T) {
+	older := map[string]string{"8": "6", "9": "8"}[tableVersion]
+	if older == "" {
+		t.Skip("we write no version older than 6")
+	}
+	m := newModel(t)
+	m.exec("CREATE TABLE {t} " + modelColumns + " TBLPROPERTIES (" + modelProperties("mor") + ", 'hoodie.table.version'='" + older + "')")
+	for id := range 5 {
+		m.exec(m.upsert(id, id+1))
+	}
+	archived := m.activeCommits()
+	m.ourTurn(m.remove(2), archive, m.upsert(1))
+	m.sparkSave(m.selection(1, 2, 7), nil)
+	m.check()
+	if properties, err := os.ReadFile(filepath.Join(m.dir, ".hoodie", "hoodie.properties")); !bytes.Contains(properties, []byte("hoodie.table.version="+tableVersion)) {
+		t.Fatalf("the table was not upgraded: %v\n%s", err, properties)
+	}
+	m.ourTurn(m.upsert(2, 8), m.remove(7))
+	m.attach()
+	m.checkArchive(archived)
 }
 
 func TestCompactingLogsOfArchivedCommits(t *testing.T) {
@@ -165,12 +224,12 @@ func TestCompactingLogsOfArchivedCommits(t *testing.T) {
 func TestSparksTableWithMetadataTable(t *testing.T) {
 	eachType(t, func(t *testing.T, kind string) {
 		m := newModel(t)
-		m.settings = nil
+		delete(m.settings, metadataEnable)
 		spark.run(t, request{SQL: fmt.Sprintf("CREATE TABLE %s %s TBLPROPERTIES (%s) LOCATION '%s'", m.name, modelColumns, modelProperties(kind), m.dir)})
 		m.sparkTurn(m.upsert(1, 2, 3, 4))
 
 		statement := m.upsert(1, 5)
-		if _, err := m.conn.ExecContext(t.Context(), m.expand(statement)); err == nil || !strings.Contains(err.Error(), "hoodie.metadata.enable") {
+		if _, err := m.conn.ExecContext(t.Context(), m.expand(statement)); err == nil || !strings.Contains(err.Error(), metadataEnable) {
 			t.Fatalf("a write past the metadata table gave %v, want a refusal that names hoodie.metadata.enable", err)
 		}
 		m.ourTurn("SET hoodie.metadata.enable=false", statement, m.remove(2))

@@ -78,6 +78,29 @@ func TestEveryColumnType(t *testing.T) {
 	})
 }
 
+// Spark only reads here: by default it cannot rewrite a base file that has a null in a list.
+func TestEmptyAndNullElements(t *testing.T) {
+	tb := newTable(t)
+	tb.create("(id INT, ts BIGINT, list ARRAY<INT>, pair STRUCT<x: INT, y: STRING>) USING hudi", modelProperties("mor"))
+	const sparse, empty = "array(1, NULL), named_struct('x', NULL, 'y', NULL)", "array(), NULL"
+	const sparseJSON, emptyJSON = `{"list":[1,null],"pair":{"x":null,"y":null}}`, `{"list":[],"pair":null}`
+	tb.exec("INSERT INTO {t} VALUES (1, 1, " + sparse + "), (2, 1, " + empty + "), (3, 1, NULL, NULL), (4, 1, NULL, NULL)")
+	tb.exec("INSERT INTO {t} VALUES (3, 2, " + sparse + "), (4, 2, " + empty + ")")
+	tb.expectJSON("list, pair", sparseJSON, emptyJSON, sparseJSON, emptyJSON)
+}
+
+func TestRequiredColumns(t *testing.T) {
+	eachType(t, func(t *testing.T, kind string) {
+		m := newModel(t)
+		m.create("(id INT NOT NULL, name STRING NOT NULL, ts BIGINT NOT NULL, part STRING) USING hudi PARTITIONED BY (part)", modelProperties(kind))
+		m.exec(m.upsert(1, 2, 3))
+		m.exec(m.upsert(1))
+		m.attach()
+		m.sparkSQL(m.upsert(1, 2, 4))
+		m.ourTurn(m.upsert(2), m.remove(3))
+	})
+}
+
 func TestTimestampWithoutZone(t *testing.T) {
 	if release != "1.1.1" {
 		t.Skip("Hudi 1.0 reads this type as BIGINT, and 0.15 cannot read it")
