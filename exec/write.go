@@ -65,22 +65,25 @@ func (r *run) settleMode(ctx context.Context, n *plan.Write) (*plan.Write, error
 	if n.Mode == "" {
 		return n, nil
 	}
-	if full, err := n.Table.StoresRowKinds(ctx); err != nil || full == (n.Mode == "full") {
-		return n, err
+	var w hudi.Writer
+	table := n.Table
+	if _, inTransaction := r.session.Warehouse.(*transaction); !inTransaction {
+		var err error
+		if w, err = table.Lock(ctx, r.session.Options); err != nil {
+			return nil, err
+		}
+		defer w.Close()
+		table = w.Table() // the planned one may be remembered from before its mode was set
 	}
-	commits, err := n.Table.History(ctx)
-	if _, inTransaction := r.session.Warehouse.(*transaction); err == nil && (len(commits) > 0 || inTransaction) {
-		err = sqlerr.New(sqlerr.WrongState, "%s is written in %s mode, which only the first statement outside a transaction can change; drop the hint changelog(%s)",
-			n.Table.Name(), map[string]string{"full": "UPSERT", "upsert": "FULL"}[n.Mode], n.Mode)
-	}
-	if err != nil {
+	if full, err := table.StoresRowKinds(ctx); err != nil {
 		return nil, err
+	} else if full == (n.Mode == "full") {
+		return n.Replan(ctx, table)
 	}
-	w, err := n.Table.Lock(ctx, r.session.Options)
-	if err != nil {
-		return nil, err
+	if w == nil || table.LatestPosition() != hudi.Start {
+		return nil, sqlerr.New(sqlerr.WrongState, "%s is written in %s mode, which only the first statement outside a transaction can change; drop the hint changelog(%s)",
+			table.Name(), map[string]string{"full": "UPSERT", "upsert": "FULL"}[n.Mode], n.Mode)
 	}
-	defer w.Close()
 	if err := w.SetProperties(ctx, map[string]string{"changelog.enabled": strconv.FormatBool(n.Mode == "full")}); err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func (p *planner) query(q *ast.Query) (node plan.Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	from := &relation{}
+	var from *relation
 	if isBlock {
 		from, err = p.source(block.From, block.Hints)
 	} else {

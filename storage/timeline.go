@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +26,11 @@ const (
 	actionSavepoint     = "savepoint"
 )
 
+var actions = []string{
+	actionCommit, actionDeltaCommit, actionReplace, actionCompaction, actionLogCompaction, actionClustering,
+	actionClean, actionRollback, actionRestore, actionSavepoint, "indexing",
+}
+
 type state uint8
 
 const (
@@ -43,7 +47,22 @@ type instant struct {
 	files            [3]store.Entry // by state; without a name where there is none
 }
 
-var instantName = regexp.MustCompile(`^(\d+)(?:_(\d+))?\.(?:(commit|deltacommit|replacecommit|compaction|logcompaction|clustering|clean|rollback|restore|savepoint|indexing)(?:\.(requested|inflight))?|(inflight))$`)
+// parseInstantName reads time[_completion].action[.state].
+func parseInstantName(name string) (i instant, ok bool) {
+	times, suffix, _ := strings.Cut(name, ".")
+	if suffix == "inflight" {
+		suffix = "commit.inflight"
+	}
+	i.state = completed
+	if i.action, ok = strings.CutSuffix(suffix, ".requested"); ok {
+		i.state = requested
+	} else if i.action, ok = strings.CutSuffix(suffix, ".inflight"); ok {
+		i.state = inflight
+	}
+	isTime := func(text string) bool { return text != "" && strings.TrimLeft(text, "0123456789") == "" }
+	i.time, i.completion, ok = strings.Cut(times, "_")
+	return i, isTime(i.time) && (!ok || isTime(i.completion)) && slices.Contains(actions, i.action)
+}
 
 func isWrite(action string) bool {
 	return strings.HasSuffix(action, actionCommit) || strings.HasSuffix(action, actionCompaction) || action == actionClustering
@@ -74,22 +93,21 @@ func listTimeline(ctx context.Context, p place, config *hudi.Config) (*timeline,
 	type identity struct{ time, kind string }
 	seen := map[identity]*instant{}
 	for _, entry := range entries {
-		match := instantName.FindStringSubmatch(entry.Name)
-		if match == nil || entry.Folder {
+		named, ok := parseInstantName(entry.Name)
+		if !ok || entry.Folder {
 			continue
 		}
-		action, at := cmp.Or(match[3], actionCommit), map[string]state{"requested": requested, "inflight": inflight, "": completed}[match[4]+match[5]]
-		id := identity{match[1], action}
-		if isWrite(action) {
+		id := identity{named.time, named.action}
+		if isWrite(named.action) {
 			id.kind = ""
 		}
 		i := seen[id]
 		if i == nil {
-			i = &instant{time: match[1]}
+			i = &instant{time: named.time}
 			seen[id], t.instants = i, append(t.instants, i)
 		}
-		if i.files[at] = entry; at >= i.state {
-			i.action, i.state, i.completion = action, at, match[2]
+		if i.files[named.state] = entry; named.state >= i.state {
+			i.action, i.state, i.completion = named.action, named.state, named.completion
 		}
 	}
 	slices.SortStableFunc(t.instants, func(a, b *instant) int { return cmp.Compare(a.time, b.time) })
@@ -136,6 +154,16 @@ func (t *timeline) last(action string) *instant {
 		}
 	}
 	return nil
+}
+
+func (t *table) CommitsSinceClean() (n int) {
+	last := t.timeline.last(actionClean)
+	for _, c := range t.active {
+		if last == nil || c.Requested > last.time {
+			n++
+		}
+	}
+	return n
 }
 
 // readInstant returns the content of one of an instant's files, or nil if it has no such file.

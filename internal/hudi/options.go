@@ -37,6 +37,7 @@ const (
 	ClusterSmall    = "hoodie.clustering.plan.strategy.small.file.limit"
 	CleanAutomatic  = "hoodie.clean.automatic"
 	CleanRetained   = "hoodie.clean.commits.retained"
+	CleanAfter      = "hoodie.clean.max.commits"
 	ArchiveAuto     = "hoodie.archive.automatic"
 	KeepMin         = "hoodie.keep.min.commits"
 	KeepMax         = "hoodie.keep.max.commits"
@@ -63,7 +64,7 @@ var options = map[string]option{
 	LockPath:     {"", "", anyText}, LockWait: {"60000", "", 0},
 	CompactInline: {"false", truth, 0}, CompactSchedule: {"false", truth, 0}, CompactAfter: {"5", "", 1},
 	ClusterInline: {"false", truth, 0}, ClusterAfter: {"4", "", 1}, ClusterSmall: {"314572800", "", 0},
-	CleanAutomatic: {"false", truth, 0}, CleanRetained: {"10", "", 1},
+	CleanAutomatic: {"false", truth, 0}, CleanRetained: {"10", "", 1}, CleanAfter: {"1", "", 1},
 	ArchiveAuto: {"false", truth, 0}, KeepMin: {"20", "", 1}, KeepMax: {"30", "", 1},
 
 	// These say how we behave in any case.
@@ -76,7 +77,7 @@ var options = map[string]option{
 
 // Older names, and Flink's.
 var optionAliases = map[string]string{
-	"hoodie.cleaner.commits.retained": CleanRetained, "hoodie.cleaner.policy": "hoodie.clean.policy",
+	"hoodie.cleaner.commits.retained": CleanRetained, "hoodie.cleaner.policy": "hoodie.clean.policy", "hoodie.clean.trigger.max.commits": CleanAfter,
 	"hoodie.cleaner.policy.failed.writes": "hoodie.clean.failed.writes.policy", "hoodie.spark.sql.insert.into.operation": WriteOperation,
 	"index.type": IndexType, "write.operation": WriteOperation, "compaction.delta_commits": CompactAfter, "compaction.async.enabled": CompactInline,
 	"clean.retain_commits": CleanRetained, "archive.min_commits": KeepMin, "archive.max_commits": KeepMax, "metadata.enabled": MetadataEnable,

@@ -107,6 +107,8 @@ type Writer interface {
 	BeginCompaction(ctx context.Context, instant string) (Write, []*Slice, error)
 	// WritesSince counts the writes on the active timeline after the last completed or planned operation of a kind.
 	WritesSince(operation string) int
+	// CommitsSinceClean counts the commits on the active timeline after the last completed clean.
+	CommitsSinceClean() int
 
 	// Clean deletes the files that the last so many commits do not need.
 	Clean(ctx context.Context, retain int) (Cleaned, error)

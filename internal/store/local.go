@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -56,36 +57,47 @@ func (l Local) List(ctx context.Context, folder string) ([]Entry, error) {
 	}
 	// A folder is read in pieces, so one that is changing could show a later commit without an earlier one.
 	const attempts = 100
-	children, err := os.ReadDir(folder)
-	for attempt := 1; err == nil; attempt++ {
-		var entries []Entry
-		if entries, err = describe(folder, children); err != nil {
-			break
-		}
-		before := children
-		children, err = os.ReadDir(folder)
-		if err == nil && (attempt == attempts || slices.EqualFunc(before, children, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() })) {
-			return entries, nil
-		}
-	}
-	return nil, absentIfUnreachable(err)
-}
-
-func describe(folder string, children []fs.DirEntry) ([]Entry, error) {
-	entries := make([]Entry, 0, len(children))
-	for _, child := range children {
-		info, err := os.Stat(filepath.Join(folder, child.Name()))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue // removed since, or a broken link
-		}
+	for attempt := 1; ; attempt++ {
+		children, err := readFolder(folder, (*os.File).Readdir)
 		if err != nil {
 			return nil, err
+		}
+		names, err := readFolder(folder, (*os.File).Readdirnames)
+		if err != nil {
+			return nil, err
+		}
+		if attempt == attempts || slices.EqualFunc(children, names, func(child fs.FileInfo, name string) bool { return child.Name() == name }) {
+			return describe(folder, children)
+		}
+	}
+}
+
+func readFolder[T any](folder string, read func(*os.File, int) ([]T, error)) ([]T, error) {
+	file, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, absentIfUnreachable(err)
+	}
+	children, err := read(file, -1)
+	return children, absentIfUnreachable(errors.Join(err, file.Close()))
+}
+
+func describe(folder string, children []fs.FileInfo) (entries []Entry, err error) {
+	entries = make([]Entry, 0, len(children))
+	for _, child := range children {
+		info := child
+		if child.Mode()&fs.ModeSymlink != 0 {
+			if info, err = os.Stat(filepath.Join(folder, child.Name())); errors.Is(err, fs.ErrNotExist) {
+				continue // a broken link
+			} else if err != nil {
+				return nil, err
+			}
 		}
 		// Reading a pipe or a device could block for ever.
 		if info.IsDir() || info.Mode().IsRegular() {
 			entries = append(entries, Entry{child.Name(), info.Size(), info.IsDir()})
 		}
 	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, nil
 }
 
@@ -172,11 +184,11 @@ func (w localWriter) Commit() error {
 // Publish implements [Store].
 func (l Local) Publish(ctx context.Context, name string, content []byte) error {
 	if len(content) == 0 {
-		w, err := l.Create(ctx, name)
+		file, err := l.create(ctx, name, os.O_WRONLY|os.O_EXCL)
 		if err != nil {
 			return err
 		}
-		return w.Commit()
+		return errors.Join(file.Close(), l.syncFolder(filepath.Dir(file.Name()))) // its name is all there is to keep
 	}
 	return l.place(ctx, name, content, os.Link) // which, unlike a rename, fails if the name is taken
 }
@@ -198,7 +210,7 @@ func (l Local) place(ctx context.Context, name string, content []byte, move func
 	if err = errors.Join(err, l.syncAndClose(draft)); err == nil {
 		err = move(draft.Name(), filepath.FromSlash(name))
 	}
-	_ = os.Remove(draft.Name())
+	_ = syscall.Unlink(draft.Name())
 	if err != nil {
 		return err
 	}

@@ -132,7 +132,11 @@ func TestInt96ReachesYear9999(t *testing.T) {
 	var out bytes.Buffer
 	root := schema.MustGroup(schema.NewGroupNode("r", parquet.Repetitions.Required, schema.FieldList{schema.NewInt96Node("t", parquet.Repetitions.Required, -1)}, -1))
 	w := file.NewParquetWriter(&out, root)
-	column, err := w.AppendRowGroup().NextColumn()
+	group, err := w.AppendRowGroupChecked()
+	if err != nil {
+		t.Fatal(err)
+	}
+	column, err := group.NextColumn()
 	if err != nil {
 		t.Fatal(err)
 	}

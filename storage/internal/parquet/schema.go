@@ -55,6 +55,9 @@ func (r *schemaReader) field(n schema.Node, slot levels, defined uint32) *node {
 		defined++
 	case parquet.Repetitions.Repeated:
 		return r.array(slot, defined, func(inner levels) *node { return r.value(n, inner, defined+1) })
+	case parquet.Repetitions.Required:
+	default:
+		r.err = corrupt("the Parquet footer gives %s an unknown repetition", n.Name())
 	}
 	return r.value(n, slot, defined)
 }

@@ -1,0 +1,28 @@
+package conformance
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// TestStoredFormats reads, and goes on writing, what formats/build.sql left under each release.
+func TestStoredFormats(t *testing.T) {
+	archives := must(filepath.Glob("testdata/formats/*.zip"))
+	if len(archives) == 0 {
+		t.Fatal("no stored warehouse was found")
+	}
+	for _, archive := range archives {
+		folder := t.TempDir()
+		unzip(t, archive, folder)
+		db := open(t, folder)
+		for _, table := range []string{"cow6", "mor6", "mor8", "shop.full9"} {
+			expect(t, db, "SELECT id, v, xs, ts, p, CAST(day AS STRING) FROM "+table, "1|A|[1.50]|2|x/y|NULL", "3|C|NULL|2|z|2025-07-17")
+			first, _, _ := strings.Cut(lines(t, db, "SHOW COMMITS FROM "+table)[0], "|")
+			expect(t, db, "SELECT /*+ query_type(snapshot) end("+first+") */ v FROM "+table, "a", "b", "c")
+			run(t, db, "INSERT INTO "+table+" (id, v, ts, p) VALUES (1, 'new', 3, 'x/y')", "CALL run_compaction('run', '"+table+"')")
+			expect(t, db, "SELECT v FROM "+table, "C", "new")
+		}
+		expect(t, db, "SELECT /*+ changelog(full) */ _row_kind, v FROM shop.full9 WHERE id = 2", "+I|b", "-D|b")
+	}
+}

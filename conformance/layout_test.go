@@ -1,0 +1,93 @@
+package conformance
+
+import (
+	"bytes"
+	"go/ast"
+	"go/parser"
+	"go/printer"
+	"go/token"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/hudisql/hudisql"
+
+// layers lists the folders from the top down. An import points down the list, never up.
+var layers = [][]string{
+	{"conformance", "bench", "examples"}, {"cmd"}, {"internal/shell"}, {"driver"}, {"exec"}, {"planner"}, {"sqlparse"}, {"storage"}, {"internal"},
+}
+
+// confined gives the one folder that may import each library.
+var confined = map[string]string{"github.com/pingcap/": "sqlparse", "github.com/apache/arrow-go/": "storage/internal/parquet", "github.com/linkedin/goavro": "storage/internal/avro"}
+
+func layerOf(folder string) int {
+	return slices.IndexFunc(layers, func(tops []string) bool {
+		return slices.ContainsFunc(tops, func(top string) bool { return strings.HasPrefix(folder+"/", top+"/") })
+	})
+}
+
+// packages returns what each folder imports, for its tests too.
+func packages(t *testing.T) map[string][]string {
+	const format = `{{.ImportPath}} {{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`
+	imports := map[string][]string{}
+	for line := range strings.Lines(string(must(exec.CommandContext(t.Context(), "go", "list", "-tags", "spark", "-f", format, "../...").Output()))) {
+		fields := strings.Fields(line)
+		imports[strings.TrimPrefix(fields[0], module+"/")] = fields[1:]
+	}
+	return imports
+}
+
+func TestImportOrder(t *testing.T) {
+	for folder, imports := range packages(t) {
+		from := layerOf(folder)
+		for _, imported := range imports {
+			to, ours := strings.CutPrefix(imported, module+"/")
+			if ours && (from < 0 || layerOf(to) < from || from == 0 && to != "driver" && layerOf(to) > 0) {
+				t.Errorf("%s may not import %s", folder, to)
+			}
+			for library, owner := range confined {
+				if strings.HasPrefix(imported, library) && folder != owner {
+					t.Errorf("only %s may import %s, and %s does", owner, imported, folder)
+				}
+			}
+		}
+	}
+}
+
+// TestAPI compares the exported names with api.txt. Once released, a line may be added there but never changed.
+func TestAPI(t *testing.T) {
+	var got []string
+	files := token.NewFileSet()
+	for folder := range packages(t) {
+		for _, name := range must(filepath.Glob(filepath.Join("..", folder, "*.go"))) {
+			if file := must(parser.ParseFile(files, name, nil, 0)); !strings.Contains(folder, "internal") && !strings.HasSuffix(name, "_test.go") && ast.FileExports(file) {
+				got = append(got, exportsOf(files, folder, file)...)
+			}
+		}
+	}
+	if text := strings.Join(sorted(got), "\n") + "\n"; text != string(must(os.ReadFile("../api.txt"))) {
+		t.Errorf("api.txt should be:\n%s", text)
+	}
+}
+
+func exportsOf(files *token.FileSet, folder string, file *ast.File) (exports []string) {
+	for _, declaration := range file.Decls {
+		var text bytes.Buffer
+		if function, ok := declaration.(*ast.FuncDecl); ok {
+			if function.Body = nil; function.Recv != nil {
+				must(0, printer.Fprint(&text, files, function.Recv.List[0].Type))
+				if !ast.IsExported(strings.TrimPrefix(text.String(), "*")) {
+					continue
+				}
+			}
+		}
+		text.Reset()
+		must(0, printer.Fprint(&text, files, declaration))
+		exports = append(exports, folder+": "+strings.Join(strings.Fields(strings.ReplaceAll(text.String(), "// contains filtered or unexported fields", "")), " "))
+	}
+	return exports
+}
