@@ -118,6 +118,9 @@ func (s *session) ask(r request) (a answer, err error) {
 // run ends the test if Spark fails.
 func (s *session) run(t *testing.T, r request) answer {
 	t.Helper()
+	// go test caches a result by what the tests themselves read, and would give one release's for another.
+	_ = os.Getenv("HUDI_RELEASE")
+	_, _ = os.Stat("session.py")
 	a, err := s.ask(r)
 	if err != nil {
 		t.Fatalf("Spark: %s\n%v", r.SQL, err)

@@ -151,8 +151,8 @@ func (tb *table) expectBaseFiles(columns string, want ...string) {
 func (tb *table) activeCommits() (times []string) {
 	tb.t.Helper()
 	folder := filepath.Join(tb.dir, ".hoodie", "timeline")
-	if tableVersion == "6" {
-		folder = filepath.Dir(folder)
+	if len(tb.files(".hoodie/timeline")) == 0 {
+		folder = filepath.Dir(folder) // version 6
 	}
 	entries, err := os.ReadDir(folder)
 	if err != nil {
