@@ -84,8 +84,9 @@ func BenchmarkSharedCommits(b *testing.B) {
 	})
 }
 
-// bareCommit does to the file system what Hudi's protocol asks of a durable commit, with no content to compute.
-func bareCommit(table string, instant int) {
+// bareCommit makes the files and the twelve syncs of our commit, with nothing to list, read or compute.
+// If lean, it makes only the five that keep the commit itself, and not those that let a cut one be found and undone.
+func bareCommit(table string, instant int, lean bool) {
 	path := func(format string) string { return filepath.Join(table, fmt.Sprintf(format, instant)) }
 	write := func(name string, size int, durable bool) {
 		file := must(os.Create(name))
@@ -100,12 +101,22 @@ func bareCommit(table string, instant int) {
 		must(0, folder.Sync())
 		must(0, folder.Close())
 	}
-	write(path("heartbeat/%d"), 0, false)
+	syncForRecovery := func(name string) {
+		if !lean {
+			syncFolder(name)
+		}
+	}
+	write(path("heartbeat/%d.tmp"), 8, !lean)
+	must(0, os.Rename(path("heartbeat/%d.tmp"), path("heartbeat/%d")))
+	syncForRecovery("heartbeat")
 	write(path("timeline/%d.requested"), 0, false)
+	syncForRecovery("timeline")
 	write(path("timeline/%d.inflight"), 0, false)
 	syncFolder("timeline")
 	must(0, os.Mkdir(path("markers/%d"), 0o700))
+	syncForRecovery("markers")
 	write(path("markers/%d/marker"), 0, false)
+	syncForRecovery(fmt.Sprint("markers/", instant))
 	write(path("%d.parquet"), 8<<10, true)
 	syncFolder(".")
 	write(path("timeline/%d.tmp"), 2<<10, true)
@@ -113,6 +124,8 @@ func bareCommit(table string, instant int) {
 	syncFolder("timeline")
 	must(0, os.RemoveAll(path("markers/%d")))
 	must(0, os.Remove(path("heartbeat/%d")))
+	syncForRecovery("markers")
+	syncForRecovery("heartbeat")
 }
 
 func BenchmarkLoneInsert(b *testing.B) {
@@ -121,13 +134,16 @@ func BenchmarkLoneInsert(b *testing.B) {
 		for _, folder := range []string{"heartbeat", "timeline", "markers"} {
 			must(0, os.Mkdir(filepath.Join(table, folder), 0o700))
 		}
-		var ours, bare []time.Duration
+		var ours, bare, lean []time.Duration
 		for instant := range 300 {
-			ours, bare = append(ours, timed(insert)), append(bare, timed(func() { bareCommit(table, instant) }))
+			ours = append(ours, timed(insert))
+			bare = append(bare, timed(func() { bareCommit(table, 2*instant, false) }))
+			lean = append(lean, timed(func() { bareCommit(table, 2*instant+1, true) }))
 		}
 		b.ReportMetric(median(ours)*1e3, "ms-insert")
 		b.ReportMetric(median(bare)*1e3, "ms-bare")
 		b.ReportMetric(median(ours)/median(bare), "ratio")
+		b.ReportMetric(median(ours)/median(lean), "ratio-to-lean")
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
@@ -77,7 +78,7 @@ func (t *table) readArchive(ctx context.Context, files []store.Entry) ([]*commit
 			return nil, storeError(name, err)
 		}
 		defer file.Close()
-		read := readArchiveTable
+		read := t.readArchiveTable
 		if t.config.Version < 8 {
 			read = readArchiveLog
 		}
@@ -121,20 +122,60 @@ var archiveFields = []types.Field{
 	{Name: "metadata", Type: types.Binary}, {Name: "plan", Type: types.Binary}, {Name: "version", Type: types.Int, Required: true},
 }
 
-func readArchiveTable(ctx context.Context, file store.File) (commits []*commit, err error) {
+func (t *table) readArchiveTable(ctx context.Context, file store.File) (commits []*commit, err error) {
+	beforeUpgrade := sync.OnceValues(func() (map[string]*commit, error) { return t.readArchiveBeforeUpgrade(ctx) })
 	err = scanArchiveTable(ctx, file, archiveFields[:4], func(b *vector.Batch) error {
 		for row := range b.Len {
-			if action := b.Columns[2].Text(row); strings.HasSuffix(action, actionCommit) {
-				metadata, err := avro.ReadMetadata(b.Columns[3].Bytes(row))
-				if err != nil {
-					return err
-				}
-				commits = append(commits, parseCommit(string(b.Columns[0].Bytes(row)), string(b.Columns[1].Bytes(row)), strings.Clone(action), metadata))
+			action := b.Columns[2].Text(row)
+			if !strings.HasSuffix(action, actionCommit) {
+				continue
 			}
+			requested, completion := string(b.Columns[0].Bytes(row)), string(b.Columns[1].Bytes(row))
+			metadata, unreadable := avro.ReadMetadata(b.Columns[3].Bytes(row))
+			if unreadable == nil {
+				commits = append(commits, parseCommit(requested, completion, strings.Clone(action), metadata))
+				continue
+			}
+			originals, err := beforeUpgrade()
+			if originals[requested] == nil {
+				return cmp.Or(err, unreadable)
+			}
+			c := *originals[requested]
+			c.Position = cmp.Or(completion, requested)
+			commits = append(commits, &c)
 		}
 		return nil
 	})
 	return commits, err
+}
+
+// readArchiveBeforeUpgrade reads the archive of layout 1 that an upgrade leaves behind, by requested time.
+// Hudi 1.0 copies its metadata into layout 2 without the schema, so only the original can be decoded.
+func (t *table) readArchiveBeforeUpgrade(ctx context.Context) (map[string]*commit, error) {
+	folder := t.name(metaFolder, "archived")
+	entries, err := store.ListIfAny(ctx, t.store, folder)
+	if err != nil {
+		return nil, storeError(folder, err)
+	}
+	byRequested := map[string]*commit{}
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name, archivePrefix) {
+			continue
+		}
+		name := t.name(metaFolder, "archived", entry.Name)
+		file, err := t.store.Open(ctx, name)
+		if err != nil {
+			return nil, storeError(name, err)
+		}
+		commits, err := readArchiveLog(ctx, file)
+		if file.Close(); err != nil {
+			return nil, storeError(name, err)
+		}
+		for _, c := range commits {
+			byRequested[c.Requested] = c
+		}
+	}
+	return byRequested, nil
 }
 
 func scanArchiveTable(ctx context.Context, src store.File, fields []types.Field, emit func(*vector.Batch) error) error {
