@@ -78,17 +78,24 @@ func (tb *table) shrinks(what string, list func() []string, service func()) {
 // checkArchive checks that both engines still list the commits, of which some are archived.
 func (tb *table) checkArchive(commits []string) {
 	tb.t.Helper()
-	ours := strings.Join(tb.query("CALL show_commits(table => '{t}', limit => 100)"), "\n")
-	theirs := tb.activeCommits()
+	tb.checkWeList(commits)
+	listed := tb.activeCommits()
 	for _, row := range tb.sparkSQL("CALL show_archived_commits(table => '{t}', limit => 100, start_ts => '20000101000000000', end_ts => '29990101000000000')").Rows {
-		theirs = append(theirs, fmt.Sprint(row["commit_time"]))
+		listed = append(listed, fmt.Sprint(row["commit_time"]))
 	}
 	for _, commit := range commits {
-		if !strings.Contains(ours, commit) {
-			tb.t.Errorf("hudisql does not list %s:\n%s", commit, ours)
+		if !slices.Contains(listed, commit) {
+			tb.t.Errorf("Spark does not list %s: %q", commit, listed)
 		}
-		if !slices.Contains(theirs, commit) {
-			tb.t.Errorf("Spark does not list %s: %q", commit, theirs)
+	}
+}
+
+func (tb *table) checkWeList(commits []string) {
+	tb.t.Helper()
+	listed := tb.query("CALL show_commits(table => '{t}', limit => 100)")
+	for _, commit := range commits {
+		if !slices.ContainsFunc(listed, func(row string) bool { return strings.HasPrefix(row, commit+"|") }) {
+			tb.t.Errorf("hudisql does not list %s: %q", commit, listed)
 		}
 	}
 }
@@ -195,6 +202,11 @@ func TestSparkUpgradesOurTable(t *testing.T) {
 		t.Fatalf("the table was not upgraded: %v\n%s", err, properties)
 	}
 	m.ourTurn(m.upsert(2, 8), m.remove(7))
+	if release == "1.0.2" {
+		// Its upgrade drops the schema of archived metadata, which it then cannot read itself.
+		m.checkWeList(archived)
+		return
+	}
 	m.attach()
 	m.checkArchive(archived)
 }
