@@ -150,8 +150,8 @@ func (w *dataWriter) finish(size int64, counts hudi.Counts, stat avro.Object) er
 		"fileId": w.slice.FileID, "path": w.path, "partitionPath": w.slice.Partition, "totalWriteBytes": size, "fileSizeInBytes": size,
 		"numWrites": w.rows, "numInserts": counts.Inserts, "numUpdateWrites": counts.Updates, "numDeletes": counts.Deletes, "totalWriteErrors": int64(0),
 	})
-	w.write.mu.Lock()
-	defer w.write.mu.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.stats[w.slice.Partition] = append(w.stats[w.slice.Partition], stat)
 	return nil
 }
