@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
 )
 
 // A table implements [hudi.Table].
@@ -39,7 +40,7 @@ func openTable(ctx context.Context, p place, cache *timelineCache) (t *table, er
 		return nil, fmt.Errorf("cannot read %s: %w", p.folder, err)
 	}
 	err = retryIfGone(func() (err error) {
-		if t.timeline, err = listTimeline(ctx, p, t.config); err == nil {
+		if t.timeline, err = listTimelineWith(ctx, p, t.config, store.ListIfAny); err == nil {
 			t.active, err = t.readActive(ctx)
 		}
 		return err

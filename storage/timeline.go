@@ -83,9 +83,14 @@ func timelineFolder(config *hudi.Config) string {
 	return path.Join(metaFolder, path.Clean("/"+cmp.Or(config.Properties["hoodie.timeline.path"], "timeline")))
 }
 
+// listTimeline serves those who need only the instants' names and states.
 func listTimeline(ctx context.Context, p place, config *hudi.Config) (*timeline, error) {
+	return listTimelineWith(ctx, p, config, store.ListUnsized)
+}
+
+func listTimelineWith(ctx context.Context, p place, config *hudi.Config, list func(context.Context, store.Store, string) ([]store.Entry, error)) (*timeline, error) {
 	t := &timeline{folder: timelineFolder(config)}
-	entries, err := store.ListIfAny(ctx, p.store, p.name(t.folder))
+	entries, err := list(ctx, p.store, p.name(t.folder))
 	if err != nil {
 		return nil, storeError(p.name(t.folder), err)
 	}
@@ -110,7 +115,7 @@ func listTimeline(ctx context.Context, p place, config *hudi.Config) (*timeline,
 			i.action, i.state, i.completion = named.action, named.state, named.completion
 		}
 	}
-	slices.SortStableFunc(t.instants, func(a, b *instant) int { return cmp.Compare(a.time, b.time) })
+	slices.SortStableFunc(t.instants, func(a, b *instant) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.action, b.action)) })
 	t.first = t.firstWrite()
 	return t, nil
 }

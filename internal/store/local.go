@@ -55,10 +55,32 @@ func (l Local) List(ctx context.Context, folder string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A folder is read in pieces, so one that is changing could show a later commit without an earlier one.
+	children, err := readSteadily(folder, (*os.File).Readdir)
+	if err != nil {
+		return nil, err
+	}
+	return describe(folder, children)
+}
+
+func (l Local) listUnsized(ctx context.Context, folder string) ([]Entry, error) {
+	folder, err := l.path(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	children, err := readSteadily(folder, (*os.File).ReadDir)
+	entries := make([]Entry, len(children))
+	for i, child := range children {
+		entries[i] = Entry{child.Name(), -1, child.IsDir()}
+	}
+	return entries, err
+}
+
+// readSteadily repeats itself until the names hold still. A folder is read in pieces,
+// so one that is changing could show a later commit without an earlier one.
+func readSteadily[T interface{ Name() string }](folder string, read func(*os.File, int) ([]T, error)) ([]T, error) {
 	const attempts = 100
 	for attempt := 1; ; attempt++ {
-		children, err := readFolder(folder, (*os.File).Readdir)
+		children, err := readFolder(folder, read)
 		if err != nil {
 			return nil, err
 		}
@@ -66,8 +88,8 @@ func (l Local) List(ctx context.Context, folder string) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if attempt == attempts || slices.EqualFunc(children, names, func(child fs.FileInfo, name string) bool { return child.Name() == name }) {
-			return describe(folder, children)
+		if attempt == attempts || slices.EqualFunc(children, names, func(child T, name string) bool { return child.Name() == name }) {
+			return children, nil
 		}
 	}
 }

@@ -78,6 +78,16 @@ func ListIfAny(ctx context.Context, s Store, folder string) ([]Entry, error) {
 	return entries, err
 }
 
+// ListUnsized is ListIfAny in any order, and with sizes of -1 where they would cost a call for each file.
+func ListUnsized(ctx context.Context, s Store, folder string) ([]Entry, error) {
+	if local, ok := s.(Local); ok {
+		if entries, err := local.listUnsized(ctx, folder); !errors.Is(err, fs.ErrNotExist) {
+			return entries, err
+		}
+	}
+	return ListIfAny(ctx, s, folder)
+}
+
 // Section returns part of a file as a file. Closing it leaves the whole open.
 func Section(whole File, offset, size int64) File { return section{whole, offset, size} }
 
