@@ -34,7 +34,8 @@ func (w *writer) rollBackDead(ctx context.Context) error {
 	changed := false
 	for _, heartbeat := range heartbeats {
 		i := w.timeline.find(heartbeat.Name)
-		if _, private := w.store.(*overlay); private || heartbeat.Size != int64(len(signature)) || i != nil && i.action == actionCompaction {
+		ours := heartbeat.Size == int64(len(signature)) || strings.HasSuffix(heartbeat.Name, ".tmp") // a draft may be empty
+		if _, private := w.store.(*overlay); private || !ours || i != nil && i.action == actionCompaction {
 			continue
 		}
 		if changed = changed || i != nil; i == nil && heartbeat.Name < w.timeline.first {
