@@ -106,7 +106,7 @@ func (a *aggregation) absorb(ctx context.Context, other *aggregation) error {
 	}
 	a.grow()
 	for i, accumulator := range a.accumulators {
-		accumulator.Merge(vector.Padded(groups, other.groups.count()), other.accumulators[i])
+		accumulator.Merge(vector.Padded(groups, other.groups.count()), other.accumulators[i], vector.Sequence(nil, 0, other.groups.count()))
 	}
 	other.claim.Release()
 	return a.account()

@@ -16,6 +16,9 @@ func (r *run) perform(ctx context.Context, command plan.Command) (rows *plan.Val
 	if n, ok := command.(*plan.Write); ok {
 		return nil, r.write(ctx, n)
 	}
+	if n, ok := command.(*plan.Export); ok {
+		return nil, r.export(ctx, n)
+	}
 	if _, ok := r.session.Warehouse.(*transaction); ok {
 		return nil, sqlerr.New(sqlerr.Unsupported, "a transaction takes queries, INSERT, UPDATE and DELETE; run this statement outside it")
 	}

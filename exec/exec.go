@@ -108,6 +108,8 @@ func (r *run) open(ctx context.Context, node plan.Node) (source, error) {
 		return r.openRange(n), nil
 	case *plan.Scan:
 		return r.openScan(ctx, n)
+	case *plan.Import:
+		return r.openImport(ctx, n)
 	case *plan.Filter:
 		return r.openFilter(ctx, n)
 	case *plan.Project:

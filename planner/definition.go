@@ -17,6 +17,9 @@ func (p *planner) command(statement ast.Node) (plan.Node, error) {
 	if call, ok := statement.(*ast.Procedure); ok {
 		return p.procedure(call)
 	}
+	if export, ok := statement.(*ast.Copy); ok {
+		return p.export(export)
+	}
 	if err := p.checkWritable(); err != nil {
 		return nil, err
 	}

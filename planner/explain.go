@@ -14,6 +14,9 @@ import (
 )
 
 func (p *planner) explain(s *ast.Explain) (plan.Node, error) {
+	if s.Analyze {
+		return nil, unsupported(s, "EXPLAIN ANALYZE")
+	}
 	node, err := p.optimized(p.query(s.Query))
 	if err != nil {
 		return nil, err
@@ -46,6 +49,8 @@ func (e *explainer) node(node plan.Node, depth int) error {
 		return e.scan(n, depth)
 	case *plan.Values:
 		e.line(depth, "Values: %d rows", n.Rows.Len)
+	case *plan.Import:
+		e.line(depth, "%s", n)
 	case *plan.Range:
 		e.line(depth, "Range: from %d to %d by %d", n.Start, n.End, n.Step)
 	case *plan.Filter:

@@ -88,6 +88,8 @@ func (p *planner) narrow(node plan.Node, needed []int) (_ plan.Node, moved renum
 	switch n := node.(type) {
 	case *plan.Scan:
 		return n, among(needed), p.narrowScan(n, needed)
+	case *plan.Import:
+		return n.Narrowed(needed), among(needed), nil
 	case *plan.Project:
 		n.Exprs, n.Names = pick(n.Exprs, needed), pick(n.Names, needed)
 		if n.Input, moved, err = p.narrow(n.Input, expr.Columns(n.Exprs...)); err == nil {

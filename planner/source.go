@@ -17,7 +17,10 @@ import (
 // source plans an item of FROM, under the hints of its query block.
 func (p *planner) source(source ast.Source, hints []ast.Hint) (r *relation, err error) {
 	if table, ok := source.(*ast.Table); ok {
-		if r, err = p.table(table, hints); err != nil {
+		if r, err = p.view(table, hints); r == nil && err == nil {
+			r, err = p.table(table, hints)
+		}
+		if err != nil {
 			return nil, sqlerr.Place(table.Pos(), err)
 		}
 		return r, r.rename(table, table.Alias)
@@ -50,6 +53,9 @@ func (p *planner) source(source ast.Source, hints []ast.Hint) (r *relation, err 
 }
 
 func (p *planner) tableFunction(f *ast.TableFunction) (plan.Node, error) {
+	if strings.HasPrefix(f.Name, "read_") {
+		return p.importFiles(f)
+	}
 	if f.Name != "range" {
 		return nil, unsupported(f, "the table function "+sqlerr.Excerpt(f.Name))
 	}

@@ -120,9 +120,7 @@ var errorCases = []struct {
 	{"SELECT a FROM t ▶FOR UPDATE", sqlerr.Unsupported, "FOR UPDATE"},
 	{"SELECT a FROM t ▶VERSION AS OF 1", sqlerr.Unsupported, "TIMESTAMP AS OF"},
 	{"DESCRIBE ▶EXTENDED t", sqlerr.Unsupported, "EXTENDED"},
-	{"▶MERGE INTO t USING s ON c", sqlerr.Unsupported, "MERGE INTO"},
 	{"CREATE TABLE t (id INT ▶AUTO_INCREMENT)", sqlerr.Unsupported, "AUTO_INCREMENT"},
-	{"INSERT INTO t VALUES (1) ▶ON DUPLICATE KEY UPDATE a = 1", sqlerr.Unsupported, "DUPLICATE"},
 }
 
 func TestErrorsHaveTheirPlace(t *testing.T) {

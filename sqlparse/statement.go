@@ -8,7 +8,7 @@ import (
 )
 
 var statementWords = []string{
-	"select", "with", "values", "insert", "update", "delete", "create", "drop", "alter", "truncate", "call", "show", "describe", "explain", "set", "use",
+	"select", "with", "values", "insert", "update", "delete", "create", "drop", "alter", "truncate", "call", "show", "describe", "explain", "set", "use", "copy",
 }
 
 func (s *stream) statement() ast.Node {
@@ -16,7 +16,7 @@ func (s *stream) statement() ast.Node {
 	if t.is("select", "with", "values") || t.kind == parensToken {
 		return s.query()
 	}
-	s.refuse("merge into", "replace into", "copy", "load data", "grant", "revoke", "kill", "analyze", "refresh", "cache", "msck",
+	s.refuse("merge into", "replace into", "load data", "grant", "revoke", "kill", "analyze", "refresh", "cache", "msck",
 		"rename", "savepoint", "rollback to", "summarize", "lock", "prepare", "execute", "optimize", "vacuum")
 	switch word := s.acceptOne(append(statementWords, "desc", "begin", "start", "commit", "rollback")...); word {
 	case "insert":
@@ -37,6 +37,8 @@ func (s *stream) statement() ast.Node {
 	case "call":
 		s.accept("system", ".")
 		return &ast.Procedure{At: t.at(), Name: strings.ToLower(s.identifier()), Args: s.namedArguments()}
+	case "copy":
+		return s.copyTo(t.at())
 	case "show":
 		return s.show(t.at())
 	case "describe", "desc":
@@ -56,10 +58,12 @@ func (s *stream) statement() ast.Node {
 }
 
 func (s *stream) explain(at ast.At) ast.Node {
+	// Spark's modes choose among its own plans, of which there is one here.
+	analyze := s.acceptOne("analyze", "extended", "formatted", "cost") == "analyze"
 	if !s.peek().is("select", "with", "values") && !s.seesParens() && !s.done() {
 		s.unsupported("EXPLAIN " + strings.ToUpper(s.peek().text))
 	}
-	return &ast.Explain{At: at, Query: s.query()}
+	return &ast.Explain{At: at, Analyze: analyze, Query: s.query()}
 }
 
 func (s *stream) describe(at ast.At) ast.Node {

@@ -109,7 +109,8 @@ type Show struct {
 // Explain is EXPLAIN.
 type Explain struct {
 	At
-	Query *Query
+	Analyze bool
+	Query   *Query
 }
 
 // Set is SET. Without a value it shows one setting, and without a key all.

@@ -26,9 +26,10 @@ type Accumulator interface {
 	Grow(groups int)
 	// Update adds a batch of arguments, whose row i belongs to the group numbered groups[i].
 	Update(groups []int32, args []*vector.Vector)
-	// Merge adds another accumulator of the same aggregate, whose group i is groups[i] here.
-	Merge(groups []int32, other Accumulator)
-	// Result appends a group's value. No Update or Merge follows.
+	// Merge adds the group from[i] of another accumulator of the same aggregate to groups[i], as later rows, in order.
+	// Either list may repeat a group. It leaves the other unchanged, so several goroutines may merge from one.
+	Merge(groups []int32, other Accumulator, from []int32)
+	// Result appends a group's value. Update and Merge may follow, as in a window, unless the aggregate is DISTINCT.
 	Result(out *vector.Vector, group int) error
 	// Size returns the bytes held.
 	Size() int64
@@ -97,10 +98,14 @@ func (d *distinct) Update(groups []int32, args []*vector.Vector) {
 	d.seen.Add(append([]*vector.Vector{d.groups}, args...)...)
 }
 
-func (d *distinct) Merge(groups []int32, other Accumulator) {
+func (d *distinct) Merge(groups []int32, other Accumulator, from []int32) {
+	into := make([]int32, len(from))
+	for i, source := range from {
+		into[source] = groups[i]
+	}
 	other.(*distinct).drain(func(theirs []int32, args []*vector.Vector) {
 		for i, group := range theirs {
-			theirs[i] = groups[group]
+			theirs[i] = into[group]
 		}
 		d.Update(theirs, args)
 	})

@@ -43,6 +43,7 @@ type Expr struct {
 	seesNulls   bool // the kernel decides which rows are NULL; otherwise a NULL argument does
 	form        func(*Expr) form
 	isColumnRef bool
+	volatile    bool // it, or a call below it, gives another value each time
 }
 
 // A kernel sets the rows of out that are not NULL yet, and the spans of all.
@@ -77,6 +78,9 @@ func integer(n int64) *Expr { return Constant(vector.OfInt(types.Int, n)) }
 // IsColumn reports whether e is a plain column.
 func (e *Expr) IsColumn() bool { return e.isColumnRef }
 
+// IsVolatile reports whether evaluating e twice may give two values, as rand() does. It is then never folded, shared or moved.
+func (e *Expr) IsVolatile() bool { return e.volatile }
+
 // finish completes a call, and folds it if it is constant.
 // One that fails stays as it is, since a branch that is never taken may not fail.
 func (e *Expr) finish(op string) *Expr {
@@ -85,7 +89,7 @@ func (e *Expr) finish(op string) *Expr {
 	}
 	e.Op = op
 	e.rehash()
-	if !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Value == nil }) {
+	if !e.volatile && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Value == nil }) {
 		if value, err := Evaluate(e); err == nil {
 			return Constant(value)
 		}
@@ -96,7 +100,7 @@ func (e *Expr) finish(op string) *Expr {
 func (e *Expr) rehash() {
 	e.hash, e.size = xxh3.HashString(e.Op), 0
 	for _, arg := range e.Args {
-		e.hash, e.size = e.hash*0x100000001b3^arg.hash, e.size+arg.size+1
+		e.hash, e.size, e.volatile = e.hash*0x100000001b3^arg.hash, e.size+arg.size+1, e.volatile || arg.volatile
 	}
 }
 

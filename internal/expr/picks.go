@@ -87,10 +87,10 @@ func (p *picks) offer(group int32, rows *vector.Batch, row int) {
 	}
 }
 
-func (p *picks) Merge(groups []int32, other Accumulator) {
+func (p *picks) Merge(groups []int32, other Accumulator, from []int32) {
 	theirs := other.(*picks)
-	for i, at := range theirs.at {
-		if at > 0 {
+	for i, source := range from {
+		if at := theirs.at[source]; at > 0 {
 			p.offer(groups[i], theirs.kept, int(at-1))
 		}
 	}

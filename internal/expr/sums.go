@@ -57,9 +57,10 @@ func (c *counts) Update(groups []int32, args []*vector.Vector) {
 	}
 }
 
-func (c *counts) Merge(groups []int32, other Accumulator) {
-	for i, n := range other.(*counts).rows {
-		c.rows[groups[i]] += n
+func (c *counts) Merge(groups []int32, other Accumulator, from []int32) {
+	theirs := other.(*counts).rows
+	for i, source := range from {
+		c.rows[groups[i]] += theirs[source]
 	}
 }
 
@@ -151,8 +152,10 @@ func (s *exactSums) updateFew(groups []int32, values []int64) bool {
 	return true
 }
 
-func (s *exactSums) Merge(groups []int32, other Accumulator) {
-	for i, sum := range other.(*exactSums).groups {
+func (s *exactSums) Merge(groups []int32, other Accumulator, from []int32) {
+	theirs := other.(*exactSums).groups
+	for i, source := range from {
+		sum := theirs[source]
 		s.groups[groups[i]].add(sum.words[0], sum.words[1], sum.words[2], sum.rows)
 	}
 }
@@ -200,10 +203,10 @@ func (s *floatSums) Update(groups []int32, args []*vector.Vector) {
 	}
 }
 
-func (s *floatSums) Merge(groups []int32, other Accumulator) {
-	s.counts.Merge(groups, &other.(*floatSums).counts)
-	for i, sum := range other.(*floatSums).sums {
-		s.sums[groups[i]] += sum
+func (s *floatSums) Merge(groups []int32, other Accumulator, from []int32) {
+	s.counts.Merge(groups, &other.(*floatSums).counts, from)
+	for i, source := range from {
+		s.sums[groups[i]] += other.(*floatSums).sums[source]
 	}
 }
 
@@ -252,9 +255,9 @@ func (s *spreads) Update(groups []int32, args []*vector.Vector) {
 	}
 }
 
-func (s *spreads) Merge(groups []int32, other Accumulator) {
-	for i, m := range other.(*spreads).groups {
-		s.groups[groups[i]].add(m)
+func (s *spreads) Merge(groups []int32, other Accumulator, from []int32) {
+	for i, source := range from {
+		s.groups[groups[i]].add(other.(*spreads).groups[source])
 	}
 }
 

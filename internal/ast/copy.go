@@ -1,0 +1,4 @@
+package ast
+
+// Copy is COPY … TO.
+type Copy struct{ At }
