@@ -14,6 +14,7 @@ import (
 
 // A baseFile implements [hudi.BaseFile].
 type baseFile struct {
+	ctx   context.Context // that opened it
 	table *table
 	slice *hudi.Slice
 	name  string
@@ -30,14 +31,14 @@ func (t *table) OpenBase(ctx context.Context, slice *hudi.Slice) (hudi.BaseFile,
 }
 
 func (t *table) openBase(ctx context.Context, slice *hudi.Slice) (b *baseFile, err error) {
-	b = &baseFile{table: t, slice: slice, name: t.name(slice.Base.Path)}
+	b = &baseFile{ctx: ctx, table: t, slice: slice, name: t.name(slice.Base.Path)}
 	if format := path.Ext(b.name); format != ".parquet" {
 		return nil, storeError(b.name, unsupported("base files in %s are not supported; read the table with Spark", strings.ToUpper(format[1:])))
 	}
 	if b.src, err = t.openWhole(ctx, slice.Base); err != nil {
 		return nil, err
 	}
-	if b.file, err = parquet.Open(ctx, b.src); err != nil {
+	if b.file, err = footers.open(ctx, t, b.name, b.src); err != nil {
 		b.Close()
 		return nil, storeError(b.name, err)
 	}
@@ -53,12 +54,30 @@ func (t *table) openWhole(ctx context.Context, f *hudi.DataFile) (store.File, er
 			err = corrupt("it is cut short: the commit %s left it with %d bytes, and it has %d", w.Commit.Requested, w.End, file.Size())
 		}
 	}
-	return file, storeError(t.name(f.Path), err)
+	if err != nil {
+		return nil, storeError(t.name(f.Path), err)
+	}
+	return store.Metered(ctx, file), nil
 }
 
 func (b *baseFile) Rows() int64            { return b.file.Rows() }
 func (b *baseFile) Has(column string) bool { return types.Find(b.file.Fields, column) >= 0 }
 func (b *baseFile) Close()                 { b.src.Close() }
+
+func (b *baseFile) Statistics(column hudi.Column) hudi.Statistics {
+	at := types.Find(b.file.Fields, column.Field.Name)
+	// Only a column that is read just as it is stored has the file's statistics.
+	if at < 0 || column.Field.Name == hudi.PartitionPath || !sameValues(b.file.Fields[at].Type, column.Type()) {
+		return hudi.Statistics{Nulls: -1}
+	}
+	s := hudi.Statistics{Min: b.file.Bound(at, -1), Max: b.file.Bound(at, 1), Nulls: b.file.Nulls(at), Distinct: b.file.Distinct(b.ctx, at)}
+	for _, bound := range []*vector.Vector{s.Min, s.Max} {
+		if bound != nil {
+			bound.Type = column.Type()
+		}
+	}
+	return s
+}
 
 func (b *baseFile) NewReader(columns []hudi.Column) (hudi.BaseReader, error) {
 	p, err := project(b.table, b.slice, b.file.Fields, columns)

@@ -91,10 +91,19 @@ type ClosedSlice struct {
 type BaseFile interface {
 	Rows() int64
 	Has(column string) bool
+	// Statistics is cheap: it reads at most the head of one dictionary, under the context that opened the file.
+	Statistics(column Column) Statistics
 	// Plan returns runs of rows that can be read independently, without those that statistics rule out.
 	Plan(ctx context.Context, columns []Column, where *Predicate) ([][]RowRange, Pruning, error)
 	NewReader(columns []Column) (BaseReader, error)
 	Close()
+}
+
+// Statistics are what a base file's footer says of a column.
+type Statistics struct {
+	Min, Max *vector.Vector // bounds of one row each, of the column's type; nil if unknown
+	Nulls    int64          // -1 if unknown
+	Distinct int64          // an estimate, or 0 if unknown
 }
 
 // A BaseReader reads columns independently, and quickest in ascending order of rows.

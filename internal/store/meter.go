@@ -14,3 +14,23 @@ type meterKey struct{}
 func WithMeter(ctx context.Context, meter *Meter) context.Context {
 	return context.WithValue(ctx, meterKey{}, meter)
 }
+
+// Metered counts a file that was just opened, and all later reads of it, on the context's meter if it has one.
+func Metered(ctx context.Context, file File) File {
+	meter, _ := ctx.Value(meterKey{}).(*Meter)
+	if meter == nil {
+		return file
+	}
+	meter.Files.Add(1)
+	return meteredFile{file, meter}
+}
+
+type meteredFile struct {
+	File
+	meter *Meter
+}
+
+func (f meteredFile) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	f.meter.Bytes.Add(int64(len(p)))
+	return f.File.ReadAt(ctx, p, offset)
+}
