@@ -7,6 +7,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
@@ -54,6 +55,7 @@ type Warehouse interface {
 	// last opened, since the write looks again under the lock.
 	Target(ctx context.Context, name Name, fresh bool) (Table, error)
 	Catalog
+	exchange.Files
 }
 
 // A Table is a table as of one look at its timeline, so it never shows part of a commit.
