@@ -24,6 +24,10 @@ type Env struct {
 	Now  time.Time
 	// LastPosition is that of the session's last commit, or empty.
 	LastPosition string
+	// Database is the session's current one, and Version what version() gives.
+	Database, Version string
+
+	lambdaDepth int // how many lambdas enclose what is being bound
 }
 
 // An Expr is a column, a constant or a call. It is immutable, and goroutines may share it.
@@ -32,8 +36,8 @@ type Expr struct {
 	Op     string // the function or operator; empty for a column or a constant
 	Args   []*Expr
 	Value  *vector.Vector // the one row of a constant
-	Column int
-	Name   string // of a column, for showing
+	Column int            // of a column; it also tells apart the parameters of lambdas, and volatile calls
+	Name   string         // of a column, for showing
 
 	pos  sqlerr.Pos
 	hash uint64
@@ -193,7 +197,7 @@ func (e *Expr) String() string {
 func (e *Expr) show(text *strings.Builder, nested bool) {
 	const limit = 1000
 	switch {
-	case e.isColumnRef:
+	case e.isColumnRef || e.Op == parameterOp:
 		text.WriteString(e.Name)
 		return
 	case e.Value != nil && e.Value.IsNull(0):

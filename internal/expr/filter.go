@@ -12,6 +12,7 @@ type Filter struct{ tests []*test }
 
 type test struct {
 	*partial
+	volatile bool
 
 	// A comparison of an integer column with a constant is a range.
 	isRange   bool
@@ -26,7 +27,7 @@ type test struct {
 func NewFilter(conditions []*Expr) *Filter {
 	f := &Filter{}
 	for _, e := range conditions {
-		t := &test{partial: newPartial(e)}
+		t := &test{partial: newPartial(e), volatile: e.volatile}
 		t.low, t.high, t.isRange = integerRange(e)
 		f.tests = append(f.tests, t)
 	}
@@ -78,7 +79,7 @@ func (f *Filter) Select(b *vector.Batch, rows []int32) (_ []int32, err error) {
 // The loops below store every row and advance by the verdict, which spares a branch that cannot be predicted.
 func (t *test) keep(b *vector.Batch, rows []int32) ([]int32, error) {
 	kept := 0
-	if len(t.columns) == 1 {
+	if len(t.columns) == 1 && !t.volatile {
 		column := b.Columns[t.columns[0]]
 		if t.isRange && len(column.High) == 0 {
 			values, low, width := column.Ints, t.low, uint64(t.high-t.low)

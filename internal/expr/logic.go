@@ -175,17 +175,3 @@ func extreme(sign int) binder {
 		}), err
 	}
 }
-
-// builder makes a call that appends its result for each row, whatever is NULL.
-func builder(t *types.Type, args []*Expr, add func(out *vector.Vector, in []*vector.Vector, i int) error) *Expr {
-	return &Expr{Type: t, Args: args, seesNulls: true, kernel: func(out *vector.Vector, in []*vector.Vector) error {
-		n := out.Len
-		out.Reset()
-		for i := range n {
-			if err := add(out, in, i); err != nil {
-				return err
-			}
-		}
-		return nil
-	}}
-}

@@ -3,20 +3,21 @@ package expr
 import (
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/sqlerr"
-	"github.com/hudisql/hudisql/internal/types"
-	"github.com/hudisql/hudisql/internal/vector"
 )
 
 // A Function is an entry of the registry.
 type Function struct {
 	Name, Usage, Help string
+	Kind              string // the heading that the manual lists it under
 
 	least, most int // arguments; most is -1 for any number
 	scalar      binder
+	higherOrder func(c *lambdaCall) (*Expr, error)
 	aggregate   func(env *Env, a *Aggregate) error // checks the arguments, and sets the type and the accumulator
 }
 
@@ -25,13 +26,16 @@ type binder func(env *Env, args []*Expr) (*Expr, error)
 
 var registry = map[string]*Function{}
 
+var lambdaParameters = regexp.MustCompile(`(\([^)]*\)|\w+) -> `)
+
 // register adds a function under each of its names. A usage such as "substr|substring(s, from[, length])"
 // also gives the number of arguments.
 func register(usage, help string, f Function) {
 	names, parameters, _ := strings.Cut(strings.TrimSuffix(usage, ")"), "(")
-	required, _, _ := strings.Cut(parameters, "[")
+	counted := lambdaParameters.ReplaceAllString(parameters, "")
+	required, _, _ := strings.Cut(counted, "[")
 	f.least = len(strings.Fields(strings.ReplaceAll(required, "…", "")))
-	if f.most = len(strings.Fields(parameters)); strings.Contains(parameters, "…") {
+	if f.most = len(strings.Fields(counted)); strings.Contains(parameters, "…") {
 		f.most = -1
 	}
 	aliases := strings.Split(names, "|")
@@ -86,21 +90,37 @@ func explain(f *Function, args []*Expr, err error) error {
 	}
 	var given []string
 	for _, arg := range args[:min(len(args), 10)] {
-		given = append(given, arg.Type.String())
+		if arg == nil {
+			given = append(given, "a lambda")
+		} else {
+			given = append(given, arg.Type.String())
+		}
 	}
 	return sqlerr.New(sqlerr.TypeMismatch, "%s does not take (%s); add a CAST", strings.ToUpper(f.Name), strings.Join(given, ", "))
 }
 
 // Call returns a call of a scalar function or an operator, whose name is in lower case.
 func (env *Env) Call(name string, args ...*Expr) (*Expr, error) {
+	return env.CallWithLambdas(name, args, nil)
+}
+
+// CallWithLambdas is Call for arguments of which some are lambdas. Those are nil in args.
+func (env *Env) CallWithLambdas(name string, args []*Expr, lambdas map[int]Lambda) (*Expr, error) {
 	f, err := lookUp(name, len(args))
 	if err != nil {
 		return nil, err
 	}
-	if f.scalar == nil {
+	var e *Expr
+	switch {
+	case f.higherOrder != nil:
+		e, err = bindHigherOrder(env, f, slices.Clone(args), lambdas)
+	case len(lambdas) > 0:
+		return nil, sqlerr.New(sqlerr.TypeMismatch, "%s takes no lambda; write %s", name, f.Usage)
+	case f.scalar == nil:
 		return nil, sqlerr.New(sqlerr.Grouping, "the aggregate %s cannot stand here; filter on aggregates with HAVING, and nest them with a derived table", name)
+	default:
+		e, err = f.scalar(env, slices.Clone(args))
 	}
-	e, err := f.scalar(env, slices.Clone(args))
 	if err != nil {
 		return nil, explain(f, args, err)
 	}
@@ -110,58 +130,4 @@ func (env *Env) Call(name string, args ...*Expr) (*Expr, error) {
 		return nil, sqlerr.New(sqlerr.TooLarge, "an expression exceeds the limit of %d parts; compute some of it in a derived table", maxSize)
 	}
 	return e, nil
-}
-
-func call(t *types.Type, k kernel, args ...*Expr) *Expr { return &Expr{Type: t, Args: args, kernel: k} }
-
-// typed binds a function with one signature. The last parameter stands for any further ones.
-func typed(result *types.Type, k kernel, parameters ...*types.Type) binder {
-	return func(env *Env, args []*Expr) (*Expr, error) {
-		return call(result, k, args...), env.coerceEach(args, parameters...)
-	}
-}
-
-// each makes a kernel from what it does for one row that is not NULL.
-func each(row func(out *vector.Vector, in []*vector.Vector, i int) error) kernel {
-	return func(out *vector.Vector, in []*vector.Vector) error {
-		for i := range out.Len {
-			if !out.IsNull(i) {
-				if err := row(out, in, i); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}
-}
-
-// eachInt is each for a result held as an integer, and a function that cannot fail.
-func eachInt(value func(in []*vector.Vector, i int) int64) kernel {
-	return each(func(out *vector.Vector, in []*vector.Vector, i int) error {
-		out.Ints[i] = value(in, i)
-		return nil
-	})
-}
-
-// maxText is the most that one function may build for one batch, so that a runaway is an error and not a crash.
-const maxText = 1 << 30
-
-var errTextSize = sqlerr.New(sqlerr.TooLarge, "a function built more than 1 GiB of text for one batch of rows")
-
-// eachText is each for a result that is appended to dst.
-func eachText(value func(dst []byte, in []*vector.Vector, i int) ([]byte, error)) kernel {
-	return func(out *vector.Vector, in []*vector.Vector) (err error) {
-		for i := range out.Len {
-			start := len(out.Data)
-			if !out.IsNull(i) {
-				if out.Data, err = value(out.Data, in, i); err != nil {
-					return err
-				}
-			}
-			if out.Spans[i] = (vector.Span{Start: start, End: len(out.Data)}); len(out.Data) > maxText {
-				return errTextSize
-			}
-		}
-		return nil
-	}
 }

@@ -1,0 +1,171 @@
+package expr
+
+import (
+	"errors"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// The most that one function may build for one batch, so that a runaway is an error and not a crash.
+const (
+	maxText     = 1 << 30
+	maxElements = 1 << 25
+)
+
+var (
+	errTextSize = sqlerr.New(sqlerr.TooLarge, "a function built more than 1 GiB of text for one batch of rows")
+	errListSize = sqlerr.New(sqlerr.TooLarge, "a function built more than %d elements, or 1 GiB of them, for one batch of rows", maxElements)
+	// errNull is what the code for one row returns to make that row NULL.
+	errNull = errors.New("the result is NULL")
+)
+
+// A rowFunc computes row i of a call.
+type rowFunc func(out *vector.Vector, in []*vector.Vector, i int) error
+
+// A textFunc appends row i of a call to dst.
+type textFunc func(dst []byte, in []*vector.Vector, i int) ([]byte, error)
+
+func call(t *types.Type, k kernel, args ...*Expr) *Expr { return &Expr{Type: t, Args: args, kernel: k} }
+
+// typed binds a function with one signature. The last parameter stands for any further ones.
+func typed(result *types.Type, k kernel, parameters ...*types.Type) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		return call(result, k, args...), env.coerceEach(args, parameters...)
+	}
+}
+
+// defaults fills in the last arguments of a function that takes so many in all.
+func defaults(bind binder, count int, last ...*Expr) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		return bind(env, append(args, last[len(last)-(count-len(args)):]...))
+	}
+}
+
+// alias binds a call as one of another function.
+func alias(name string) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) { return env.Call(name, args...) }
+}
+
+// each makes a kernel from what it does for one row that is not NULL.
+func each(row rowFunc) kernel {
+	return func(out *vector.Vector, in []*vector.Vector) error {
+		for i := range out.Len {
+			if out.IsNull(i) {
+				continue
+			}
+			if err := row(out, in, i); err != nil {
+				if !errors.Is(err, errNull) {
+					return err
+				}
+				out.SetNull(i)
+			}
+		}
+		return nil
+	}
+}
+
+// eachInt is each for a result held as an integer, and a function that cannot fail.
+func eachInt(value func(in []*vector.Vector, i int) int64) kernel {
+	return func(out *vector.Vector, in []*vector.Vector) error {
+		for i := range out.Len {
+			if !out.IsNull(i) {
+				out.Ints[i] = value(in, i)
+			}
+		}
+		return nil
+	}
+}
+
+// eachText is each for a result that is appended to dst.
+func eachText(value textFunc) kernel {
+	rows := each(func(out *vector.Vector, in []*vector.Vector, i int) error {
+		data, err := value(out.Data, in, i)
+		if err != nil {
+			return err
+		}
+		if out.Spans[i], out.Data = (vector.Span{Start: len(out.Data), End: len(data)}), data; len(data) > maxText {
+			return errTextSize
+		}
+		return nil
+	})
+	return func(out *vector.Vector, in []*vector.Vector) error {
+		clear(out.Spans)
+		return rows(out, in)
+	}
+}
+
+// eachList is each for an array or a map, whose entries the function appends to the children of out.
+func eachList(fill rowFunc) kernel {
+	rows := each(func(out *vector.Vector, in []*vector.Vector, i int) error {
+		start := out.Children[0].Len
+		if err := fill(out, in, i); err != nil {
+			return err
+		}
+		out.Spans[i] = vector.Span{Start: start, End: out.Children[0].Len}
+		return checkRoom(out, 0)
+	})
+	return func(out *vector.Vector, in []*vector.Vector) error {
+		clear(out.Spans)
+		return rows(out, in)
+	}
+}
+
+// checkRoom refuses to let a vector of lists grow past the limits by so many more elements.
+func checkRoom(list *vector.Vector, more int64) error {
+	if more > int64(maxElements-list.Children[0].Len) || list.Size() > maxText {
+		return errListSize
+	}
+	return nil
+}
+
+// builder makes a call that appends its result for each row, whatever is NULL.
+func builder(t *types.Type, args []*Expr, add rowFunc) *Expr {
+	return &Expr{Type: t, Args: args, seesNulls: true, kernel: func(out *vector.Vector, in []*vector.Vector) error {
+		n := out.Len
+		out.Reset()
+		for i := range n {
+			if err := add(out, in, i); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}
+
+// seeingNulls lets the kernel of a call decide which rows are NULL.
+func seeingNulls(e *Expr) *Expr {
+	e.seesNulls = true
+	return e
+}
+
+// tolerant binds the try_ form of a function, which gives NULL for a row that the function fails on.
+func tolerant(bind binder) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		e, err := bind(env, args)
+		if err != nil || e.kernel == nil || e.Op != "" {
+			return e, err
+		}
+		return seeingNulls(call(e.Type, func(out *vector.Vector, in []*vector.Vector) error {
+			all := &vector.Batch{Len: out.Len, Columns: in}
+			if apply(e.kernel, e.seesNulls, out, all.Len, in) == nil {
+				return nil
+			}
+			out.Reset()
+			row, result := &vector.Batch{}, vector.New(e.Type)
+			for i := range all.Len {
+				row.Gather(all, []int32{int32(i)})
+				switch err := apply(e.kernel, e.seesNulls, result, 1, row.Columns); {
+				case err == nil:
+					out.AppendRow(result, 0)
+				case sqlerr.CodeOf(err) == sqlerr.TooLarge || sqlerr.CodeOf(err) == sqlerr.Unsupported:
+					return err
+				default:
+					out.AppendNulls(1)
+				}
+			}
+			return nil
+		}, e.Args...)), nil
+	}
+}
