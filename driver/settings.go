@@ -16,6 +16,7 @@ import (
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/memory"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
 )
 
 const maxThreads = 1024
@@ -26,6 +27,8 @@ type settings struct {
 	tempDir           string
 	readOnly, confine bool
 	threads           int
+	batchRows         int
+	optimizer         bool
 	zone              *time.Location
 	options           map[string]string // for writing; shared, so copied on change
 }
@@ -38,8 +41,8 @@ type setting struct {
 	set     func(s *settings, value string) (ok bool)
 }
 
-func boolSetting(field func(*settings) *bool) setting {
-	return setting{true, "true or false", func(s *settings) string { return strconv.FormatBool(*field(s)) }, func(s *settings, value string) bool {
+func boolSetting(wholeDB bool, field func(*settings) *bool) setting {
+	return setting{wholeDB, "true or false", func(s *settings) string { return strconv.FormatBool(*field(s)) }, func(s *settings, value string) bool {
 		parsed, err := strconv.ParseBool(value)
 		*field(s) = parsed
 		return err == nil
@@ -49,8 +52,9 @@ func boolSetting(field func(*settings) *bool) setting {
 const takesZone = "a zone such as UTC, Europe/Oslo or +08:00"
 
 var knownSettings = map[string]setting{
-	"read_only": boolSetting(func(s *settings) *bool { return &s.readOnly }),
-	"confine":   boolSetting(func(s *settings) *bool { return &s.confine }),
+	"optimizer": boolSetting(false, func(s *settings) *bool { return &s.optimizer }),
+	"read_only": boolSetting(true, func(s *settings) *bool { return &s.readOnly }),
+	"confine":   boolSetting(true, func(s *settings) *bool { return &s.confine }),
 	"memory_limit": {true, "a size such as 512MB or 2GB", func(s *settings) string { return strconv.FormatInt(s.memoryLimit, 10) }, func(s *settings, value string) bool {
 		s.memoryLimit = parseSize(value)
 		return s.memoryLimit > 0
@@ -62,6 +66,10 @@ var knownSettings = map[string]setting{
 	"threads": {false, "a number from 1 to 1024", func(s *settings) string { return strconv.Itoa(s.threads) }, func(s *settings, value string) bool {
 		s.threads, _ = strconv.Atoi(value)
 		return s.threads >= 1 && s.threads <= maxThreads
+	}},
+	"batch_rows": {false, "a number from 1 to 2048", func(s *settings) string { return strconv.Itoa(s.batchRows) }, func(s *settings, value string) bool {
+		s.batchRows, _ = strconv.Atoi(value)
+		return s.batchRows >= 1 && s.batchRows <= vector.BatchRows
 	}},
 	"time_zone": {false, takesZone, func(s *settings) string { return s.zone.String() }, func(s *settings, value string) bool {
 		s.zone = calendar.Zone(value)
@@ -128,7 +136,10 @@ func lookUpSetting(key string) (setting, error) {
 
 // parseDSN splits at the last ?, so a location that holds one is followed by another.
 func parseDSN(dsn string) (location string, s settings, err error) {
-	s = settings{memoryLimit: memory.Available() / 2, tempDir: os.TempDir(), threads: min(runtime.GOMAXPROCS(0), maxThreads), zone: time.UTC, options: map[string]string{}}
+	s = settings{
+		memoryLimit: memory.Available() / 2, tempDir: os.TempDir(), threads: min(runtime.GOMAXPROCS(0), maxThreads),
+		batchRows: vector.BatchRows, optimizer: true, zone: time.UTC, options: map[string]string{},
+	}
 	at := strings.LastIndex(dsn, "?")
 	if at < 0 {
 		at, dsn = len(dsn), dsn+"?"

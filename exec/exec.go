@@ -27,11 +27,18 @@ type run struct {
 	outcome plan.Outcome
 	threads int
 	memory  *memory.Account
+	spills  *spills
 	slots   chan struct{} // of one scan; nil outside any
 }
 
 func newRun(session *plan.Session) *run {
-	return &run{session: session, threads: session.Threads, memory: session.Memory.Open()}
+	return &run{session: session, threads: session.Threads, memory: session.Memory.Open(), spills: &spills{}}
+}
+
+// close frees what the statement's operators left behind.
+func (r *run) close() {
+	r.spills.close()
+	r.memory.Close()
 }
 
 // Start starts a query, which runs no further ahead of its reader than a few batches.
@@ -43,7 +50,7 @@ func Start(ctx context.Context, planned handle.Plan) (handle.Result, error) {
 	if command, ok := root.(plan.Command); ok {
 		rows, err := run.perform(ctx, command)
 		if root, r.outcome = rows, run.outcome; rows == nil || err != nil {
-			run.memory.Close()
+			run.close()
 			close(r.batches)
 			return handle.OfResult(r), err
 		}
@@ -53,7 +60,7 @@ func Start(ctx context.Context, planned handle.Plan) (handle.Result, error) {
 	go func() {
 		defer close(r.batches)
 		defer sqlerr.Recover(&r.err)
-		defer run.memory.Close()
+		defer run.close()
 		r.err = run.inOrder(ctx, root, func(b *vector.Batch) error {
 			if err := send(ctx, r.batches, b); err != nil {
 				return err

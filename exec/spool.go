@@ -1,46 +1,25 @@
 package exec
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"slices"
 
-	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/memory"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-// A spill is the temporary file of some spools, which they use once they hold enough in memory.
-// One goroutine adds to them, and then any number may read.
-type spill struct {
-	folder     string
-	file       *os.File
-	size, held int64
-	buffer     []byte
-}
-
-func (s *spill) close() {
-	if s.file != nil {
-		_, _ = s.file.Close(), os.Remove(s.file.Name())
-		s.file = nil
-	}
-}
-
-func spillError(folder string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return sqlerr.New(sqlerr.StoreFailed, "cannot keep a large write in %s: %w; free some space, or choose another temp_dir", folder, err)
-}
-
-// A spool holds rows in order.
+// A spool holds rows in order, in chunks of which all but the last have chunkRows.
+// One goroutine adds to it, and then any number may read.
 type spool struct {
 	spill     *spill
 	chunkRows int
-	chunks    []chunk
-	open      *vector.Batch
-	shape     vector.Batch // without rows
-	rows      int64
+	// With a claim, chunks stay in memory as long as they fit.
+	claim *memory.Claim
+	held  int64
+
+	chunks []chunk
+	open   *vector.Batch
+	shape  vector.Batch // without rows
+	rows   int64
 }
 
 // A chunk is in memory, or else in the file.
@@ -48,6 +27,11 @@ type chunk struct {
 	batch        *vector.Batch
 	offset, size int64
 }
+
+// A chunkReader is the room for one chunk from the file.
+type chunkReader struct{ batch vector.Batch }
+
+func (s *spill) newSpool() *spool { return &spool{spill: s, chunkRows: vector.BatchRows} }
 
 // add copies some rows of b.
 func (s *spool) add(b *vector.Batch, rows []int32) error {
@@ -59,53 +43,86 @@ func (s *spool) add(b *vector.Batch, rows []int32) error {
 		s.open.Append(b, rows[:n])
 		if rows, s.rows = rows[n:], s.rows+int64(n); s.open.Len == s.chunkRows {
 			if err := s.seal(); err != nil {
-				return spillError(s.spill.folder, err)
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-func (s *spool) seal() (err error) {
-	const inMemory = 32 << 20
-	f := s.spill
-	if f.held < inMemory {
-		f.held += s.open.Size()
+// addAll copies b.
+func (s *spool) addAll(b *vector.Batch) error { return s.add(b, vector.AllRows(b.Len)) }
+
+func (s *spool) seal() error {
+	if size := s.open.Size(); s.spill.holds(size) || s.fits(size) {
 		s.chunks, s.open = append(s.chunks, chunk{batch: s.open}), nil
 		return nil
 	}
-	if f.file == nil {
-		if f.file, err = os.CreateTemp(f.folder, "hudisql-"); err != nil {
-			return err
-		}
-		_ = os.Remove(f.file.Name()) // where the system allows it, a crash then leaves nothing behind
-	}
-	f.buffer = s.open.AppendBinary(f.buffer[:0])
-	s.chunks = append(s.chunks, chunk{offset: f.size, size: int64(len(f.buffer))})
+	c, err := s.spill.write(s.open)
+	s.chunks = append(s.chunks, c)
 	s.open.Reset()
-	_, err = f.file.WriteAt(f.buffer, f.size)
-	f.size += int64(len(f.buffer))
 	return err
+}
+
+func (s *spool) fits(size int64) bool {
+	if s.claim == nil {
+		return false
+	}
+	if s.claim.Fits(s.held + size) {
+		s.held += size
+		return true
+	}
+	s.claim.Fits(s.held)
+	return false
+}
+
+// flush makes a chunk of the last rows. No more may be added.
+func (s *spool) flush() (err error) {
+	if s.open != nil && s.open.Len > 0 {
+		err = s.seal()
+	}
+	s.open = nil
+	return err
+}
+
+// release forgets the rows.
+func (s *spool) release() {
+	if s.chunks, s.open = nil, nil; s.claim != nil {
+		s.claim.Release()
+	}
+}
+
+// read returns a chunk, which lasts until the room is used again. The one after the last holds the rows that are not flushed.
+func (s *spool) read(index int, room *chunkReader) (*vector.Batch, error) {
+	switch {
+	case index == len(s.chunks) && s.open != nil:
+		return s.open, nil
+	case index == len(s.chunks):
+		return &s.shape, nil
+	case s.chunks[index].batch != nil:
+		return s.chunks[index].batch, nil
+	}
+	room.batch.Append(&s.shape, nil)
+	return &room.batch, s.spill.read(s.chunks[index], &room.batch)
 }
 
 // each hands over the rows.
 func (s *spool) each(ctx context.Context, emit emitter) error {
-	var room vector.Batch
-	var buffer []byte
-	for _, c := range append(slices.Clip(s.chunks), chunk{batch: cmp.Or(s.open, &s.shape)}) {
-		if err := ctx.Err(); err != nil {
-			return err
+	return s.eachOf(ctx, 0, len(s.chunks)+1, emit)
+}
+
+// eachOf hands over the rows of a range of chunks.
+func (s *spool) eachOf(ctx context.Context, start, end int, emit emitter) error {
+	var room chunkReader
+	for index := start; index < end; index++ {
+		b, err := s.read(index, &room)
+		if err == nil {
+			err = ctx.Err()
 		}
-		if c.batch == nil {
-			buffer = vector.Sized(buffer, int(c.size))
-			if _, err := s.spill.file.ReadAt(buffer, c.offset); err != nil {
-				return spillError(s.spill.folder, err)
-			}
-			room.Append(&s.shape, nil)
-			room.ReadBinary(buffer)
-			c.batch = &room
+		if err == nil {
+			err = b.Each(emit)
 		}
-		if err := c.batch.Each(emit); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -24,9 +24,13 @@ type planner struct {
 	env     *expr.Env
 	depth   int
 	work    int
+	ctes    *cte // the innermost that is in scope
 
 	writing *plan.Write // the write being planned, if any
 }
+
+// A cte is a query of WITH.
+type cte struct{}
 
 // Plan plans a statement against the latest commit of each table that it names.
 func Plan(ctx context.Context, statement handle.Statement, session handle.Session) (_ handle.Plan, err error) {

@@ -44,6 +44,9 @@ func (r *relation) rename(at ast.Node, alias ast.Alias) error {
 	return nil
 }
 
+// qualify names the relation: [database, ]table, or an alias.
+func (r *relation) qualify(parts ...string) { r.qualifier = parts }
+
 // isCalled reports whether a qualifier names the relation.
 func (r *relation) isCalled(parts []string) bool {
 	return len(parts) <= len(r.qualifier) && slices.EqualFunc(parts, r.qualifier[len(r.qualifier)-len(parts):], strings.EqualFold)

@@ -22,6 +22,9 @@ type Account struct {
 // Open starts an account.
 func (b *Budget) Open() *Account { return &Account{budget: b} }
 
+// Limit returns the limit of the budget.
+func (a *Account) Limit() int64 { return a.budget.Limit }
+
 // Close gives back all that the account holds.
 func (a *Account) Close() { a.budget.used.Add(-a.used.Swap(0)) }
 
@@ -43,6 +46,24 @@ func (c *Claim) Resize(size int64) error {
 	if budget.used.Add(growth) > budget.Limit && growth > 0 {
 		return sqlerr.New(sqlerr.OutOfMemory, "%s needs more than the memory_limit of %d MB; raise it, or read fewer rows or columns",
 			c.purpose, budget.Limit>>20)
+	}
+	return nil
+}
+
+// Fits records the size of a structure that can spill, and reports whether it may stay in memory.
+// It may while it leaves as much free as it takes, so there is always room for the next one, and for the copy made as it grows.
+func (c *Claim) Fits(size int64) bool {
+	const always = 32 << 10
+	grew, budget := size > c.size, c.account.budget
+	_ = c.Resize(size)
+	return !grew || size <= always || budget.used.Load()+size <= budget.Limit
+}
+
+// Insist is Resize for what cannot spill. A small structure is let through, however much the others hold.
+func (c *Claim) Insist(size int64) error {
+	const always = 4 << 20
+	if err := c.Resize(size); size > always {
+		return err
 	}
 	return nil
 }

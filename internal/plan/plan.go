@@ -18,6 +18,8 @@ type Session struct {
 	Database  string
 	ReadOnly  bool
 	Threads   int
+	BatchRows int
+	Optimize  bool
 	Zone      *time.Location
 	Memory    *memory.Budget
 	TempDir   string

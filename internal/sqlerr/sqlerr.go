@@ -15,6 +15,7 @@ type Code string
 const (
 	BadArguments    Code = "07001"
 	Unsupported     Code = "0A000"
+	Cardinality     Code = "21000"
 	OutOfRange      Code = "22003"
 	BadCast         Code = "22018"
 	BadValue        Code = "22023"

@@ -116,3 +116,13 @@ func Sequence(rows []int32, start, end int) []int32 {
 	}
 	return rows
 }
+
+var allRows = Sequence(nil, 0, BatchRows)
+
+// AllRows returns the first n row numbers. They are shared, so nothing may change them.
+func AllRows(n int) []int32 {
+	if n > BatchRows {
+		return Sequence(nil, 0, n)
+	}
+	return allRows[:n:n]
+}

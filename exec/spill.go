@@ -1,0 +1,107 @@
+package exec
+
+import (
+	"os"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A spill is the temporary file of some spools. It is made on first use, and is safe for concurrent use.
+type spill struct {
+	folder string
+	// Unless it is eager, its spools first keep a fixed amount in memory between them.
+	eager bool
+
+	mu         sync.Mutex
+	file       *os.File
+	size, held int64
+}
+
+// spills are those of one statement.
+type spills struct {
+	mu  sync.Mutex
+	all []*spill
+}
+
+// newSpill returns a file that is closed, at the latest, when the statement ends.
+func (r *run) newSpill() *spill {
+	s := &spill{folder: r.session.TempDir, eager: true}
+	r.spills.mu.Lock()
+	defer r.spills.mu.Unlock()
+	r.spills.all = append(r.spills.all, s)
+	return s
+}
+
+func (s *spills) close() {
+	for _, spill := range s.all {
+		spill.close()
+	}
+}
+
+func (s *spill) close() {
+	if s.file != nil {
+		_, _ = s.file.Close(), os.Remove(s.file.Name())
+		s.file = nil
+	}
+}
+
+func spillError(folder string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return sqlerr.New(sqlerr.StoreFailed, "cannot keep temporary rows in %s: %w; free some space, or choose another temp_dir", folder, err)
+}
+
+// holds reports whether so many more bytes may stay in memory.
+func (s *spill) holds(size int64) bool {
+	const inMemory = 32 << 20
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.eager || s.held >= inMemory {
+		return false
+	}
+	s.held += size
+	return true
+}
+
+// reserve returns where so many bytes may be written.
+func (s *spill) reserve(size int64) (offset int64, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		if s.file, err = os.CreateTemp(s.folder, "hudisql-"); err != nil {
+			return 0, err
+		}
+		_ = os.Remove(s.file.Name()) // where the system allows it, a crash then leaves nothing behind
+	}
+	s.size += size
+	return s.size - size, nil
+}
+
+var spillBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// write stores a batch that borrows nothing.
+func (s *spill) write(b *vector.Batch) (c chunk, err error) {
+	buffer := spillBuffers.Get().(*[]byte)
+	defer spillBuffers.Put(buffer)
+	*buffer = b.AppendBinary((*buffer)[:0])
+	c.size = int64(len(*buffer))
+	if c.offset, err = s.reserve(c.size); err == nil {
+		_, err = s.file.WriteAt(*buffer, c.offset)
+	}
+	return c, spillError(s.folder, err)
+}
+
+// read sets a batch of the same columns to what write stored.
+func (s *spill) read(c chunk, into *vector.Batch) error {
+	buffer := spillBuffers.Get().(*[]byte)
+	defer spillBuffers.Put(buffer)
+	*buffer = vector.Sized(*buffer, int(c.size))
+	if _, err := s.file.ReadAt(*buffer, c.offset); err != nil {
+		return spillError(s.folder, err)
+	}
+	into.ReadBinary(*buffer)
+	return nil
+}
