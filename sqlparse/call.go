@@ -25,11 +25,23 @@ func (f *fragment) call(s *stream) {
 		in.finish()
 	} else {
 		f.arguments(in, call)
-		in.refuse("ignore nulls", "respect nulls", "order by")
+		in.nullTreatment(call)
+		in.refuse("order by")
 		in.finish()
 	}
 	f.marks[index].call = build
 	f.print(")", ast.At(s.consumed))
+	s.afterCall(call)
+}
+
+// afterCall takes the clauses that may follow an aggregate or a window function.
+func (s *stream) afterCall(call *ast.Call) {
+	if s.accept("within", "group") {
+		in := s.parens()
+		in.expect("order", "by")
+		call.Within = new(in.sortKey())
+		in.finish()
+	}
 	if s.sees("filter") && s.peekAt(1).kind == parensToken {
 		s.next()
 		in := s.inner()
@@ -37,7 +49,12 @@ func (f *fragment) call(s *stream) {
 		call.Filter = in.expression()
 		in.finish()
 	}
-	if s.refuse("within group", "ignore nulls", "respect nulls"); s.sees("over") && (s.peekAt(1).kind == parensToken || s.peekAt(1).isName() && !s.peekAt(1).is("from")) {
-		s.unsupported("a window function (OVER)")
+	if s.nullTreatment(call); s.sees("over") && (s.peekAt(1).kind == parensToken || s.peekAt(1).isName() && !s.peekAt(1).is(clauseWords...)) {
+		s.next()
+		call.Over = s.window()
 	}
+}
+
+func (s *stream) nullTreatment(call *ast.Call) {
+	call.IgnoreNulls = !s.accept("respect", "nulls") && s.accept("ignore", "nulls") || call.IgnoreNulls
 }

@@ -3,6 +3,7 @@ package sqlparse
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	tidbast "github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/opcode"
@@ -136,7 +137,21 @@ func (f *fragment) binary(n *tidbast.BinaryOperationExpr, all func(...tidbast.Ex
 			return or
 		}
 	}
+	if list, ok := call.Args[1].(*ast.Call); ok && strings.HasSuffix(call.Name, "like") && quantifiers[list.Name] != "" && len(list.Args) > 0 {
+		return likeEach(call, list, m.negated)
+	}
 	return negate(m.negated, call)
+}
+
+var quantifiers = map[string]string{"any": "or", "some": "or", "all": "and"}
+
+// likeEach spells out LIKE ANY (…) or LIKE ALL (…), whose NOT goes with each pattern.
+func likeEach(like, list *ast.Call, negated bool) ast.Expr {
+	tests := make([]ast.Expr, len(list.Args))
+	for i, pattern := range list.Args {
+		tests[i] = negate(negated, &ast.Call{At: like.At, Name: like.Name, Args: slices.Concat(like.Args[:1], []ast.Expr{pattern}, like.Args[2:])})
+	}
+	return operation(quantifiers[list.Name], tests...)
 }
 
 func (f *fragment) decodeSource(node tidbast.ResultSetNode, depth int) (source ast.Source, first *ast.Join) {

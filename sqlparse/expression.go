@@ -78,9 +78,6 @@ func (f *fragment) infix(s *stream) bool {
 		}
 		if op := s.acceptOne("+", "-", "*", "/", "%", "&", "|", "=", "==", "<>", "!=", "<", "<=", ">", ">=", "<=>", "div", "and", "or"); op != "" {
 			f.operator(strings.Replace(op, "==", "=", 1), at)
-			if s.peek().is("any", "all", "some") && s.peekAt(1).kind == parensToken {
-				s.unsupported("a comparison with ANY, ALL or SOME")
-			}
 			return true
 		}
 		negated := s.sees("not") && s.peekAt(1).is("in", "between", "like", "ilike", "rlike", "regexp")
@@ -95,7 +92,6 @@ func (f *fragment) infix(s *stream) bool {
 			return disguise("^", "|", false)
 		case s.peek().is("like", "ilike", "rlike", "regexp"):
 			name := strings.Replace(strings.ToLower(s.next().text), "regexp", "rlike", 1)
-			s.refuse("any", "all", "some")
 			return disguise(name, "=", negated)
 		case s.sees("escape") && s.peekAt(1).kind == stringToken:
 			return disguise(s.acceptOne("escape"), "=", false)
@@ -112,7 +108,7 @@ func (f *fragment) infix(s *stream) bool {
 		case s.accept("is"):
 			f.truthTest(s, at)
 		case s.sees("->"):
-			s.unsupported("a lambda function")
+			s.unsupported("the operator ->")
 		default:
 			return false
 		}
@@ -125,7 +121,7 @@ func (f *fragment) inList(s *stream) {
 	}
 	f.print("(", s.peek().at())
 	if s.seesQuery() {
-		f.operand(s)
+		f.value(&ast.Subquery{At: s.peek().at(), Quantifier: "any", Query: s.inner().wholeQuery()})
 	} else {
 		in := s.inner()
 		f.expressions(in)

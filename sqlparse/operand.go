@@ -33,11 +33,19 @@ func (f *fragment) operand(s *stream) {
 	switch {
 	case s.seesQuery():
 		f.value(&ast.Subquery{At: t.at(), Query: s.inner().wholeQuery()})
+	case after.is("->") && (t.isName() || t.kind == parensToken):
+		f.value(s.lambda())
+	case t.is("any", "some", "all") && isQuery(after):
+		quantifier := strings.Replace(s.acceptOne("any", "some", "all"), "some", "any", 1)
+		f.value(&ast.Subquery{At: t.at(), Quantifier: quantifier, Query: s.inner().wholeQuery()})
 	case t.kind == parensToken:
 		in := s.inner()
+		start := len(f.pieces)
 		f.print("(", t.at())
 		if f.expression(in); in.sees(",") {
-			in.unsupported("a row of several values in parentheses")
+			f.pieces[start].text = f.add(mark{call: callOf("struct", t.at())}) + "("
+			f.print(",", in.next().at())
+			f.expressions(in)
 		}
 		in.finish()
 		f.print(")", ast.At(t.end))
@@ -55,6 +63,18 @@ func (f *fragment) operand(s *stream) {
 	default:
 		f.value(s.name())
 	}
+}
+
+func (s *stream) lambda() *ast.Lambda {
+	lambda := &ast.Lambda{At: s.peek().at()}
+	if s.seesParens() {
+		lambda.Parameters = s.identifiers()
+	} else {
+		lambda.Parameters = []string{s.identifier()}
+	}
+	s.expect("->")
+	lambda.Body = s.expression()
+	return lambda
 }
 
 // literal takes a literal or a parameter, or returns nil.

@@ -21,11 +21,12 @@ import (
 
 // The limits, which docs/sql.md states.
 const (
-	maxText      = 64 << 20
-	maxTokens    = 8_000_000
-	maxNesting   = 500
-	maxDepth     = 2000
-	maxOperators = 200_000
+	maxText         = 64 << 20
+	maxTokens       = 8_000_000
+	maxNesting      = 500
+	maxDepth        = 2000
+	maxOperators    = 200_000
+	maxGroupingSets = 4096
 )
 
 // Parse parses statements that are apart by semicolons. Empty ones are left out.

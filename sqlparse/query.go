@@ -8,8 +8,10 @@ import (
 )
 
 // seesQuery reports whether a query in parentheses comes next.
-func (s *stream) seesQuery() bool {
-	for t := s.peek(); t.kind == parensToken && len(*t.group) > 0; {
+func (s *stream) seesQuery() bool { return isQuery(s.peek()) }
+
+func isQuery(t token) bool {
+	for t.kind == parensToken && len(*t.group) > 0 {
 		group := *t.group
 		if group[0].is("select", "with") || group[0].is("values") && len(group) > 1 && group[1].kind != symbolToken {
 			return true
@@ -30,27 +32,45 @@ func (s *stream) wholeQuery() *ast.Query {
 
 func (s *stream) query() *ast.Query {
 	defer s.descend()()
-	q := &ast.Query{At: s.peek().at()}
+	return s.queryAfter(&ast.Query{At: s.peek().at(), With: s.with()})
+}
+
+// with takes WITH and its queries, if they come next.
+func (s *stream) with() (ctes []*ast.Derived) {
 	if s.accept("with") {
-		s.refuse("recursive")
+		if s.sees("recursive") && s.peekAt(1).isName() && !s.peekAt(1).is("as") {
+			s.unsupported("WITH RECURSIVE")
+		}
 		s.list(func() {
 			cte := &ast.Derived{At: s.peek().at(), Alias: ast.Alias{Name: s.identifier()}}
-			if s.seesParens() {
+			if s.seesParens() && !s.seesQuery() {
 				cte.Alias.Columns = s.identifiers()
 			}
-			if s.expect("as"); !s.seesParens() {
+			if s.accept("as"); !s.seesParens() {
 				s.unexpected("a query in parentheses")
 			}
-			cte.Query, q.With = s.inner().wholeQuery(), append(q.With, cte)
+			cte.Query, ctes = s.inner().wholeQuery(), append(ctes, cte)
 		})
-		s.refuse("insert", "update", "delete")
 	}
+	return ctes
+}
+
+// queryAfter takes what follows a query's WITH.
+func (s *stream) queryAfter(q *ast.Query) *ast.Query {
+	s.refuse("insert", "update", "delete", "merge")
 	q.Body = s.setOperations(func() ast.Node { return s.setOperations(s.queryTerm, "intersect") }, "union", "except", "minus")
-	if s.accept("order", "by") {
-		s.list(func() { q.OrderBy = append(q.OrderBy, s.sortKey()) })
+	// All rows are in one of Spark's partitions here, so distributing changes nothing, and sorting within one orders all.
+	if s.accept("distribute", "by") {
+		s.list(func() { s.expression() })
+	}
+	if s.accept("order", "by") || s.accept("sort", "by") || s.accept("cluster", "by") {
+		q.OrderBy = s.sortKeys()
+	}
+	if block, ok := q.Body.(*ast.Select); ok {
+		s.windowClause(block)
 	}
 	s.limit(q)
-	s.refuse("sort by", "cluster by", "distribute by", "for update", "for share", "lock in", "into")
+	s.refuse("for update", "for share", "lock in", "into")
 	return q
 }
 
@@ -72,6 +92,9 @@ func (s *stream) queryTerm() ast.Node {
 		return s.inner().wholeQuery()
 	case s.peek().is("values", "value"):
 		return s.values()
+	case s.sees("table"):
+		at := s.next().at()
+		return &ast.Select{At: at, Items: []ast.Item{{Expr: &ast.Star{At: at}}}, From: s.table(false)}
 	}
 	return s.block()
 }
@@ -84,7 +107,7 @@ func (s *stream) values() *ast.Values {
 		if s.sees("row") && s.peekAt(1).kind == parensToken {
 			s.next()
 		}
-		if s.seesParens() {
+		if s.seesParens() && !s.seesQuery() {
 			s.parenList(false, func(in *stream) { row = append(row, in.expression()) })
 		} else {
 			row = append(row, s.expression())
@@ -94,6 +117,11 @@ func (s *stream) values() *ast.Values {
 		}
 	})
 	return values
+}
+
+func (s *stream) sortKeys() (keys []ast.SortKey) {
+	s.list(func() { keys = append(keys, s.sortKey()) })
+	return keys
 }
 
 func (s *stream) sortKey() ast.SortKey {
@@ -140,26 +168,25 @@ func (s *stream) block() *ast.Select {
 	for block.Items = []ast.Item{f.item(s)}; clause(","); {
 		block.Items = append(block.Items, f.item(s))
 	}
+	var around []func(ast.Source) ast.Source
 	if clause("from") {
 		f.sources(s, nil)
+		around = s.sourceClauses()
 	} else {
 		f.print("FROM DUAL", block.At)
 	}
 	if clause("where") {
 		f.expression(s)
 	}
-	if block.GroupByAll = s.accept("group", "by", "all"); !block.GroupByAll && clause("group", "by") {
-		s.refuse("grouping sets")
-		if s.peekAt(1).kind == parensToken {
-			s.refuse("rollup", "cube")
-		}
-		f.expressions(s)
-		s.refuse("with rollup", "with cube", "grouping sets")
+	if block.GroupByAll = s.accept("group", "by", "all"); !block.GroupByAll && s.accept("group", "by") {
+		s.groupBy(block)
 	}
 	if s.accept("having") {
 		block.Having = s.expression()
 	}
-	s.refuse("window", "qualify")
+	if s.windowClause(block); s.accept("qualify") {
+		block.Qualify = s.expression()
+	}
 
 	parsed := f.parse()
 	for i, field := range parsed.Fields.Fields {
@@ -168,10 +195,8 @@ func (s *stream) block() *ast.Select {
 	if block.Where = f.decode(parsed.Where, 0); parsed.From != nil {
 		block.From, _ = f.decodeSource(parsed.From.TableRefs, 0)
 	}
-	if parsed.GroupBy != nil {
-		for _, item := range parsed.GroupBy.Items {
-			block.GroupBy = append(block.GroupBy, f.decode(item.Expr, 0))
-		}
+	for _, wrap := range around {
+		block.From = wrap(block.From)
 	}
 	return block
 }
@@ -186,14 +211,25 @@ func (f *fragment) item(s *stream) ast.Item {
 		for ; !s.accept("*"); s.next() {
 			star.Qualifier = append(star.Qualifier, s.identifier())
 		}
-		if s.peek().is("except", "exclude", "replace") && s.peekAt(1).kind == parensToken {
-			s.unsupported("* " + strings.ToUpper(s.peek().text))
+		if s.peek().is("except", "exclude") && s.peekAt(1).kind == parensToken && !isQuery(s.peekAt(1)) {
+			s.next()
+			s.parenList(false, func(in *stream) { star.Except = append(star.Except, in.name()) })
+		}
+		if s.sees("replace") && s.peekAt(1).kind == parensToken {
+			s.unsupported("* REPLACE")
 		}
 		f.value(star)
 		return ast.Item{}
 	}
 	f.expression(s)
-	return ast.Item{Text: s.text[first.start:s.consumed], Alias: s.alias(true)}
+	item := ast.Item{Text: s.text[first.start:s.consumed]}
+	if s.sees("as") && s.peekAt(1).kind == parensToken {
+		s.next()
+		item.Columns = s.identifiers()
+	} else {
+		item.Alias = s.alias(true)
+	}
+	return item
 }
 
 // Words that end an item or a source, and so are an alias only after AS.

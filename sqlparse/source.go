@@ -18,7 +18,7 @@ func (f *fragment) sources(s *stream, join *ast.Join) {
 			f.source(s, join)
 			continue
 		}
-		if s.refuse("lateral view", "straight_join", "tablesample", "pivot", "unpivot"); !s.joinKind(join) {
+		if s.refuse("straight_join", "tablesample"); !s.joinKind(join) {
 			return
 		}
 		f.operator("JOIN", join.At)
@@ -51,12 +51,12 @@ func (s *stream) joinKind(join *ast.Join) bool {
 }
 
 func (f *fragment) source(s *stream, join *ast.Join) {
+	lateral := s.accept("lateral")
 	t := s.peek()
 	var source ast.Source
-	s.refuse("lateral")
 	switch {
 	case s.seesQuery():
-		source = &ast.Derived{At: t.at(), Query: s.inner().wholeQuery(), Alias: s.sourceAlias()}
+		source = &ast.Derived{At: t.at(), Lateral: lateral, Query: s.inner().wholeQuery(), Alias: s.sourceAlias()}
 	case t.kind == parensToken:
 		in := s.inner()
 		f.print("(", t.at())
@@ -71,7 +71,35 @@ func (f *fragment) source(s *stream, join *ast.Join) {
 	default:
 		source = s.table(true)
 	}
+	// As in Spark, a pivot after a join's condition is of the join, and one before it of this source alone.
+	if join != nil && join.Kind != "CROSS" {
+		for _, wrap := range s.pivots() {
+			source = wrap(source)
+		}
+	}
 	f.print(f.add(mark{source: source, join: join}), t.at())
+}
+
+// sourceClauses takes the LATERAL VIEW, PIVOT and UNPIVOT clauses, each of which applies to all that precedes it.
+func (s *stream) sourceClauses() (clauses []func(ast.Source) ast.Source) {
+	for clauses = s.pivots(); s.sees("lateral", "view"); clauses = append(clauses, s.pivots()...) {
+		if clauses = append(clauses, s.lateralView()); len(clauses) > maxNesting {
+			tooDeep(s.consumed, maxNesting)
+		}
+	}
+	return clauses
+}
+
+func (s *stream) lateralView() func(ast.Source) ast.Source {
+	s.expect("lateral", "view")
+	f := &ast.TableFunction{Outer: s.accept("outer"), At: s.peek().at(), Name: strings.ToLower(s.identifier()), Args: s.namedArguments()}
+	if !s.sees("as") {
+		f.Alias.Name = s.alias(false)
+	}
+	if s.accept("as") || s.peek().isName() && !s.peek().is(clauseWords...) {
+		s.list(func() { f.Alias.Columns = append(f.Alias.Columns, s.identifier()) })
+	}
+	return func(left ast.Source) ast.Source { return &ast.Join{At: f.At, Kind: "CROSS", Left: left, Right: f} }
 }
 
 func (s *stream) sourceAlias() ast.Alias {

@@ -118,6 +118,14 @@ func (s *stream) inner() *stream {
 
 func (s *stream) seesParens() bool { return s.peek().kind == parensToken }
 
+// parens takes the parentheses that must come next.
+func (s *stream) parens() *stream {
+	if !s.seesParens() {
+		s.unexpected("(")
+	}
+	return s.inner()
+}
+
 // list takes items that are apart by commas.
 func (s *stream) list(item func()) {
 	for item(); s.accept(","); {
@@ -127,10 +135,7 @@ func (s *stream) list(item func()) {
 
 // parenList takes a list in parentheses, which may be empty only if allowed.
 func (s *stream) parenList(mayBeEmpty bool, item func(in *stream)) {
-	if !s.seesParens() {
-		s.unexpected("(")
-	}
-	if in := s.inner(); !in.done() || !mayBeEmpty {
+	if in := s.parens(); !in.done() || !mayBeEmpty {
 		in.list(func() { item(in) })
 		in.finish()
 	}

@@ -15,7 +15,7 @@ func (a At) Pos() sqlerr.Pos { return sqlerr.Pos(a) }
 // A Node is any part of a statement.
 type Node interface{ Pos() sqlerr.Pos }
 
-// An Expr is a *Literal, *Parameter, *Name, *Star, *Call, *Cast, *Interval or *Subquery.
+// An Expr is a *Literal, *Parameter, *Name, *Star, *Call, *Cast, *Interval, *Lambda or *Subquery.
 type Expr Node
 
 // A Literal is a value as text. The type of a number without a suffix is nil.
@@ -42,15 +42,48 @@ type Name struct {
 type Star struct {
 	At
 	Qualifier []string
+	Except    []*Name
 }
 
 // A Call is a function call or an operator. The name is in lower case.
 type Call struct {
 	At
-	Name     string
-	Args     []Expr
-	Distinct bool
-	Filter   Expr
+	Name        string
+	Args        []Expr
+	Distinct    bool
+	Filter      Expr
+	IgnoreNulls bool
+	Within      *SortKey // WITHIN GROUP
+	Over        *Window
+}
+
+// A Window is what follows OVER, or an item of the WINDOW clause.
+type Window struct {
+	At
+	Name        string // that the WINDOW clause gives it
+	Base        string // the named window that it builds on
+	PartitionBy []Expr
+	OrderBy     []SortKey
+	Frame       *Frame
+}
+
+// A Frame is ROWS or RANGE BETWEEN.
+type Frame struct {
+	Range      bool
+	Start, End Bound
+}
+
+// A Bound is PRECEDING (side -1), CURRENT ROW (0) or FOLLOWING (1). Without an offset, a side is UNBOUNDED.
+type Bound struct {
+	Side   int
+	Offset Expr
+}
+
+// A Lambda is a function that is an argument of another.
+type Lambda struct {
+	At
+	Parameters []string
+	Body       Expr
 }
 
 // A Cast is CAST, TRY_CAST or ::.
@@ -68,10 +101,11 @@ type Interval struct {
 	Unit  string
 }
 
-// A Subquery is a query used as a value, or as the operand of IN or EXISTS.
+// A Subquery is a query used as a value, or as the operand of EXISTS, IN or a comparison.
 type Subquery struct {
 	At
-	Query *Query
+	Quantifier string // "any" or "all" after a comparison, and "any" after IN
+	Query      *Query
 }
 
 // A Query is a body with what may surround it.
@@ -92,20 +126,23 @@ type SortKey struct {
 // A Select is one query block.
 type Select struct {
 	At
-	Hints         []Hint
-	Distinct      bool
-	Items         []Item
-	From          Source
-	Where, Having Expr
-	GroupBy       []Expr
-	GroupByAll    bool
+	Hints                  []Hint
+	Distinct               bool
+	Items                  []Item
+	From                   Source
+	Where, Having, Qualify Expr
+	Windows                []*Window
+	GroupBy                []Expr
+	GroupingSets           [][]int // indexes into GroupBy, with ROLLUP and CUBE spelt out; nil for plain grouping
+	GroupByAll             bool
 }
 
 // An Item is an entry of a select list.
 type Item struct {
-	Expr  Expr
-	Alias string
-	Text  string // as written
+	Expr    Expr
+	Alias   string
+	Text    string   // as written
+	Columns []string // the aliases of a generator's several columns
 }
 
 // A SetOperation is UNION, INTERSECT or EXCEPT.
@@ -135,7 +172,7 @@ type Argument struct {
 	Value Expr
 }
 
-// A Source is an item of FROM: a *Table, *TableFunction, *Derived or *Join.
+// A Source is an item of FROM: a *Table, *TableFunction, *Derived, *Join, *Pivot or *Unpivot.
 type Source Node
 
 // An Alias renames a source, and perhaps its columns.
@@ -151,9 +188,10 @@ type Table struct {
 	Hints []Hint // AS OF is among them, as as_of
 }
 
-// A TableFunction is a call in FROM.
+// A TableFunction is a call in FROM, or in LATERAL VIEW, which is a cross join with it.
 type TableFunction struct {
 	At
+	Outer bool
 	Name  string
 	Args  []Argument
 	Alias Alias
@@ -162,8 +200,9 @@ type TableFunction struct {
 // A Derived is a query in FROM or in WITH.
 type Derived struct {
 	At
-	Query *Query
-	Alias Alias
+	Lateral bool
+	Query   *Query
+	Alias   Alias
 }
 
 // A Join is two sources joined. The kind is INNER, LEFT, RIGHT, FULL, SEMI, ANTI or CROSS.
@@ -174,4 +213,24 @@ type Join struct {
 	Left, Right Source
 	On          Expr
 	Using       []string
+}
+
+// A Pivot turns values of some columns into columns of aggregates.
+type Pivot struct {
+	At
+	Source     Source
+	Aggregates []Item
+	For        []*Name
+	Values     []Item
+	Alias      Alias
+}
+
+// An Unpivot turns columns into rows of a name and a value.
+type Unpivot struct {
+	At
+	Source       Source
+	Value, Name  string
+	Columns      []Item
+	IncludeNulls bool
+	Alias        Alias
 }

@@ -1,0 +1,53 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// These fail on no row. Arithmetic is among them because, as in Spark, a possible overflow pins no condition in place.
+var harmless = strings.Fields("and or not = <> < <= > >= <=> in isnull isnotnull case if coalesce ifnull nvl greatest least + - * / % div negative abs " +
+	"lower upper length substr substring startswith endswith contains trim concat year month day extract lenient")
+
+// MayFail reports whether e is not known to be safe on rows that the query, as written, keeps from it.
+func (e *Expr) MayFail() bool {
+	return e.Contains(func(part *Expr) bool {
+		switch {
+		case part.Op == "" || part.Op == "try_cast" || slices.Contains(harmless, part.Op):
+			return false
+		case part.Op == "cast":
+			from := part.Args[0].Type
+			return part.Type.Kind != types.KindString && (from.Kind == types.KindString || !part.Type.Equal(orNull(Common(from, part.Type))))
+		case strings.HasSuffix(part.Op, "like"):
+			return part.Args[1].Value == nil
+		}
+		return true
+	})
+}
+
+func orNull(t *types.Type) *types.Type {
+	if t == nil {
+		return types.Null
+	}
+	return t
+}
+
+// Lenient returns a condition that is true wherever e is, and for a batch on which e fails.
+// It can thus be tested early, on rows that e itself would never see.
+func Lenient(e *Expr) *Expr {
+	lenient := &Expr{Type: types.Boolean, Op: "lenient", Args: []*Expr{e}, form: func(e *Expr) form {
+		program, allTrue := NewProgram(e.Args...), NewProgram(Boolean(true))
+		return func(b *vector.Batch) (*vector.Vector, error) {
+			out, err := program.Run(b)
+			if err != nil {
+				out, _ = allTrue.Run(b)
+			}
+			return out.Columns[0], nil
+		}
+	}}
+	lenient.rehash()
+	return lenient
+}
