@@ -21,16 +21,21 @@ func wholeRows(table hudi.Table, schema []types.Field, from ...*hudi.Slice) *pla
 
 // readWhole merges a slice, and hands over its rows after saying how many there are at most.
 func (r *run) readWhole(ctx context.Context, table hudi.Table, schema []types.Field, slice *hudi.Slice, start func(rows int64) error, emit emitter) error {
+	// Every worker of a write may be doing the same.
+	return r.newMerger(r.threads).readWhole(ctx, table, schema, slice, start, emit)
+}
+
+func (g *merger) readWhole(ctx context.Context, table hudi.Table, schema []types.Field, slice *hudi.Slice, start func(rows int64) error, emit emitter) error {
 	reading := newReading(wholeRows(table, schema, slice))
 	if reading.stored[hudi.RecordKeyAt] = reading.rule.key; !table.Config().MetaFields && len(reading.rule.key.Parts) == 0 {
 		reading.stored[hudi.RecordKeyAt].Role = hudi.Stored // such a table is only appended to
 	}
-	m, err := r.merge(ctx, table, slice, reading.rule, reading.logColumns())
+	m, err := g.merge(ctx, table, slice, reading.rule, reading.logColumns())
 	if err != nil {
 		return err
 	}
 	defer m.close()
-	rows := int64(len(m.winners))
+	rows := m.winners.count()
 	if m.base != nil {
 		rows += m.base.Rows()
 	}

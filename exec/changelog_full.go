@@ -4,18 +4,19 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"unsafe"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
-	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
 // openFull gives the starting state, if any, and then every stored record, a commit to a task.
 func (r *run) openFull(ctx context.Context, scan *plan.Scan) source {
-	state := r.openSlices(ctx, newReading(scan))
+	g := r.newMerger(1)
+	state := g.openSlices(ctx, newReading(scan))
 	return &chain{sources: []source{state, counted(len(scan.Commits), func(ctx context.Context, index, _ int, emit emitter) error {
-		return r.readCommit(ctx, scan, scan.Commits[index], emit)
+		return g.readCommit(ctx, scan, scan.Commits[index], emit)
 	})}}
 }
 
@@ -24,10 +25,10 @@ type written struct {
 	slice *hudi.Slice
 	logs  *logRecords
 	// The records of keys that leave for another partition, which go first, and the others.
-	leaving, staying []int32
+	leaving, staying bitmap
 }
 
-func (r *run) readCommit(ctx context.Context, scan *plan.Scan, slices []*hudi.Slice, emit emitter) (err error) {
+func (g *merger) readCommit(ctx context.Context, scan *plan.Scan, slices []*hudi.Slice, emit emitter) error {
 	reading := newReading(scan)
 	// A base file also holds the rows that its write only copied.
 	reading.only, reading.removals = slices[0].Only.Position, true
@@ -35,73 +36,125 @@ func (r *run) readCommit(ctx context.Context, scan *plan.Scan, slices []*hudi.Sl
 	defer reader.close()
 	groups := make([]*written, len(slices))
 	for i, slice := range slices {
-		claim := r.memory.Claim("reading the commit " + slice.Only.Requested)
-		defer claim.Release()
-		groups[i] = &written{slice: slice}
-		if groups[i].logs, err = readLogs(ctx, scan.Table, slice, reading.rule, reading.logColumns(), -1, claim); err != nil {
+		logs, err := g.readLogs(ctx, scan.Table, slice, reading.rule, reading.logColumns(), 0)
+		if err != nil {
 			return err
 		}
+		defer logs.close()
+		groups[i] = &written{slice, logs, newBitmap(logs.end()), newBitmap(logs.end())}
 	}
-	findMoves(groups)
-	for _, g := range groups {
-		if len(g.leaving) > 0 {
-			if err := cmp.Or(readWrittenBase(ctx, reader, g, emit), reader.readRecords(ctx, g.slice.Partition, g.logs, g.leaving, emit)); err != nil {
+	if err := g.findMoves(ctx, groups); err != nil {
+		return err
+	}
+	for _, w := range groups {
+		if w.logs.dropControls(); w.leaving.count() > 0 {
+			if err := cmp.Or(w.readBase(ctx, reader, emit), w.readRecords(ctx, reader, w.leaving, emit)); err != nil {
 				return err
 			}
 		}
 	}
-	for _, g := range groups {
-		if len(g.leaving) == 0 {
-			if err := readWrittenBase(ctx, reader, g, emit); err != nil {
+	for _, w := range groups {
+		if w.leaving.count() == 0 {
+			if err := w.readBase(ctx, reader, emit); err != nil {
 				return err
 			}
 		}
-		if err := reader.readRecords(ctx, g.slice.Partition, g.logs, g.staying, emit); err != nil {
+		if err := w.readRecords(ctx, reader, w.staying, emit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func readWrittenBase(ctx context.Context, reader *sliceReader, g *written, emit emitter) error {
-	if g.slice.Base == nil {
+func (w *written) readRecords(ctx context.Context, reader *sliceReader, chosen bitmap, emit emitter) error {
+	return reader.readRecords(ctx, w.slice.Partition, w.logs, w.logs.chunks, chosen, emit)
+}
+
+func (w *written) readBase(ctx context.Context, reader *sliceReader, emit emitter) error {
+	if w.slice.Base == nil {
 		return nil
 	}
-	base, err := reader.Table.OpenBase(ctx, g.slice)
+	base, err := reader.Table.OpenBase(ctx, w.slice)
 	if err != nil {
 		return err
 	}
 	defer base.Close()
-	return reader.readAll(ctx, &merged{slice: g.slice, base: base}, emit)
+	return reader.readAll(ctx, &merged{slice: w.slice, base: base, logs: &logRecords{}}, emit)
+}
+
+// A move is what one commit did to a key.
+type move struct {
+	holder int32 // the last group that has it, plus one
+	shared bool  // among groups
+	// Within the group at hand:
+	group   int32 // plus one
+	removed bool  // by its last record
+	deleted deletedIn
+}
+
+type moves struct{ byKey []move }
+
+func (m *moves) grow(keys int) int64 {
+	m.byKey = vector.Padded(m.byKey, keys)
+	return int64(cap(m.byKey)) * int64(unsafe.Sizeof(move{}))
 }
 
 // findMoves picks out the keys that end the commit removed from one group while another group has them too.
 // Which file was written first is not recorded, and a reader needs the removal before the new row.
-func findMoves(groups []*written) {
-	hasBase := slices.ContainsFunc(groups, func(g *written) bool { return g.slice.Base != nil })
-	all, ids := vector.NewKeyTable(types.String), make([][]int32, len(groups))
-	var holders []int32
-	for i, g := range groups {
-		if g.logs.keys != nil && len(groups) > 1 {
-			ids[i] = slices.Clone(all.Add(g.logs.keys.Keys.Columns[0]))
-			holders = vector.Padded(holders, all.Len())
-			for _, id := range ids[i] {
-				holders[id]++
+func (g *merger) findMoves(ctx context.Context, groups []*written) error {
+	if !slices.ContainsFunc(groups, func(w *written) bool { return w.logs.removes }) {
+		for _, w := range groups {
+			w.staying.fill()
+		}
+		return nil
+	}
+	pass := newKeyPass(g, func() *moves { return &moves{} })
+	defer pass.close()
+	var room chunkReader
+	var err error
+	sweep := func(w *written, adds bool, visit func(m *move, r record, number int64)) {
+		step := &keyStep[*moves]{adds: adds, apply: func(state *moves, b *vector.Batch, ids []int32) error {
+			for row, id := range ids {
+				if id >= 0 {
+					visit(&state.byKey[id], unpackRecord(b.Columns[recordAt].Ints[row]), b.Columns[len(b.Columns)-1].Ints[row])
+				}
 			}
+			return nil
+		}}
+		if err == nil {
+			err = eachControl(ctx, w.logs.chunks, &room, func(b *vector.Batch) error { return pass.feed(step, b) })
 		}
 	}
-	for i, g := range groups {
-		leaves := make([]bool, len(ids[i]))
-		for index := 0; index < len(g.logs.targets) && ids[i] != nil; index++ {
-			target := g.logs.targets[index]
-			leaves[target] = g.logs.records[index].kind.removes() && (hasBase || holders[ids[i][target]] > 1)
-		}
-		for index, target := range g.logs.targets {
-			if ids[i] != nil && leaves[target] {
-				g.leaving = append(g.leaving, int32(index))
-			} else {
-				g.staying = append(g.staying, int32(index))
-			}
-		}
+	for i, w := range groups {
+		sweep(w, true, func(m *move, _ record, _ int64) {
+			m.holder, m.shared = int32(i+1), m.shared || m.holder != 0 && m.holder != int32(i+1)
+		})
 	}
+	hasBase := slices.ContainsFunc(groups, func(w *written) bool { return w.slice.Base != nil })
+	for i, w := range groups {
+		sweep(w, false, func(m *move, r record, _ int64) {
+			if m.group != int32(i+1) {
+				m.group, m.deleted = int32(i+1), 0
+			}
+			if !m.deleted.repeats(r) {
+				m.removed = r.kind.removes()
+			}
+		})
+		sweep(w, false, func(m *move, r record, number int64) {
+			if m.group != 0 {
+				m.group, m.deleted = 0, 0 // the key's records begin again
+			}
+			switch {
+			case m.deleted.repeats(r):
+			case m.removed && (hasBase || m.shared):
+				w.leaving.set(number)
+			default:
+				w.staying.set(number)
+			}
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return pass.finish(ctx, func(*moves, *vector.Vector) error { return nil })
 }

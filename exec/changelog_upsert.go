@@ -1,9 +1,12 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"unique"
+	"unsafe"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/memory"
@@ -15,12 +18,15 @@ import (
 // openUpsert gives every removal, and then the rows that changed, so a key that moves leaves before it arrives.
 // The rows are those of an incremental read, plus the older rows that became visible in the range.
 func (r *run) openUpsert(ctx context.Context, scan *plan.Scan) (source, error) {
-	diffs := make([]*partitionDiff, len(scan.Changes))
+	g, diffs := r.newMerger(1), make([]*partitionDiff, len(scan.Changes))
+	for i, changes := range scan.Changes {
+		diffs[i] = newPartitionDiff(g, scan, changes[0].Partition)
+	}
 	err := r.each(ctx, len(diffs), func(ctx context.Context, index, _ int) error {
-		diffs[index] = newPartitionDiff(r, scan, scan.Changes[index][0].Partition)
 		return diffs[index].compare(ctx, scan.Changes[index])
 	})
 	if err != nil {
+		removalSource{diffs: diffs}.close()
 		return nil, err
 	}
 	rows := newReading(scan)
@@ -35,7 +41,20 @@ func (r *run) openUpsert(ctx context.Context, scan *plan.Scan) (source, error) {
 	removals := counted(len(diffs), func(ctx context.Context, index, _ int, emit emitter) error {
 		return diffs[index].emitRemovals(ctx, emit)
 	})
-	return &chain{sources: []source{removals, r.openSlices(ctx, rows)}}, nil
+	return &chain{sources: []source{removalSource{removals, diffs}, g.openSlices(ctx, rows)}}, nil
+}
+
+// A removalSource frees the diffs, whose tasks may never run.
+type removalSource struct {
+	source
+	diffs []*partitionDiff
+}
+
+func (s removalSource) close() {
+	for _, d := range s.diffs {
+		d.removals.close()
+		d.claim.Release()
+	}
 }
 
 // uncoveredKeys are keys whose visible row changed to an older one, each with the position of that change.
@@ -46,20 +65,20 @@ type uncoveredKeys struct {
 
 // A partitionDiff compares the two ends of a range in one partition, since clustering moves keys between its file groups.
 type partitionDiff struct {
-	run       *run
+	merger    *merger
 	partition string
 	reading   *reading     // of the scan's columns
 	keyReader *sliceReader // of the key and the position of every visible row
-	claim     *memory.Claim
+	pass      *keyPass[*fates]
 
-	keys  *vector.KeyTable
-	fates []fate
-	probe vector.Probe
-
+	mu sync.Mutex // of what follows, while passes conclude
 	// The removals that won in the range, as stored or, for a row that just vanished, as its key alone.
 	removals  *logRecords
-	chosen    []int32
+	recorder  *recorder
+	commits   map[*hudi.Commit]int32 // indexes into the removals' commits
+	chosen    bitmap
 	uncovered *uncoveredKeys
+	claim     *memory.Claim // of the uncovered keys
 }
 
 // A fate is what the range did to a key. Each position is empty where there is none.
@@ -67,23 +86,36 @@ type fate struct {
 	before, after string // of its visible row at each end
 	changed       string // of the last commit to the group that has it at the end
 	vanished      *hudi.Commit
-	tombstone     int32 // its last winning removal, plus one
+	tombstone     int64  // its last winning removal, plus one
+	removedAt     string // the position of that
 }
 
-func newPartitionDiff(r *run, scan *plan.Scan, partition string) *partitionDiff {
+type fates struct{ byKey []fate }
+
+func (f *fates) grow(keys int) int64 {
+	f.byKey = vector.Padded(f.byKey, keys)
+	return int64(cap(f.byKey)) * int64(unsafe.Sizeof(fate{}))
+}
+
+func newPartitionDiff(g *merger, scan *plan.Scan, partition string) *partitionDiff {
 	keyScan := &plan.Scan{Table: scan.Table, Schema: scan.Schema, Outputs: 2, Columns: []plan.ScanColumn{
 		{Field: hudi.Meta(hudi.RecordKey).Field}, {Field: types.Field{Name: plan.PositionColumn, Type: types.String}, Computed: true},
 	}}
 	d := &partitionDiff{
-		run: r, partition: partition, reading: newReading(scan), keyReader: newReading(keyScan).newReader(),
-		keys: vector.NewKeyTable(types.String), claim: r.memory.Claim("changelog(upsert)"),
+		merger: g, partition: partition, reading: newReading(scan), keyReader: newReading(keyScan).newReader(),
+		pass: newKeyPass(g, func() *fates { return &fates{} }), removals: &logRecords{}, commits: map[*hudi.Commit]int32{},
+		claim: g.run.memory.Claim("changelog(upsert)"),
 	}
-	d.removals = &logRecords{rows: emptyBatch(d.reading.logColumns())}
+	d.recorder = d.removals.newRecorder(g, d.reading.logColumns())
 	return d
 }
 
 func (d *partitionDiff) compare(ctx context.Context, changes []*hudi.GroupChange) error {
-	defer d.keyReader.close()
+	defer func() {
+		d.keyReader.close()
+		d.pass.close()
+		d.keyReader, d.pass = nil, nil
+	}()
 	// First the keys that may have changed: those with a log record in the range, and all of a group that was rewritten.
 	for _, change := range changes {
 		for _, closed := range change.Closed {
@@ -116,13 +148,12 @@ func (d *partitionDiff) compare(ctx context.Context, changes []*hudi.GroupChange
 			return err
 		}
 	}
-	return d.conclude()
-}
-
-func (d *partitionDiff) add(keys *vector.Vector) ([]int32, error) {
-	ids := d.keys.Add(keys)
-	d.fates = vector.Padded(d.fates, d.keys.Len())
-	return ids, d.claim.Resize(d.keys.Size() + int64(64*cap(d.fates)) + d.removals.rows.Size())
+	err := d.pass.finish(ctx, func(f *fates, keys *vector.Vector) error { return d.conclude(ctx, f, keys) })
+	if err = cmp.Or(err, d.recorder.finish()); err != nil {
+		return err
+	}
+	d.removals.take(d.recorder)
+	return nil
 }
 
 // noteLogs adds the keys that a slice's logs touch in the range, and keeps the removals among them that won.
@@ -131,61 +162,85 @@ func (d *partitionDiff) noteLogs(ctx context.Context, slice *hudi.Slice) error {
 		return nil
 	}
 	r := d.reading
-	m, err := d.run.merge(ctx, r.Table, slice, r.rule, append(r.logColumns(), hudi.Meta(hudi.RecordKey)))
+	m, err := d.merger.merge(ctx, r.Table, slice, r.rule, append(r.logColumns(), hudi.Meta(hudi.RecordKey)))
 	if err != nil {
 		return err
 	}
 	defer m.close()
-	logs, keys := m.logs, vector.New(types.String)
-	inRange := slices.DeleteFunc(vector.Sequence(nil, 0, len(logs.records)), func(index int32) bool {
-		return logs.commits[logs.records[index].commit].Position <= r.Begin
-	})
-	keys.Gather(logs.rows.Columns[len(r.Columns)], inRange)
-	ids, err := d.add(keys)
-	for i, index := range inRange {
-		removal := logs.records[index]
-		if _, won := slices.BinarySearch(m.winners, index); won && removal.kind.removes() {
-			if f, commit := &d.fates[ids[i]], logs.commits[removal.commit]; commit.Position >= d.removedAt(f) {
-				f.tombstone = d.addRemoval(logs.rows, int(index), removal.kind, commit) + 1
+	// The step takes each record's key, its number among the removals plus one or else 0, and the record.
+	commits := m.logs.commits
+	step := &keyStep[*fates]{adds: true, apply: func(state *fates, b *vector.Batch, ids []int32) error {
+		for row, id := range ids {
+			tombstone, position := b.Columns[1].Ints[row], commits[recordOf(b, int32(row)).commit].Position
+			if id >= 0 && tombstone != 0 && position >= state.byKey[id].removedAt {
+				state.byKey[id].tombstone, state.byKey[id].removedAt = tombstone, position
 			}
 		}
+		return nil
+	}}
+	all, tombstones := newBitmap(m.logs.end()), vector.New(types.BigInt)
+	all.fill()
+	var touched, removals vector.Batch
+	return eachChosen(ctx, m.logs.chunks, all, &chunkReader{}, func(c *logChunk, b *vector.Batch, rows []int32) error {
+		if rows = slices.DeleteFunc(rows, func(row int32) bool { return commits[recordOf(b, row).commit].Position <= r.Begin }); len(rows) == 0 {
+			return nil
+		}
+		var won []int32
+		var records []record
+		tombstones.Reset()
+		tombstones.Ints, tombstones.Len = vector.Padded(tombstones.Ints, b.Len), b.Len
+		for _, row := range rows {
+			if removal := recordOf(b, row); removal.kind.removes() && m.winners.has(c.first+int64(row)) {
+				won, records = append(won, row), append(records, d.removal(removal.kind, commits[removal.commit]))
+				tombstones.Ints[row] = d.recorder.count + int64(len(won))
+			}
+		}
+		removals.Gather(&vector.Batch{Columns: b.Columns[:len(r.Columns)]}, won)
+		if err := d.addRemovals(&removals, records); err != nil {
+			return err
+		}
+		touched.Gather(&vector.Batch{Columns: []*vector.Vector{b.Columns[len(r.Columns)], tombstones, b.Columns[len(b.Columns)-1]}}, rows)
+		return d.pass.feed(step, &touched)
+	})
+}
+
+// removal returns the record of a removal by a commit.
+func (d *partitionDiff) removal(kind rowKind, commit *hudi.Commit) record {
+	index, known := d.commits[commit]
+	if !known {
+		index = int32(len(d.commits))
+		d.commits[commit], d.removals.commits = index, append(d.removals.commits, commit)
 	}
+	return record{commit: index, kind: kind}
+}
+
+// addRemovals keeps at most a batch of rows, which are not yet chosen.
+func (d *partitionDiff) addRemovals(rows *vector.Batch, records []record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	packed := vector.New(types.BigInt)
+	for _, r := range records {
+		packed.AppendInt(r.pack())
+	}
+	err := d.recorder.add(&vector.Batch{Len: len(records), Columns: append(slices.Clip(rows.Columns), packed)}, nil)
+	d.chosen = vector.Padded(d.chosen, int(d.recorder.count/64+1))
 	return err
-}
-
-func (d *partitionDiff) removedAt(f *fate) string {
-	if f.tombstone == 0 {
-		return ""
-	}
-	return d.removals.commits[f.tombstone-1].Position
-}
-
-func (d *partitionDiff) addRemoval(rows *vector.Batch, row int, kind rowKind, commit *hudi.Commit) int32 {
-	l, index := d.removals, int32(len(d.removals.records))
-	l.rows.AppendRange(rows, row, row+1)
-	l.records, l.commits = append(l.records, record{commit: index, kind: kind}), append(l.commits, commit)
-	return index
 }
 
 // visit notes each visible row of a slice in the fate of its key. With addKeys, keys that have none get one.
 func (d *partitionDiff) visit(ctx context.Context, slice *hudi.Slice, addKeys bool, note func(f *fate, position string)) error {
-	if slice == nil || !addKeys && d.keys.Len() == 0 {
+	if slice == nil || !addKeys && d.pass.keys.Len() == 0 {
 		return nil
 	}
 	r := d.keyReader.reading
-	m, err := d.run.merge(ctx, r.Table, slice, r.rule, r.logColumns())
+	m, err := d.merger.merge(ctx, r.Table, slice, r.rule, r.logColumns())
 	if err != nil {
 		return err
 	}
 	defer m.close()
-	position := ""
-	return d.keyReader.readAll(ctx, m, func(b *vector.Batch) (err error) {
-		var ids []int32
-		if addKeys {
-			ids, err = d.add(b.Columns[0])
-		} else {
-			ids = d.keys.Find(&d.probe, b.Columns[0])
-		}
+	step := &keyStep[*fates]{adds: addKeys, apply: func(state *fates, b *vector.Batch, ids []int32) error {
+		position := ""
 		for row, id := range ids {
 			if id < 0 {
 				continue
@@ -193,48 +248,69 @@ func (d *partitionDiff) visit(ctx context.Context, slice *hudi.Slice, addKeys bo
 			if b.Columns[1].Text(row) != position {
 				position = unique.Make(b.Columns[1].Text(row)).Value()
 			}
-			note(&d.fates[id], position)
+			note(&state.byKey[id], position)
 		}
-		return err
+		return nil
+	}}
+	return d.keyReader.readAll(ctx, m, func(b *vector.Batch) error { return d.pass.feed(step, b) })
+}
+
+// conclude turns fates into removals and uncovered keys.
+func (d *partitionDiff) conclude(ctx context.Context, state *fates, keys *vector.Vector) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return eachBatch(ctx, []hudi.RowRange{{End: int64(keys.Len)}}, func(first int64, n int) error {
+		gone, revealed := vector.New(types.String), vector.New(types.String)
+		var records []record
+		var revealedAt []string
+		for id := int(first); id < int(first)+n; id++ {
+			switch f := &state.byKey[id]; {
+			case f.after != "":
+				if f.after <= d.reading.since && f.after != f.before {
+					revealed.AppendRow(keys, id)
+					revealedAt = append(revealedAt, f.changed)
+				}
+			case f.tombstone != 0 && (f.vanished == nil || f.vanished.Service || f.vanished.Position <= f.removedAt):
+				d.chosen.set(f.tombstone - 1)
+			case f.vanished != nil && (f.before != "" || f.tombstone != 0):
+				gone.AppendRow(keys, id)
+				records = append(records, d.removal(deletion, f.vanished))
+			}
+		}
+		return cmp.Or(d.uncover(revealed, revealedAt), d.addVanished(gone, records))
 	})
 }
 
-// conclude turns the fates into removals and uncovered keys.
-func (d *partitionDiff) conclude() error {
-	r, keys := d.reading, d.keys.Keys.Columns[0]
-	gone, revealed := vector.New(types.String), vector.New(types.String)
-	var goneAt []*hudi.Commit
-	var revealedAt []string
-	for id := range d.fates {
-		switch f := &d.fates[id]; {
-		case f.after != "":
-			if f.after <= r.since && f.after != f.before {
-				revealed.AppendRow(keys, id)
-				revealedAt = append(revealedAt, f.changed)
-			}
-		case f.tombstone != 0 && (f.vanished == nil || f.vanished.Service || f.vanished.Position <= d.removedAt(f)):
-			d.chosen = append(d.chosen, f.tombstone-1)
-		case f.vanished != nil && (f.before != "" || f.tombstone != 0):
-			gone.AppendRow(keys, id)
-			goneAt = append(goneAt, f.vanished)
-		}
+// uncover is the one part that needs memory: the scan of the rows looks these keys up.
+func (d *partitionDiff) uncover(keys *vector.Vector, positions []string) error {
+	if keys.Len == 0 {
+		return nil
 	}
-	if revealed.Len > 0 {
-		d.uncovered = &uncoveredKeys{vector.NewKeyTable(types.String), revealedAt}
-		d.uncovered.keys.Add(revealed)
+	if d.uncovered == nil {
+		d.uncovered = &uncoveredKeys{keys: vector.NewKeyTable(types.String)}
 	}
-	rows, err := r.Table.KeyColumns(gone, d.partition, r.logColumns())
-	if err != nil {
-		return err
+	u := d.uncovered
+	u.keys.Add(keys)
+	u.positions = append(u.positions, positions...)
+	if size := u.keys.Size() + int64(16*cap(u.positions)); size > mergeFloor {
+		return d.claim.Resize(size)
 	}
-	for row, commit := range goneAt {
-		d.chosen = append(d.chosen, d.addRemoval(rows, row, deletion, commit))
+	return nil
+}
+
+func (d *partitionDiff) addVanished(keys *vector.Vector, records []record) error {
+	r, first := d.reading, d.recorder.count
+	rows, err := r.Table.KeyColumns(keys, d.partition, r.logColumns())
+	if err == nil {
+		err = d.addRemovals(rows, records)
 	}
-	d.keys, d.fates = nil, nil
-	return d.claim.Resize(d.removals.rows.Size())
+	for number := first; number < d.recorder.count; number++ {
+		d.chosen.set(number)
+	}
+	return err
 }
 
 func (d *partitionDiff) emitRemovals(ctx context.Context, emit emitter) error {
-	defer d.claim.Release()
-	return d.reading.newReader().readRecords(ctx, d.partition, d.removals, d.chosen, emit)
+	defer d.removals.close()
+	return d.reading.newReader().readRecords(ctx, d.partition, d.removals, d.removals.chunks, d.chosen, emit)
 }

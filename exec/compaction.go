@@ -90,6 +90,7 @@ func (r *run) compactOnce(ctx context.Context, w hudi.Writer, c *compaction, don
 		return false, err
 	}
 	_, err = finish(ctx, write, func() error {
+		merger := r.newMerger(1)
 		return r.each(ctx, len(planned), func(ctx context.Context, index, _ int) error {
 			out := &baseFiles{ctx: ctx, write: write, slice: planned[index]}
 			defer out.close()
@@ -97,7 +98,7 @@ func (r *run) compactOnce(ctx context.Context, w hudi.Writer, c *compaction, don
 				out.left = rows
 				return nil
 			}
-			if err := r.readWhole(ctx, table, schema, planned[index], count, out.add); err != nil {
+			if err := merger.readWhole(ctx, table, schema, planned[index], count, out.add); err != nil {
 				return err
 			}
 			return out.finish()

@@ -1,39 +1,129 @@
 package exec
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
-	"github.com/hudisql/hudisql/internal/memory"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-// logRecords are the records of a slice's logs, in the order in which they apply.
+// logRecords are the records of a slice's logs, in the order in which they apply. They need not be in memory.
+// Each is for a target: a row of the base file if all blocks say which, and otherwise a key.
 type logRecords struct {
-	rule    *mergeRule
-	records []record
-	commits []*hudi.Commit
-	rows    *vector.Batch // the columns that were asked for
-	values  *vector.Batch // the ordering values
-
-	// Each record is for a target: a row of the base file if all blocks say which, and otherwise a numbered key.
-	targets []int32
-	keys    *vector.KeyTable // nil when the targets are rows
+	commits    []*hudi.Commit
+	chunks     []*logChunk
+	byPosition bool
+	removes    bool // some record does
+	recorders  []*recorder
 }
 
-func (l *logRecords) version(index int32) version {
-	return version{l.records[index], l.values.Columns, int(index)}
+// A logChunk is at most a batch of consecutive records.
+type logChunk struct {
+	first  int64 // the number of its first record
+	length int
+	rows   shelved // the columns that were asked for, and then the packed record
+	// The target, the packed record and the ordering value. They are gone once the records are merged.
+	controls        shelved
+	least, greatest int64 // of the targets, if they are rows
 }
 
-func (l *logRecords) size() int64 {
-	size := l.rows.Size() + l.values.Size() + int64(12*cap(l.records))
-	if l.keys != nil {
-		size += l.keys.Size()
+// The columns of the batches that eachControl hands over. The record's number follows its ordering value.
+const (
+	targetAt = iota
+	recordAt
+	orderingAt
+)
+
+// recordOf returns a record of a chunk's rows.
+func recordOf(rows *vector.Batch, row int32) record {
+	return unpackRecord(rows.Columns[len(rows.Columns)-1].Ints[row])
+}
+
+// end returns a number beyond that of every record.
+func (l *logRecords) end() int64 {
+	if len(l.chunks) == 0 {
+		return 0
 	}
-	return size
+	last := l.chunks[len(l.chunks)-1]
+	return last.first + int64(last.length)
+}
+
+// take numbers the records of a recorder, after those that are there.
+func (l *logRecords) take(r *recorder) {
+	start := l.end()
+	for _, c := range r.chunks {
+		c.first += start
+	}
+	l.chunks, l.removes = append(l.chunks, r.chunks...), l.removes || r.removes
+}
+
+func (l *logRecords) dropControls() {
+	for _, c := range l.chunks {
+		c.controls = shelved{}
+	}
+	for _, r := range l.recorders {
+		r.controlShelf.close()
+	}
+}
+
+func (l *logRecords) close() {
+	for _, r := range l.recorders {
+		r.controlShelf.close()
+		r.rowShelf.close()
+	}
+	l.chunks = nil
+}
+
+// eachChosen hands over the rows of each of some chunks that has chosen records, with those.
+func eachChosen(ctx context.Context, chunks []*logChunk, chosen bitmap, room *chunkReader, visit func(c *logChunk, b *vector.Batch, rows []int32) error) error {
+	var rows []int32
+	for _, c := range chunks {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if rows = chosen.among(c, rows); len(rows) == 0 {
+			continue
+		}
+		b, err := c.rows.get(room)
+		if err == nil {
+			err = visit(c, b, rows)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachControl hands over the controls of some chunks, and the numbers of their records.
+func eachControl(ctx context.Context, chunks []*logChunk, room *chunkReader, emit emitter) error {
+	numbers, out := vector.New(types.BigInt), &vector.Batch{}
+	for _, c := range chunks {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		b, err := c.controls.get(room)
+		if err != nil {
+			return err
+		}
+		countFrom(numbers, c.first, b.Len)
+		out.Len, out.Columns = b.Len, append(append(out.Columns[:0], b.Columns...), numbers)
+		if err := emit(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// countFrom sets v to n consecutive numbers.
+func countFrom(v *vector.Vector, first int64, n int) {
+	v.Reset()
+	v.Grow(n)
+	for i := range v.Ints {
+		v.Ints[i] = first + int64(i)
+	}
 }
 
 func emptyBatch(columns []hudi.Column) *vector.Batch {
@@ -44,88 +134,57 @@ func emptyBatch(columns []hudi.Column) *vector.Batch {
 	return b
 }
 
-// readLogs decodes a slice's logs. Its keys are decoded only if positions cannot stand in for them, or baseRows is negative.
-func readLogs(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column, baseRows int64, claim *memory.Claim) (*logRecords, error) {
-	l := &logRecords{rule: rule, rows: emptyBatch(columns), values: emptyBatch(rule.ordering)}
-	if len(slice.Logs) == 0 {
-		return l, nil
-	}
-	logs, err := table.OpenLogs(ctx, slice)
-	if err != nil {
-		return nil, err
-	}
-	defer logs.Close()
-	blocks := logs.Blocks()
-	byPosition, err := l.takePositions(ctx, blocks, baseRows)
-	if err != nil {
-		return nil, err
-	}
-	wanted := slices.Concat(columns, rule.controls())
-	if !byPosition {
-		l.targets, l.keys, wanted = nil, vector.NewKeyTable(types.String), append(wanted, rule.key)
-	}
-	// A writer of FULL tables repeats a D record in a delete block, for Spark's sake. The record is the better of the two.
-	var deleted map[int32]bool
-	for _, block := range blocks {
-		if len(l.commits) == 0 || l.commits[len(l.commits)-1].Requested != block.Commit().Requested {
-			l.commits, deleted = append(l.commits, block.Commit()), map[int32]bool{}
-		}
-		err := block.Read(ctx, wanted, func(b *vector.Batch) error {
-			return cmp.Or(l.add(b, block, deleted), claim.Resize(l.size()))
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return l, nil
+// A recorder cuts consecutive records into chunks, and shelves them.
+type recorder struct {
+	rowShelf, controlShelf shelf
+	rows, controls         vector.Batch // of the chunk at hand
+	chunks                 []*logChunk
+	count                  int64
+	removes                bool
 }
 
-// takePositions reports whether every block has valid positions. One without sends the whole slice back to keys.
-func (l *logRecords) takePositions(ctx context.Context, blocks []hudi.Block, baseRows int64) (bool, error) {
-	for _, block := range blocks {
-		if baseRows < 0 || block.Has(hudi.Operation) {
-			return false, nil
-		}
-		positions, err := block.Positions(ctx)
-		if len(positions) == 0 || int64(positions[len(positions)-1]) >= baseRows {
-			return false, err
-		}
-		l.targets = slices.Grow(l.targets, len(positions))
-		for _, position := range positions {
-			l.targets = append(l.targets, int32(position))
-		}
-	}
-	l.records = make([]record, 0, len(l.targets))
-	l.rows.Reserve(len(l.targets))
-	l.values.Reserve(len(l.targets))
-	return true, nil
+func (l *logRecords) newRecorder(g *merger, columns []hudi.Column) *recorder {
+	r := &recorder{rowShelf: shelf{held: g.hold()}, controlShelf: shelf{held: g.hold()}}
+	r.rows.Columns = append(emptyBatch(columns).Columns, vector.New(types.BigInt))
+	l.recorders = append(l.recorders, r)
+	return r
 }
 
-// add takes a batch of the wanted columns, the rule's controls and, if merging is by key, the key.
-func (l *logRecords) add(b *vector.Batch, block hudi.Block, deleted map[int32]bool) (err error) {
-	controls := b.Columns[len(l.rows.Columns):]
-	flags, ordering := controls[1:][:len(l.rule.flags)], controls[1+len(l.rule.flags):][:len(l.rule.ordering)]
-	var ids []int32
-	if l.keys != nil {
-		ids = l.keys.Add(controls[len(controls)-1])
-	}
-	kept, hasKinds := make([]int32, 0, b.Len), block.Has(hudi.Operation)
-	for row := range b.Len {
-		r := record{commit: int32(len(l.commits) - 1), nullPayload: block.IsDelete(), flagged: l.rule.isFlagged(flags, row)}
-		if r.kind, err = kindOf(r.nullPayload, r.flagged, controls[0], row); err != nil {
+// add takes at most a batch of records, with or without controls.
+func (r *recorder) add(rows, controls *vector.Batch) error {
+	const maxChunkSize = 1 << 20
+	if r.rows.Len+rows.Len > vector.BatchRows || r.rows.Size() > maxChunkSize {
+		if err := r.seal(); err != nil {
 			return err
 		}
-		if ids != nil {
-			if r.nullPayload && deleted[ids[row]] {
-				continue
-			}
-			if l.targets = append(l.targets, ids[row]); hasKinds && (r.kind == deletion || len(deleted) > 0) {
-				deleted[ids[row]] = r.kind == deletion || deleted[ids[row]]
-			}
-		}
-		l.records, kept = append(l.records, r), append(kept, int32(row))
 	}
-	l.rows.Append(b, kept)
-	l.values.Append(&vector.Batch{Columns: ordering}, kept)
+	r.count += int64(rows.Len)
+	if r.rows.AppendRange(rows, 0, rows.Len); controls != nil {
+		r.controls.AppendRange(controls, 0, controls.Len)
+	}
 	return nil
+}
+
+func (r *recorder) seal() (err error) {
+	if r.rows.Len == 0 {
+		return nil
+	}
+	c := &logChunk{first: r.count - int64(r.rows.Len), length: r.rows.Len}
+	if c.rows, err = r.rowShelf.put(&r.rows); err == nil && r.controls.Len > 0 {
+		if targets := r.controls.Columns[targetAt].Ints; len(targets) > 0 {
+			c.least, c.greatest = slices.Min(targets), slices.Max(targets)
+		}
+		c.controls, err = r.controlShelf.put(&r.controls)
+	}
+	r.chunks = append(r.chunks, c)
+	r.rows.Reset()
+	r.controls.Reset()
+	return err
+}
+
+// finish seals the last chunk.
+func (r *recorder) finish() error {
+	err := r.seal()
+	r.rows, r.controls = vector.Batch{}, vector.Batch{}
+	return err
 }

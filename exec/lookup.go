@@ -52,11 +52,11 @@ type finder struct {
 
 // lookUp finds the stored versions of the identities, in the file groups whose key ranges and Bloom filters allow them.
 func (r *run) lookUp(ctx context.Context, c *changeSet, table hudi.Table, groups []*group, snapshot string) (results []stored, err error) {
-	finders := make([]*finder, len(groups))
+	finders, merger := make([]*finder, len(groups)), r.newMerger(1)
 	err = r.each(ctx, len(groups), func(ctx context.Context, index, _ int) error {
 		if g := groups[index]; c.keys[g.Partition] != nil || c.keys["/"] != nil {
 			finders[index] = &finder{changeSet: c, group: g, snapshot: snapshot, printer: c.newPrinter(), ordering: emptyBatch(c.rule.ordering)}
-			return finders[index].search(ctx, r, table)
+			return finders[index].search(ctx, merger, table)
 		}
 		return nil
 	})
@@ -68,7 +68,7 @@ func (r *run) lookUp(ctx context.Context, c *changeSet, table hudi.Table, groups
 	return results, err
 }
 
-func (f *finder) search(ctx context.Context, r *run, table hudi.Table) error {
+func (f *finder) search(ctx context.Context, g *merger, table hudi.Table) error {
 	slice, inBase := *f.group.Slice, false
 	for _, keys := range []*hudi.Keys{f.keys[slice.Partition], f.keys["/"]} {
 		if keys != nil && slice.Base != nil && !inBase {
@@ -81,7 +81,7 @@ func (f *finder) search(ctx context.Context, r *run, table hudi.Table) error {
 	if !inBase {
 		slice.Base = nil
 	}
-	m, err := r.merge(ctx, table, &slice, f.rule, []hudi.Column{f.rule.key})
+	m, err := g.merge(ctx, table, &slice, f.rule, slices.Concat([]hudi.Column{f.rule.key}, f.rule.ordering))
 	if err != nil {
 		return err
 	}
@@ -91,17 +91,17 @@ func (f *finder) search(ctx context.Context, r *run, table hudi.Table) error {
 			return err
 		}
 	}
-	keys := vector.New(types.String)
-	for winners := range slices.Chunk(m.winners, vector.BatchRows) {
-		keys.Gather(m.logs.rows.Columns[0], winners)
-		for i, row := range f.match(keys) {
-			found, record := &f.found[len(f.found)-len(f.hits)+i], m.logs.records[winners[row]]
+	var won vector.Batch
+	return eachChosen(ctx, m.logs.chunks, m.winners, &chunkReader{}, func(_ *logChunk, b *vector.Batch, rows []int32) error {
+		won.Gather(b, rows)
+		for i, row := range f.match(won.Columns[0]) {
+			found, record := &f.found[len(f.found)-len(f.hits)+i], recordOf(&won, row)
 			found.position, found.record, found.visible = -1, record, !record.kind.removes()
 			found.afterSnapshot = f.snapshot != "" && m.logs.commits[record.commit].Position > f.snapshot
-			f.ordering.AppendRange(m.logs.values, int(winners[row]), int(winners[row])+1)
 		}
-	}
-	return nil
+		f.ordering.Append(&vector.Batch{Columns: won.Columns[1:]}, f.hits)
+		return nil
+	})
 }
 
 // match starts a finding for each key that is looked for, and returns their rows.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
-	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
@@ -16,189 +16,226 @@ type merged struct {
 	slice *hudi.Slice
 	base  hudi.BaseFile // nil if there is none
 	logs  *logRecords
-	claim *memory.Claim
+	held  *holding
 
-	winners    []int32 // the log records that won, removals too, in written order
-	superseded bitmap  // the base rows that they replace
+	winners    bitmap // the log records that won, removals too
+	live       bitmap // those of them that are rows
+	superseded bitmap // the base rows that they replace; nil if there are no log records
 }
-
-type bitmap []uint64
-
-func (b bitmap) has(row int64) bool { return b[row>>6]>>(row&63)&1 != 0 }
-func (b bitmap) set(row int64)      { b[row>>6] |= 1 << (row & 63) }
 
 func (m *merged) close() {
 	if m.base != nil {
 		m.base.Close()
 	}
-	m.claim.Release()
+	m.logs.close()
+	m.held.release()
 }
 
 // merge is the only merge: it folds the logs key by key, and then each key's winner meets its base row.
 // Of the log records it keeps the columns given.
-func (r *run) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column) (_ *merged, err error) {
-	m := &merged{slice: slice, claim: r.memory.Claim("merging the logs of file group " + slice.FileID)}
+func (g *merger) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column) (_ *merged, err error) {
+	m := &merged{slice: slice, logs: &logRecords{}, held: g.hold()}
 	defer func() {
 		if err != nil {
 			m.close()
 		}
 	}()
-	baseRows := int64(-1)
+	var baseRows int64
 	if slice.Base != nil {
 		if m.base, err = table.OpenBase(ctx, slice); err != nil {
 			return nil, err
 		}
 		baseRows = m.base.Rows()
 	}
-	err = r.withSlot(ctx, func() (err error) {
-		m.logs, err = readLogs(ctx, table, slice, rule, columns, baseRows, m.claim)
-		return err
-	})
-	if err != nil || len(m.logs.records) == 0 {
-		return m, err
+	logs, err := g.readLogs(ctx, table, slice, rule, columns, baseRows)
+	if err != nil {
+		return nil, err
+	}
+	if m.logs = logs; len(logs.chunks) == 0 {
+		return m, nil
 	}
 	if rule.Refusal != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", table.Name(), rule.Refusal)
 	}
-	best := m.logs.fold(baseRows)
-	if m.base != nil {
-		if err := r.meetBase(ctx, m, best); err != nil {
-			return nil, err
-		}
+	m.winners, m.live, m.superseded = newBitmap(logs.end()), newBitmap(logs.end()), newBitmap(baseRows)
+	m.held.resize(int64(8 * (2*len(m.winners) + len(m.superseded))))
+	decide := g.decideByKey
+	if logs.byPosition {
+		decide = g.decideByPosition
 	}
-	for index, target := range m.logs.targets {
-		if best[target] == int32(index+1) {
-			m.winners = append(m.winners, int32(index))
-		}
+	if err := decide(ctx, m, rule); err != nil {
+		return nil, err
 	}
+	logs.dropControls()
 	return m, nil
 }
 
-// fold returns the winning record of each target, plus one.
-func (l *logRecords) fold(baseRows int64) []int32 {
-	targets := int(baseRows)
-	if l.keys != nil {
-		targets = l.keys.Len()
+// decideByKey folds the records of as many keys at a time as fit.
+func (g *merger) decideByKey(ctx context.Context, m *merged, rule *mergeRule) error {
+	pass := newKeyPass(g, func() *fold { return newFold(rule) })
+	defer pass.close()
+	records := &keyStep[*fold]{adds: true, apply: (*fold).add}
+	err := g.withSlot(ctx, func() error {
+		return eachControl(ctx, m.logs.chunks, &chunkReader{}, func(b *vector.Batch) error { return pass.feed(records, b) })
+	})
+	// A base row that is put off is its key, its number, and what a prober loads.
+	rows := &keyStep[*fold]{apply: func(f *fold, b *vector.Batch, targets []int32) error {
+		return f.meet(b.Columns[1].Ints, targets, func() ([]*vector.Vector, error) { return b.Columns[2:], nil })
+	}}
+	if err == nil && m.base != nil {
+		err = g.probeBase(ctx, m, rule, func(ctx context.Context, p *prober, ranges []hudi.RowRange) error {
+			return eachBatch(ctx, ranges, func(first int64, n int) error {
+				p.start(ctx, first, n)
+				keys, err := p.reader.Read(ctx, len(p.loaded), first, n)
+				if err != nil {
+					return err
+				}
+				targets := pass.keys.Find(&p.probe, keys)
+				if err := pass.state.meet(p.rows.Ints, targets, p.load); err != nil || !pass.full() {
+					return err
+				}
+				loaded, err := p.load()
+				if err != nil {
+					return err
+				}
+				return pass.putOff(rows, &vector.Batch{Len: n, Columns: append([]*vector.Vector{keys, p.rows}, loaded...)}, targets)
+			})
+		})
 	}
-	best := make([]int32, targets)
-	for index, target := range l.targets {
-		if older := best[target]; older == 0 || l.rule.beatsLog(l.version(int32(index)), l.version(older-1)) {
-			best[target] = int32(index + 1)
+	if err != nil {
+		return err
+	}
+	return pass.finish(ctx, func(f *fold, _ *vector.Vector) error {
+		f.conclude(m)
+		return nil
+	})
+}
+
+// decideByPosition folds the records of a window of base rows at a time, on each worker.
+func (g *merger) decideByPosition(ctx context.Context, m *merged, rule *mergeRule) error {
+	const bytesPerRow = 64 // at worst
+	size := min(max(g.share/2/int64(g.run.threads)/bytesPerRow, 2*vector.BatchRows), 256<<10)
+	return g.probeBase(ctx, m, rule, func(ctx context.Context, p *prober, ranges []hudi.RowRange) error {
+		for _, r := range ranges {
+			for ; r.Start < r.End; r.Start += size {
+				if err := p.decideWindow(ctx, m, hudi.RowRange{Start: r.Start, End: min(r.Start+size, r.End)}); err != nil {
+					return err
+				}
+			}
 		}
-	}
-	return best
+		return nil
+	})
 }
 
-// A meeting is a base row for which the logs have a winner.
-type meeting struct {
-	row, target int32
-	logWins     bool
-}
-
-// meetBase marks the base rows that lose, and takes the log records that lose out of best.
-func (r *run) meetBase(ctx context.Context, m *merged, best []int32) error {
-	rule := m.logs.rule
+// probeBase shares out the rows of the base file among the workers, each with a prober.
+func (g *merger) probeBase(ctx context.Context, m *merged, rule *mergeRule, probe func(context.Context, *prober, []hudi.RowRange) error) error {
 	columns := append(slices.Clone(rule.ordering), hudi.Meta(hudi.Operation))
-	if m.logs.keys != nil {
+	if !m.logs.byPosition {
 		columns = append(columns, rule.key)
 	}
 	tasks, _, err := m.base.Plan(ctx, columns, nil)
 	if err != nil {
 		return err
 	}
-	meetings, probers := make([][]meeting, len(tasks)), make([]*prober, r.threads)
-	err = r.each(ctx, len(tasks), func(ctx context.Context, task, worker int) (err error) {
-		if probers[worker] == nil {
-			reader, err := m.base.NewReader(columns)
-			if err != nil {
-				return err
+	probers := make([]*prober, g.run.threads)
+	defer func() {
+		for _, p := range probers {
+			if p != nil {
+				p.reader.Close()
+				p.held.release()
 			}
-			probers[worker] = &prober{merged: m, best: best, reader: reader, ordering: make([]*vector.Vector, len(rule.ordering))}
 		}
-		return r.withSlot(ctx, func() error {
-			return eachBatch(ctx, tasks[task], func(first int64, n int) (err error) {
-				meetings[task], err = probers[worker].probe(ctx, first, n, meetings[task])
-				return err
-			})
+	}()
+	return g.run.each(ctx, len(tasks), func(ctx context.Context, task, worker int) error {
+		return g.withSlot(ctx, func() error {
+			if probers[worker] == nil {
+				reader, err := m.base.NewReader(columns)
+				if err != nil {
+					return err
+				}
+				probers[worker] = &prober{
+					reader: reader, rows: vector.New(types.BigInt), loaded: make([]*vector.Vector, len(rule.ordering)+1),
+					fold: newFold(rule), held: g.hold(),
+				}
+			}
+			return probe(ctx, probers[worker], tasks[task])
 		})
 	})
-	for _, p := range probers {
-		if p != nil {
-			p.reader.Close()
+}
+
+// A prober brings parts of a base file to a fold.
+type prober struct {
+	reader hudi.BaseReader // of the ordering columns, the operation and the key
+	probe  vector.Probe
+
+	// The batch at hand.
+	rows   *vector.Vector
+	load   func() ([]*vector.Vector, error)
+	loaded []*vector.Vector
+
+	// The window at hand, when merging by position.
+	fold          *fold
+	held          *holding
+	byRow, byItem []int32 // the target of each base row, and of each record of a chunk; or -1
+	chunks        []*logChunk
+	room          chunkReader
+}
+
+func (p *prober) start(ctx context.Context, first int64, n int) {
+	countFrom(p.rows, first, n)
+	p.load = func() (_ []*vector.Vector, err error) {
+		for c := 0; c < len(p.loaded) && err == nil; c++ {
+			p.loaded[c], err = p.reader.Read(ctx, c, first, n)
+		}
+		return p.loaded, err
+	}
+}
+
+func (p *prober) decideWindow(ctx context.Context, m *merged, w hudi.RowRange) error {
+	p.chunks = p.chunks[:0]
+	for _, c := range m.logs.chunks {
+		if c.least < w.End && c.greatest >= w.Start {
+			p.chunks = append(p.chunks, c)
 		}
 	}
-	// Where the base file repeats a key, only its first row meets the logs, as in Spark.
-	m.superseded = make(bitmap, m.base.Rows()/64+1)
-	met := make(bitmap, len(best)/64+1)
-	for _, part := range meetings {
-		for _, meeting := range part {
-			if met.has(int64(meeting.target)) {
-				continue
-			}
-			if met.set(int64(meeting.target)); meeting.logWins {
-				m.superseded.set(int64(meeting.row))
-			} else {
-				best[meeting.target] = 0
-			}
-		}
+	if len(p.chunks) == 0 {
+		return nil
 	}
+	p.fold.leaders, p.byRow = p.fold.leaders[:0], vector.Sized(p.byRow, int(w.End-w.Start))
+	p.fold.values.Reset()
+	for i := range p.byRow {
+		p.byRow[i] = -1
+	}
+	err := eachControl(ctx, p.chunks, &p.room, func(b *vector.Batch) error {
+		return p.fold.add(b, p.number(b.Columns[targetAt].Ints, w))
+	})
+	if err != nil {
+		return err
+	}
+	err = eachBatch(ctx, []hudi.RowRange{w}, func(first int64, n int) error {
+		p.start(ctx, first, n)
+		return p.fold.meet(p.rows.Ints, p.byRow[first-w.Start:][:n], p.load)
+	})
+	p.fold.conclude(m)
 	return err
 }
 
-// A prober finds the meetings in parts of a base file. It reads a column only where that decides something.
-type prober struct {
-	*merged
-	best     []int32
-	reader   hudi.BaseReader // of the ordering columns, the operation and the key
-	scratch  vector.Probe
-	ordering []*vector.Vector
-}
-
-func (p *prober) probe(ctx context.Context, first int64, n int, meetings []meeting) ([]meeting, error) {
-	known := len(meetings)
-	if p.logs.keys == nil {
-		for i, winner := range p.best[first:][:n] {
-			if row := int32(first) + int32(i); winner != 0 {
-				meetings = append(meetings, meeting{row: row, target: row})
-			}
-		}
-	} else {
-		keys, err := p.reader.Read(ctx, len(p.ordering)+1, first, n)
-		if err != nil {
-			return nil, err
-		}
-		for i, target := range p.logs.keys.Find(&p.scratch, keys) {
-			if target >= 0 {
-				meetings = append(meetings, meeting{row: int32(first) + int32(i), target: target})
-			}
-		}
-	}
-	var operations *vector.Vector
-	for i := known; i < len(meetings); i++ {
-		winner, row := p.logs.version(p.best[meetings[i].target]-1), int(int64(meetings[i].row)-first)
-		if meetings[i].logWins = p.logs.rule.alwaysBeatsBase(winner); meetings[i].logWins {
+// number returns the target of each position within a window, and makes one for each that is new.
+func (p *prober) number(positions []int64, w hudi.RowRange) []int32 {
+	targets := int32(len(p.fold.leaders))
+	p.byItem = vector.Sized(p.byItem, len(positions))
+	for i, row := range positions {
+		if p.byItem[i] = -1; row < w.Start || row >= w.End {
 			continue
 		}
-		var err error
-		if operations == nil {
-			for c := 0; c < len(p.ordering) && err == nil; c++ {
-				p.ordering[c], err = p.reader.Read(ctx, c, first, n)
-			}
-			if err == nil {
-				operations, err = p.reader.Read(ctx, len(p.ordering), first, n)
-			}
-			if err != nil {
-				return nil, err
-			}
+		if p.byRow[row-w.Start] < 0 {
+			p.byRow[row-w.Start] = targets
+			targets++
 		}
-		// Some releases compact a removal into the base file. It is no row, and no longer competes.
-		kind, err := kindOf(false, false, operations, row)
-		if err != nil {
-			return nil, err
-		}
-		meetings[i].logWins = kind.removes() || notOlder(winner, version{ordering: p.ordering, row: row})
+		p.byItem[i] = p.byRow[row-w.Start]
 	}
-	return meetings, nil
+	p.held.resize(p.fold.grow(int(targets)) + int64(4*cap(p.byRow)))
+	return p.byItem
 }
 
 // eachBatch cuts ranges of rows into batches.

@@ -15,6 +15,28 @@ type record struct {
 	kind        rowKind
 	nullPayload bool // it is an entry of a delete block
 	flagged     bool // by _hoodie_is_deleted or the table's delete marker
+	kindStored  bool // its block has _hoodie_operation
+}
+
+// pack returns the record as one value of a column.
+func (r record) pack() int64 {
+	return int64(r.commit)<<8 | vector.Bit(r.nullPayload)<<4 | vector.Bit(r.flagged)<<3 | vector.Bit(r.kindStored)<<2 | int64(r.kind)
+}
+
+func unpackRecord(n int64) record {
+	return record{commit: int32(n >> 8), nullPayload: n>>4&1 != 0, flagged: n>>3&1 != 0, kindStored: n>>2&1 != 0, kind: rowKind(n & 3)}
+}
+
+// A deletedIn is the last commit, plus one, that stored a D record for a key.
+type deletedIn int32
+
+// repeats takes each record of a key in turn, and reports whether it is to be ignored.
+// A writer of FULL tables repeats a D record in a delete block, for Spark's sake. The record is the better of the two.
+func (d *deletedIn) repeats(r record) bool {
+	if r.kindStored && r.kind == deletion {
+		*d = deletedIn(r.commit + 1)
+	}
+	return r.nullPayload && *d == deletedIn(r.commit+1)
 }
 
 // A version is a record with its ordering value, which is a row of some columns.

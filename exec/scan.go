@@ -9,7 +9,6 @@ import (
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
-	"github.com/hudisql/hudisql/internal/vector"
 )
 
 func (r *run) openScan(ctx context.Context, scan *plan.Scan) (source, error) {
@@ -19,24 +18,12 @@ func (r *run) openScan(ctx context.Context, scan *plan.Scan) (source, error) {
 	case plan.ChangelogUpsert:
 		return r.openUpsert(ctx, scan)
 	}
-	return r.openSlices(ctx, newReading(scan)), nil
-}
-
-// withSlot keeps the workers that merge ahead and those that scan within the statement's threads, together.
-func (r *run) withSlot(ctx context.Context, work func() error) error {
-	if r.slots == nil {
-		return work()
-	}
-	if err := send(ctx, r.slots, struct{}{}); err != nil {
-		return err
-	}
-	defer func() { <-r.slots }()
-	return work()
+	return r.newMerger(1).openSlices(ctx, newReading(scan)), nil
 }
 
 // A sliceSource gives the rows of file slices. It merges a few slices ahead, and cuts each into tasks.
 type sliceSource struct {
-	run     *run
+	merger  *merger
 	reading *reading
 	readers []*sliceReader
 
@@ -58,16 +45,15 @@ type openSlice struct {
 	left   atomic.Int64
 }
 
-func (r *run) openSlices(ctx context.Context, reading *reading) source {
-	s := &sliceSource{reading: reading, readers: make([]*sliceReader, r.threads)}
-	s.run = &run{threads: r.threads, memory: r.memory, slots: make(chan struct{}, r.threads)}
+func (g *merger) openSlices(ctx context.Context, reading *reading) source {
+	s := &sliceSource{merger: g, reading: reading, readers: make([]*sliceReader, g.run.threads)}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	return s
 }
 
 func (s *sliceSource) next(ctx context.Context) (task, error) {
 	for len(s.tasks) == 0 {
-		for ; s.started < len(s.reading.Slices) && len(s.ahead) < s.run.threads; s.started++ {
+		for ; s.started < len(s.reading.Slices) && s.mayMergeAhead(); s.started++ {
 			o, slice := &openSlice{ready: make(chan struct{})}, s.reading.Slices[s.started]
 			s.ahead = append(s.ahead, o)
 			s.merging.Go(func() { s.prepare(o, slice) })
@@ -91,11 +77,18 @@ func (s *sliceSource) next(ctx context.Context) (task, error) {
 	return t, nil
 }
 
+// mayMergeAhead backs off when memory is short: a merge needs buffers even if all of its records go to a file.
+func (s *sliceSource) mayMergeAhead() bool {
+	const buffers = 4 << 20
+	g, ahead := s.merger, len(s.ahead)
+	return ahead == 0 || ahead < g.run.threads && g.held.Load()+int64(ahead+1)*buffers <= g.share
+}
+
 func (s *sliceSource) prepare(o *openSlice, slice *hudi.Slice) {
 	defer close(o.ready)
 	defer sqlerr.Recover(&o.err)
 	r := s.reading
-	if o.merged, o.err = s.run.merge(s.ctx, r.Table, slice, r.rule, r.logColumns()); o.err != nil {
+	if o.merged, o.err = s.merger.merge(s.ctx, r.Table, slice, r.rule, r.logColumns()); o.err != nil {
 		return
 	}
 	if s.open.Store(o, nil); o.base != nil {
@@ -111,7 +104,7 @@ func (s *sliceSource) tasksOf(o *openSlice) (tasks []task) {
 			if s.readers[worker] == nil {
 				s.readers[worker] = s.reading.newReader()
 			}
-			return s.run.withSlot(ctx, func() error { return read(ctx, s.readers[worker], emit) })
+			return s.merger.withSlot(ctx, func() error { return read(ctx, s.readers[worker], emit) })
 		})
 	}
 	o.left.Add(1)
@@ -121,9 +114,9 @@ func (s *sliceSource) tasksOf(o *openSlice) (tasks []task) {
 			return r.readBase(ctx, o.merged, ranges, emit)
 		})
 	}
-	for records := range slices.Chunk(o.live(), 64*vector.BatchRows) {
+	for chunks := range slices.Chunk(o.logs.chunks, 64) {
 		add(func(ctx context.Context, r *sliceReader, emit emitter) error {
-			return r.readRecords(ctx, o.slice.Partition, o.logs, records, emit)
+			return r.readRecords(ctx, o.slice.Partition, o.logs, chunks, o.live, emit)
 		})
 	}
 	return tasks

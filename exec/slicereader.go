@@ -82,7 +82,8 @@ type sliceReader struct {
 
 	instant, position string // the last looked up
 	probe             vector.Probe
-	records, out      vector.Batch
+	records           chunkReader
+	out               vector.Batch
 }
 
 func (r *reading) newReader() *sliceReader {
@@ -193,13 +194,13 @@ func (s *sliceReader) keepRange(partition string, keyColumn int) error {
 	return nil
 }
 
-// readRecords gives some of a slice's log records.
-func (s *sliceReader) readRecords(ctx context.Context, partition string, logs *logRecords, chosen []int32, emit emitter) error {
-	for chunk := range slices.Chunk(chosen, vector.BatchRows) {
-		s.records.Gather(logs.rows, chunk)
-		s.startFrom(&s.records)
-		for row, index := range chunk {
-			r := logs.records[index]
+// readRecords gives the chosen records of some chunks of a slice's logs.
+func (s *sliceReader) readRecords(ctx context.Context, partition string, logs *logRecords, chunks []*logChunk, chosen bitmap, emit emitter) error {
+	return eachChosen(ctx, chunks, chosen, &s.records, func(_ *logChunk, b *vector.Batch, rows []int32) error {
+		s.startFrom(b)
+		s.rows = append(s.rows[:0], rows...)
+		for row := range int32(b.Len) {
+			r := recordOf(b, row)
 			s.kinds[row], s.positions = r.kind, append(s.positions, logs.commits[r.commit].Position)
 		}
 		if s.since != "" {
@@ -207,11 +208,8 @@ func (s *sliceReader) readRecords(ctx context.Context, partition string, logs *l
 				return err
 			}
 		}
-		if err := cmp.Or(ctx.Err(), s.finish(emit)); err != nil {
-			return err
-		}
-	}
-	return nil
+		return s.finish(emit)
+	})
 }
 
 // startFrom begins a batch whose stored columns are at hand. The caller sets its kinds and positions.
@@ -274,11 +272,6 @@ func (s *sliceReader) label(column int) *vector.Vector {
 	return out
 }
 
-// live returns the winning log records that are rows.
-func (m *merged) live() []int32 {
-	return slices.DeleteFunc(slices.Clone(m.winners), func(index int32) bool { return m.logs.records[index].kind.removes() })
-}
-
 // readAll gives the wanted rows of a merged slice on one worker.
 func (s *sliceReader) readAll(ctx context.Context, m *merged, emit emitter) error {
 	if m.base != nil {
@@ -290,5 +283,5 @@ func (s *sliceReader) readAll(ctx context.Context, m *merged, emit emitter) erro
 			return err
 		}
 	}
-	return s.readRecords(ctx, m.slice.Partition, m.logs, m.live(), emit)
+	return s.readRecords(ctx, m.slice.Partition, m.logs, m.logs.chunks, m.live, emit)
 }

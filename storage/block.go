@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -15,13 +16,15 @@ import (
 // A block implements [hudi.Block].
 type block struct {
 	logfile.Block
-	table  *table
-	slice  *hudi.Slice
-	name   string // of its file
-	commit *hudi.Commit
-	schema *avro.Schema // nil for a delete block
+	table   *table
+	slice   *hudi.Slice
+	name    string // of its file
+	commit  *hudi.Commit
+	schema  *avro.Schema // nil for a delete block
+	records int64        // once counted
 }
 
+func (b *block) Size() int64          { return b.Content.Size() }
 func (b *block) Commit() *hudi.Commit { return b.commit }
 func (b *block) IsDelete() bool       { return b.Type == logfile.Delete }
 
@@ -33,8 +36,11 @@ func (b *block) Positions(ctx context.Context) ([]uint32, error) {
 	if b.slice.Base == nil || b.Header[logfile.PositionsBaseInstant] != b.slice.Base.Instant {
 		return nil, nil
 	}
-	count, err := b.count(ctx)
-	return b.Block.Positions(count), storeError(b.name, err)
+	var err error
+	if b.records == 0 {
+		b.records, err = b.count(ctx)
+	}
+	return b.Block.Positions(b.records), storeError(b.name, err)
 }
 
 func (b *block) count(ctx context.Context) (int64, error) {
@@ -48,11 +54,12 @@ func (b *block) count(ctx context.Context) (int64, error) {
 		}
 		return file.Rows(), nil
 	}
-	entries, err := b.Deletes(ctx, nil)
-	if err != nil {
-		return 0, err
-	}
-	return int64(entries.Len), nil
+	var count int64
+	err := b.Deletes(ctx, nil, func(entries *vector.Batch) error {
+		count += int64(entries.Len)
+		return nil
+	})
+	return count, err
 }
 
 func (b *block) Read(ctx context.Context, columns []hudi.Column, emit func(*vector.Batch) error) error {
@@ -62,7 +69,9 @@ func (b *block) Read(ctx context.Context, columns []hudi.Column, emit func(*vect
 	// The caller's own errors are not the file's.
 	var emitErr error
 	err := read(ctx, columns, func(batch *vector.Batch) error {
-		emitErr = emit(batch)
+		if emitErr = ctx.Err(); emitErr == nil {
+			emitErr = emit(batch)
+		}
 		return emitErr
 	})
 	if emitErr != nil {
@@ -77,7 +86,10 @@ func (b *block) readAvro(ctx context.Context, columns []hudi.Column, emit func(*
 		return err
 	}
 	decoder, out := avro.NewDecoder(b.schema, p.sources), &vector.Batch{}
+	const maxBatchSize = 1 << 20 // wide records make shorter batches
+	size := 0
 	flush := func() error {
+		size = 0
 		defer decoder.Batch.Reset()
 		if err := p.batch(out, decoder.Batch); err != nil || out.Len == 0 {
 			return err
@@ -85,7 +97,8 @@ func (b *block) readAvro(ctx context.Context, columns []hudi.Column, emit func(*
 		return emit(out)
 	}
 	err = b.Records(ctx, func(record []byte) error {
-		if err := decoder.Decode(record); err != nil || decoder.Batch.Len < vector.BatchRows {
+		size += len(record)
+		if err := decoder.Decode(record); err != nil || decoder.Batch.Len < vector.BatchRows && size < maxBatchSize {
 			return err
 		}
 		return flush()
@@ -109,33 +122,38 @@ func (b *block) readParquet(ctx context.Context, columns []hudi.Column, emit fun
 }
 
 func (b *block) readDeletes(ctx context.Context, columns []hudi.Column, emit func(*vector.Batch) error) error {
+	// An entry's value has each ordering field once, however often it is asked for.
+	var fields []hudi.Column
 	var ordering []*types.Type
-	for _, column := range columns {
-		if column.Role == hudi.Ordering {
-			ordering = append(ordering, column.Type())
-		}
-	}
-	entries, err := b.Deletes(ctx, ordering)
-	if err != nil {
-		return err
-	}
-	keys, values, all := entries.Columns[0], entries.Columns[1:], &vector.Batch{Len: entries.Len}
-	if t := b.table; !t.config.MetaFields && len(t.config.KeyFields) == 1 && t.generator() == complexGenerator {
-		// Computed keys are bare, and some releases store this one with its field's name.
-		for i := range keys.Len {
-			keys.Spans[i].Start = keys.Spans[i].End - len(strings.TrimPrefix(keys.Text(i), t.config.KeyFields[0]+":"))
-		}
+	indexOf := func(column hudi.Column) int {
+		return slices.IndexFunc(fields, func(c hudi.Column) bool {
+			return c.Field.Name == column.Field.Name && slices.Equal(c.Path, column.Path)
+		})
 	}
 	for _, column := range columns {
-		v := keys
-		if column.Role == hudi.Ordering {
-			v, values = values[0], values[1:]
-		} else if column.Field.Name != hudi.RecordKey {
-			if v, err = b.table.keyColumn(keys, b.slice.Partition, column); err != nil {
-				return err
+		if column.Role == hudi.Ordering && indexOf(column) < 0 {
+			fields, ordering = append(fields, column), append(ordering, column.Type())
+		}
+	}
+	return b.Deletes(ctx, ordering, func(entries *vector.Batch) (err error) {
+		keys, values, out := entries.Columns[0], entries.Columns[1:], &vector.Batch{Len: entries.Len}
+		if t := b.table; !t.config.MetaFields && len(t.config.KeyFields) == 1 && t.generator() == complexGenerator {
+			// Computed keys are bare, and some releases store this one with its field's name.
+			for i := range keys.Len {
+				keys.Spans[i].Start = keys.Spans[i].End - len(strings.TrimPrefix(keys.Text(i), t.config.KeyFields[0]+":"))
 			}
 		}
-		all.Columns = append(all.Columns, v)
-	}
-	return all.Each(emit)
+		for _, column := range columns {
+			v := keys
+			if column.Role == hudi.Ordering {
+				v = values[indexOf(column)]
+			} else if column.Field.Name != hudi.RecordKey {
+				if v, err = b.table.keyColumn(keys, b.slice.Partition, column); err != nil {
+					return err
+				}
+			}
+			out.Columns = append(out.Columns, v)
+		}
+		return emit(out)
+	})
 }

@@ -17,7 +17,11 @@ import (
 type logs struct {
 	files  []store.File
 	blocks []*block
+	size   int64        // of the content and the headers that are held
+	schema *avro.Schema // the last parsed, which the next block most likely repeats
 }
+
+func (l *logs) Size() int64 { return l.size }
 
 func (l *logs) Blocks() []hudi.Block {
 	blocks := make([]hudi.Block, len(l.blocks))
@@ -56,7 +60,7 @@ func (t *table) openLogs(ctx context.Context, slice *hudi.Slice) (_ *logs, err e
 		}
 		l.files = append(l.files, file)
 		blocks, gaps, err := logfile.Scan(ctx, file)
-		if err == nil {
+		if l.keep(file); err == nil {
 			err = t.checkLog(f, blocks, gaps)
 		}
 		for i := 0; i < len(blocks) && err == nil; i++ {
@@ -86,8 +90,41 @@ func (t *table) openLog(ctx context.Context, f *hudi.DataFile) (store.File, erro
 		return file, err
 	}
 	defer file.Close()
-	content := make(store.Bytes, file.Size())
-	return content, storeError(t.name(f.Path), file.ReadAt(ctx, content, 0))
+	log := &smallLog{table: t, file: f, size: file.Size(), content: make(store.Bytes, file.Size())}
+	return log, storeError(t.name(f.Path), file.ReadAt(ctx, log.content, 0))
+}
+
+// A smallLog holds no open file. Once its content is dropped, each read opens the file again.
+type smallLog struct {
+	table   *table
+	file    *hudi.DataFile
+	size    int64
+	content store.Bytes
+}
+
+func (l *smallLog) Size() int64 { return l.size }
+func (l *smallLog) Close()      {}
+
+func (l *smallLog) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	if l.content != nil {
+		return l.content.ReadAt(ctx, p, offset)
+	}
+	file, err := l.table.openWhole(ctx, l.file)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return file.ReadAt(ctx, p, offset)
+}
+
+// keep holds on to the content of small logs only up to a total.
+func (l *logs) keep(file store.File) {
+	const maxContent = 4 << 20
+	if log, ok := file.(*smallLog); ok && l.size+log.size > maxContent {
+		log.content = nil
+	} else if ok {
+		l.size += log.size
+	}
 }
 
 // checkLog tells damage from the torn appends that failed version 6 writes leave, which are skipped as in Hudi.
@@ -128,10 +165,14 @@ func (l *logs) add(h *history, b *block) (err error) {
 	case b.Type == logfile.HFile:
 		return unsupported("HFile log blocks are not supported")
 	case b.Type == logfile.Avro || b.Type == logfile.Parquet:
-		b.schema, err = avro.ParseRecord(b.Header[logfile.Schema])
+		if text := b.Header[logfile.Schema]; l.schema == nil || l.schema.String() != text {
+			l.schema, err = avro.ParseRecord(text)
+		}
+		b.schema = l.schema
+		delete(b.Header, logfile.Schema)
 	case b.Type != logfile.Delete:
 		return corrupt("the block at byte %d is of the unknown type %d", b.Start, b.Type)
 	}
-	l.blocks = append(l.blocks, b)
+	l.blocks, l.size = append(l.blocks, b), l.size+int64(len(b.Header[logfile.RecordPositions]))
 	return err
 }

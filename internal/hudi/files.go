@@ -135,6 +135,8 @@ type Predicate struct {
 type Logs interface {
 	// Blocks returns the blocks that apply, in the order in which they do.
 	Blocks() []Block
+	// Size returns the bytes that are held in memory.
+	Size() int64
 	Close()
 }
 
@@ -142,6 +144,8 @@ type Logs interface {
 type Block interface {
 	Commit() *Commit
 	IsDelete() bool
+	// Size returns the bytes of its records as they are stored.
+	Size() int64
 	// Has reports whether its records have a column.
 	Has(column string) bool
 	// Positions returns the row of the slice's base file that each record is for, or nil if they are not known.

@@ -24,6 +24,9 @@ func (c *Cursor) Fail() { c.at, c.failed = len(c.Data), true }
 // Failed reports whether the data was invalid.
 func (c *Cursor) Failed() bool { return c.failed }
 
+// Offset returns the number of bytes read.
+func (c *Cursor) Offset() int { return c.at }
+
 // Done reports whether all of the data was read, and valid.
 func (c *Cursor) Done() bool { return !c.failed && c.at == len(c.Data) }
 

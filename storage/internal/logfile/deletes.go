@@ -32,32 +32,83 @@ const (
 
 const decimalScale = 15
 
-// Deletes reads a delete block as a batch of the record key and a column for each ordering type.
+// Deletes hands over a delete block in batches, on loan, of the record key and a column for each ordering type.
 // An entry that has no ordering value of those types has NULLs, and deletes unconditionally.
-func (b *Block) Deletes(ctx context.Context, ordering []*types.Type) (*vector.Batch, error) {
-	w := &window{ctx: ctx, file: b.Content, limit: b.Content.Size()}
-	version := w.int32()
-	c := avro.Cursor{Data: w.take(w.int32())}
-	if w.err != nil {
-		return nil, w.err
-	}
+func (b *Block) Deletes(ctx context.Context, ordering []*types.Type, emit func(*vector.Batch) error) error {
+	w := &itemWindow{window: window{ctx: ctx, file: b.Content, readAhead: contentReadAhead, limit: b.Content.Size()}}
+	version, length := w.int32(), w.int32()
 	if version == 1 || version == 2 {
-		return nil, sqlerr.New(sqlerr.Unsupported, "delete blocks in Kryo, from before Hudi 0.14, are not supported; compact the table with Spark or Flink")
+		return sqlerr.New(sqlerr.Unsupported, "delete blocks in Kryo, from before Hudi 0.14, are not supported; compact the table with Spark or Flink")
 	}
+	w.short = w.short || version != contentVersion || length != w.limit-w.at
 	out := &vector.Batch{Columns: []*vector.Vector{vector.New(types.String)}}
 	for _, t := range ordering {
 		out.Columns = append(out.Columns, vector.New(t))
 	}
-	c.Items(func() {
-		out.Columns[0].AppendBytes(optionalString(&c))
-		optionalString(&c) // the partition path
-		out.Len++
-		readOrdering(&c, out.Columns[1:], out.Len)
-	})
-	if version != contentVersion || w.short || w.at != w.limit || !c.Done() {
-		return nil, corrupt("the delete block at byte %d is invalid", b.Start)
+	for count := w.count(); count > 0 && !w.short; count = w.count() {
+		for ; count > 0 && !w.short; count-- {
+			if out.Len == vector.BatchRows {
+				if err := emit(out); err != nil {
+					return err
+				}
+				out.Reset()
+			}
+			c := w.item(skipEntry)
+			out.Columns[0].AppendBytes(optionalString(c))
+			optionalString(c) // the partition path
+			out.Len++
+			readOrdering(c, out.Columns[1:], out.Len)
+			w.short = w.short || !c.Done()
+		}
 	}
-	return out, nil
+	if w.err != nil {
+		return w.err
+	}
+	if w.short || w.at != w.limit {
+		return corrupt("the delete block at byte %d is invalid", b.Start)
+	}
+	return out.Each(emit)
+}
+
+// An itemWindow reads an Avro array an item at a time, so that the array need not be held whole.
+type itemWindow struct {
+	window
+	cursor avro.Cursor
+}
+
+// item returns a cursor over the next value, whose length only skipping it can tell.
+func (w *itemWindow) item(skip func(*avro.Cursor)) *avro.Cursor {
+	start, c := w.at, &w.cursor
+	for n := int64(256); !w.short; n *= 4 {
+		w.at = start
+		*c = avro.Cursor{Data: w.take(min(n, w.limit-start))}
+		if skip(c); !c.Failed() {
+			*c = avro.Cursor{Data: c.Data[:c.Offset()]}
+			w.at = start + int64(len(c.Data))
+			return c
+		}
+		w.short = w.short || w.at == w.limit
+	}
+	*c = avro.Cursor{}
+	return c
+}
+
+// count returns the length of the array's next run of items, which is 0 at its end.
+func (w *itemWindow) count() int64 {
+	skipLong := func(c *avro.Cursor) { c.Long() }
+	count := w.item(skipLong).Long()
+	if count < 0 {
+		count = -count
+		w.item(skipLong) // the run's size
+	}
+	w.short = w.short || count < 0
+	return count
+}
+
+func skipEntry(c *avro.Cursor) {
+	optionalString(c)
+	optionalString(c)
+	readOrdering(c, nil, 0)
 }
 
 func optionalString(c *avro.Cursor) []byte {

@@ -3,6 +3,7 @@ package logfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"maps"
@@ -14,8 +15,9 @@ import (
 )
 
 const (
-	magic         = "#HUDI#"
-	formatVersion = 1
+	magic            = "#HUDI#"
+	formatVersion    = 1
+	contentReadAhead = 256 << 10
 	// The magic, the size, the version, the type, two counts, the content's length and the total length.
 	leastBlockSize = 6 + 8 + 4 + 4 + 4 + 8 + 4 + 8
 )
@@ -82,7 +84,7 @@ func (w *window) take(n int64) []byte {
 	}
 	if w.at < w.start || w.at+n > w.start+int64(len(w.buffer)) {
 		w.start, w.buffer = w.at, vector.Sized(w.buffer[:0], int(min(max(n, w.readAhead), w.file.Size()-w.at)))
-		if w.err = w.file.ReadAt(w.ctx, w.buffer, w.start); w.err != nil {
+		if w.err = cmp.Or(w.file.ReadAt(w.ctx, w.buffer, w.start), w.ctx.Err()); w.err != nil {
 			w.short = true
 			return nil
 		}
@@ -165,7 +167,7 @@ func (w *window) nextMagic(from int64) int64 {
 
 // Records calls read with each record of an Avro block, on loan.
 func (b *Block) Records(ctx context.Context, read func(record []byte) error) error {
-	w := &window{ctx: ctx, file: b.Content, readAhead: 256 << 10, limit: b.Content.Size()}
+	w := &window{ctx: ctx, file: b.Content, readAhead: contentReadAhead, limit: b.Content.Size()}
 	w.int32() // the version
 	for count := w.int32(); count > 0 && !w.short; count-- {
 		if record := w.take(w.int32()); !w.short {

@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hudisql/hudisql/internal/store"
@@ -54,9 +55,38 @@ func TestDeleteOrdering(t *testing.T) {
 		{2, []*types.Type{types.String}, "null"}, // nor is one of another type
 		{3, []*types.Type{types.BigInt, types.String}, `"a"`},
 	} {
-		got, err := blocks[c.block].Deletes(t.Context(), c.as)
+		got, err := allDeletes(t, blocks[c.block], c.as)
 		if err != nil || got.Columns[0].Text(0) != "k" || string(got.Columns[len(c.as)].FormatJSON(nil, 0)) != c.want {
 			t.Errorf("block %d as %v: want %s, got error %v", c.block, c.as, c.want, err)
+		}
+	}
+}
+
+func allDeletes(t *testing.T, b Block, as []*types.Type) (*vector.Batch, error) {
+	all := &vector.Batch{}
+	return all, b.Deletes(t.Context(), as, func(entries *vector.Batch) error {
+		if entries.Len > vector.BatchRows || entries.Columns[len(as)].Len != entries.Len {
+			t.Fatalf("a batch of %d entries has %d values", entries.Len, entries.Columns[len(as)].Len)
+		}
+		all.AppendRange(entries, 0, entries.Len)
+		return nil
+	})
+}
+
+func TestDeletesLargerThanTheWindow(t *testing.T) {
+	keys, values := vector.New(types.String), vector.New(types.BigInt)
+	for i := range 5000 {
+		keys.AppendString(strings.Repeat("k", i%700+i/4999*contentReadAhead))
+		values.AppendInt(int64(i))
+	}
+	content := DeleteContent(keys, "p", []*vector.Vector{values})
+	got, err := allDeletes(t, Block{Content: store.Bytes(content)}, []*types.Type{types.BigInt})
+	if err != nil || got.Len != keys.Len {
+		t.Fatalf("got %d entries, error %v", got.Len, err)
+	}
+	for i := range keys.Len {
+		if vector.CompareRows(got.Columns, i, []*vector.Vector{keys, values}, i) != 0 {
+			t.Fatalf("entry %d differs", i)
 		}
 	}
 }
@@ -77,7 +107,7 @@ func FuzzLog(f *testing.F) {
 			b.Positions(count)
 			_ = b.Records(t.Context(), func([]byte) error { return nil })
 			for _, as := range [][]*types.Type{nil, {types.Int}, {types.Decimal(10, 2)}, {types.Double}, {types.BigInt, types.String}} {
-				if entries, err := b.Deletes(t.Context(), as); err == nil && entries.Columns[len(as)].Len != entries.Len {
+				if entries, err := allDeletes(t, b, as); err == nil && entries.Len > 0 && entries.Columns[len(as)].Len != entries.Len {
 					t.Fatalf("%d entries with %d values", entries.Len, entries.Columns[len(as)].Len)
 				}
 			}

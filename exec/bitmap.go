@@ -1,0 +1,41 @@
+package exec
+
+import (
+	"math/bits"
+	"slices"
+	"sync/atomic"
+)
+
+// A bitmap is a set of rows or log records.
+type bitmap []uint64
+
+func newBitmap(size int64) bitmap { return make(bitmap, size/64+1) }
+
+func (b bitmap) has(row int64) bool { return b[row>>6]>>(row&63)&1 != 0 }
+
+// set may be called by several goroutines at once.
+func (b bitmap) set(row int64) { atomic.OrUint64(&b[row>>6], 1<<(row&63)) }
+
+func (b bitmap) fill() {
+	for i := range b {
+		b[i] = ^uint64(0)
+	}
+}
+
+func (b bitmap) count() (n int64) {
+	for _, word := range b {
+		n += int64(bits.OnesCount64(word))
+	}
+	return n
+}
+
+// among returns the members of a chunk of records, as its rows, in the room of rows.
+func (b bitmap) among(c *logChunk, rows []int32) []int32 {
+	rows = slices.Grow(rows[:0], c.length)
+	for row := range c.length {
+		if b.has(c.first + int64(row)) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}

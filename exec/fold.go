@@ -1,0 +1,117 @@
+package exec
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A fold decides some of a slice's targets: it takes their log records in order, and then their base rows.
+type fold struct {
+	rule    *mergeRule
+	leaders []leader      // by target
+	values  *vector.Batch // the ordering values of records that have led
+	taken   []int32
+}
+
+// A leader is the best log record of a target so far.
+type leader struct {
+	number  int64 // plus one; 0 before the first
+	record  record
+	value   int32 // a row of values
+	deleted deletedIn
+	// The complement of the first base row that it met, doubled, plus one if it won; 0 if it met none.
+	met uint32
+}
+
+func newFold(rule *mergeRule) *fold { return &fold{rule: rule, values: emptyBatch(rule.ordering)} }
+
+func (f *fold) grow(targets int) int64 {
+	f.leaders = vector.Padded(f.leaders, targets)
+	return int64(cap(f.leaders))*int64(unsafe.Sizeof(leader{})) + f.values.Size()
+}
+
+func (f *fold) version(l *leader) version { return version{l.record, f.values.Columns, int(l.value)} }
+
+// add takes a batch of controls, and the target of each record or -1.
+func (f *fold) add(b *vector.Batch, targets []int32) error {
+	records, ordering, numbers := b.Columns[recordAt].Ints, b.Columns[orderingAt:len(b.Columns)-1], b.Columns[len(b.Columns)-1].Ints
+	f.taken = f.taken[:0]
+	for row, target := range targets {
+		if target >= 0 {
+			f.taken = append(f.taken, int32(row))
+		}
+	}
+	first := f.values.Len
+	f.values.Append(&vector.Batch{Columns: ordering}, f.taken)
+	for i, row := range f.taken {
+		l, newer := &f.leaders[targets[row]], version{unpackRecord(records[row]), f.values.Columns, first + i}
+		if !l.deleted.repeats(newer.record) && (l.number == 0 || f.rule.beatsLog(newer, f.version(l))) {
+			l.number, l.record, l.value = numbers[row]+1, newer.record, int32(newer.row)
+		}
+	}
+	if f.values.Len > 2*len(f.leaders)+vector.BatchRows {
+		f.dropBeaten()
+	}
+	return nil
+}
+
+// dropBeaten keeps a key with many records from holding all of their ordering values.
+func (f *fold) dropBeaten() {
+	kept := emptyBatch(f.rule.ordering)
+	for i := range f.leaders {
+		l := &f.leaders[i]
+		kept.AppendRange(f.values, int(l.value), int(l.value)+1)
+		l.value = int32(i)
+	}
+	f.values = kept
+}
+
+// meet takes base rows, and the target of each or -1. Goroutines may call it at once.
+// It calls load, for the rows' ordering values and then their operations, only if that decides something.
+func (f *fold) meet(rows []int64, targets []int32, load func() ([]*vector.Vector, error)) (err error) {
+	var base []*vector.Vector
+	for i, target := range targets {
+		if target < 0 {
+			continue
+		}
+		l := &f.leaders[target]
+		wins := f.rule.alwaysBeatsBase(f.version(l))
+		if !wins {
+			if base == nil {
+				if base, err = load(); err != nil {
+					return err
+				}
+			}
+			// Some releases compact a removal into the base file. It is no row, and no longer competes.
+			kind, err := kindOf(false, false, base[len(base)-1], i)
+			if err != nil {
+				return err
+			}
+			wins = kind.removes() || notOlder(f.version(l), version{ordering: base[:len(base)-1], row: i})
+		}
+		// Where the base file repeats a key, only its first row meets the logs, as in Spark.
+		met := ^uint32(rows[i]<<1 | vector.Bit(wins))
+		for old := atomic.LoadUint32(&l.met); old < met && !atomic.CompareAndSwapUint32(&l.met, old, met); {
+			old = atomic.LoadUint32(&l.met)
+		}
+	}
+	return nil
+}
+
+// conclude marks the log records that won, and the base rows that they replace.
+func (f *fold) conclude(m *merged) {
+	for i := range f.leaders {
+		l := &f.leaders[i]
+		if l.met != 0 {
+			if ^l.met&1 == 0 {
+				continue
+			}
+			m.superseded.set(int64(^l.met >> 1))
+		}
+		if m.winners.set(l.number - 1); !l.record.kind.removes() {
+			m.live.set(l.number - 1)
+		}
+	}
+}

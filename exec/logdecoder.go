@@ -1,0 +1,159 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A numberedBlock is a block with the index of its commit.
+type numberedBlock struct {
+	hudi.Block
+	commit int32
+}
+
+// readLogs decodes a slice's logs on all threads.
+// Its keys are decoded only if positions among so many base rows cannot stand in for them.
+func (g *merger) readLogs(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column, baseRows int64) (*logRecords, error) {
+	l := &logRecords{}
+	if len(slice.Logs) == 0 {
+		return l, nil
+	}
+	var logs hudi.Logs
+	err := g.withSlot(ctx, func() (err error) {
+		if logs, err = table.OpenLogs(ctx, slice); err == nil {
+			l.byPosition, err = havePositions(ctx, logs.Blocks(), baseRows)
+		}
+		return err
+	})
+	if logs != nil {
+		defer logs.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	held := g.hold()
+	defer held.release()
+	held.resize(logs.Size())
+	runs := l.split(logs.Blocks(), g.run.threads)
+	for range runs {
+		l.newRecorder(g, columns)
+	}
+	err = g.run.each(ctx, len(runs), func(ctx context.Context, index, _ int) error {
+		d := &logDecoder{rule: rule, columns: columns, byPosition: l.byPosition, out: l.recorders[index], held: g.hold()}
+		defer d.held.release()
+		return g.withSlot(ctx, func() error { return d.decode(ctx, runs[index]) })
+	})
+	if err != nil {
+		l.close()
+		return nil, err
+	}
+	for _, r := range l.recorders {
+		l.take(r)
+		r.chunks = nil
+	}
+	return l, nil
+}
+
+// havePositions reports whether every block has valid positions. One without sends the whole slice back to keys.
+func havePositions(ctx context.Context, blocks []hudi.Block, baseRows int64) (bool, error) {
+	for _, block := range blocks {
+		if baseRows == 0 || block.Has(hudi.Operation) {
+			return false, nil
+		}
+		positions, err := block.Positions(ctx)
+		if err != nil || len(positions) == 0 || int64(positions[len(positions)-1]) >= baseRows {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// split notes the commits of the blocks, and cuts them into about so many runs that are worth a worker each.
+func (l *logRecords) split(blocks []hudi.Block, parts int) (runs [][]numberedBlock) {
+	const leastRun = 256 << 10
+	var total, size int64
+	for _, block := range blocks {
+		total += block.Size()
+	}
+	for _, block := range blocks {
+		if len(l.commits) == 0 || l.commits[len(l.commits)-1].Requested != block.Commit().Requested {
+			l.commits = append(l.commits, block.Commit())
+		}
+		if len(runs) == 0 || size >= max(total/int64(parts), leastRun) {
+			runs, size = append(runs, nil), 0
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], numberedBlock{block, int32(len(l.commits) - 1)})
+		size += block.Size()
+	}
+	return runs
+}
+
+// A logDecoder records a run of blocks.
+type logDecoder struct {
+	rule       *mergeRule
+	columns    []hudi.Column
+	byPosition bool
+	out        *recorder
+	held       *holding // its buffers
+
+	positions        []uint32 // of the block's records that are still to come
+	targets, records *vector.Vector
+}
+
+func (d *logDecoder) decode(ctx context.Context, blocks []numberedBlock) (err error) {
+	const window = 256 << 10 // through which a block is read
+	d.targets, d.records = vector.New(types.BigInt), vector.New(types.BigInt)
+	wanted := slices.Concat(d.columns, d.rule.controls())
+	if !d.byPosition {
+		wanted = append(wanted, d.rule.key)
+	}
+	for _, block := range blocks {
+		if d.byPosition {
+			if d.positions, err = block.Positions(ctx); err != nil {
+				return err
+			}
+		}
+		buffers := min(block.Size(), window) + int64(4*len(d.positions))
+		err := block.Read(ctx, wanted, func(b *vector.Batch) error {
+			d.held.resize(buffers + b.Size() + d.out.rows.Size() + d.out.controls.Size())
+			return d.add(b, block)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return d.out.finish()
+}
+
+// add takes a batch of the wanted columns, the rule's controls and, if merging is by key, the key.
+func (d *logDecoder) add(b *vector.Batch, block numberedBlock) (err error) {
+	wanted, controls := b.Columns[:len(d.columns)], b.Columns[len(d.columns):]
+	flags, ordering := controls[1:][:len(d.rule.flags)], controls[1+len(d.rule.flags):][:len(d.rule.ordering)]
+	r := record{commit: block.commit, nullPayload: block.IsDelete(), kindStored: block.Has(hudi.Operation)}
+	d.records.Reset()
+	d.records.Grow(b.Len)
+	for row := range b.Len {
+		r.flagged = d.rule.isFlagged(flags, row)
+		if r.kind, err = kindOf(r.nullPayload, r.flagged, controls[0], row); err != nil {
+			return err
+		}
+		d.records.Ints[row], d.out.removes = r.pack(), d.out.removes || r.kind.removes()
+	}
+	targets := controls[len(controls)-1]
+	if d.byPosition {
+		targets = d.targets
+		targets.Reset()
+		for _, position := range d.positions[:b.Len] {
+			targets.AppendInt(int64(position))
+		}
+		d.positions = d.positions[b.Len:]
+	}
+	return d.out.add(
+		&vector.Batch{Len: b.Len, Columns: append(slices.Clip(wanted), d.records)},
+		&vector.Batch{Len: b.Len, Columns: append([]*vector.Vector{targets, d.records}, ordering...)},
+	)
+}
