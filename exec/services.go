@@ -30,7 +30,7 @@ func (r *run) serveLocked(ctx context.Context, w hudi.Writer) (due []string) {
 		_, _, err := scheduleCompaction(ctx, w, nil)
 		report(ctx, table, "compaction", err)
 	}
-	if on(hudi.CleanAutomatic) && w.CommitsSinceClean() >= cleanInterval(options) {
+	if on(hudi.CleanAutomatic) && w.WritesSince(hudi.OpClean) >= int(options.Int(hudi.CleanAfter)) {
 		_, err := w.Clean(ctx, int(options.Int(hudi.CleanRetained)))
 		report(ctx, table, "clean", err)
 	}
@@ -51,14 +51,6 @@ func (r *run) serveUnlocked(ctx context.Context, table hudi.Table, due []string)
 		_, err := r.compact(ctx, table, r.session.Options, compaction{execute: true, ifIdle: true})
 		report(ctx, table, "compaction", err)
 	}
-}
-
-// cleanInterval spaces out the cleans that nobody configured, since each costs half as much as a small commit.
-func cleanInterval(options hudi.Options) int {
-	if options[hudi.CleanAfter]+options[hudi.CleanRetained] == "" {
-		return 5
-	}
-	return int(options.Int(hudi.CleanAfter))
 }
 
 // archive keeps more commits than the cleaner does, which counts them on the active timeline.

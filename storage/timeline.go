@@ -161,16 +161,6 @@ func (t *timeline) last(action string) *instant {
 	return nil
 }
 
-func (t *table) CommitsSinceClean() (n int) {
-	last := t.timeline.last(actionClean)
-	for _, c := range t.active {
-		if last == nil || c.Requested > last.time {
-			n++
-		}
-	}
-	return n
-}
-
 // readInstant returns the content of one of an instant's files, or nil if it has no such file.
 func (t *table) readInstant(ctx context.Context, i *instant, at state) (avro.Object, error) {
 	content, err := t.instantBytes(ctx, i, at)

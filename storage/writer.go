@@ -57,8 +57,8 @@ func (t *table) LockCompactions(ctx context.Context) (func(), error) {
 
 // lockFile takes a lock of the store's, without bringing back the folder of a table that was dropped.
 func (t *table) lockFile(ctx context.Context, name string) (func(), error) {
-	if _, err := readProperties(ctx, t.place); err != nil {
-		return nil, err
+	if exists, err := t.isTable(ctx); !exists {
+		return nil, cmp.Or(err, notATable(t.place))
 	}
 	unlock, err := t.store.Lock(ctx, t.name(name))
 	return unlock, storeError(t.name(name), err)
@@ -99,6 +99,10 @@ func (t *table) isOurs() bool { return t.config.Properties[keyCreatedBy] != "" }
 
 func (t *table) Options(session hudi.Options) hudi.Options {
 	options := session.Over(t.config.Properties)
+	// Cleans that nobody configured are spaced out, since each costs half as much as a small commit.
+	if options[hudi.CleanAfter]+options[hudi.CleanRetained] == "" {
+		options[hudi.CleanAfter] = "5"
+	}
 	if !t.isOurs() {
 		return options
 	}
@@ -232,10 +236,12 @@ func (w *writer) plannedGroups(ctx context.Context) (map[groupID]*instant, error
 func (w *writer) WritesSince(operation string) (n int) {
 	for _, i := range slices.Backward(w.timeline.instants) {
 		c := w.activeCommit(i)
-		if c != nil && c.Operation == operation || i.action == actionCompaction && operation == hudi.OpCompact {
+		if c != nil && c.Operation == operation || i.action == actionCompaction && operation == hudi.OpCompact ||
+			i.action == actionClean && i.state == completed && operation == hudi.OpClean {
 			break
 		}
-		if c != nil && !c.Service {
+		// Services too leave files to clean.
+		if c != nil && (!c.Service || operation == hudi.OpClean) {
 			n++
 		}
 	}

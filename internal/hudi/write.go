@@ -31,6 +31,8 @@ const (
 	OpAlterSchema     = "ALTER_SCHEMA"
 	OpCompact         = "COMPACT"
 	OpCluster         = "CLUSTER"
+	// OpClean is no commit's. It stands for a clean in [Writer.WritesSince].
+	OpClean = "CLEAN"
 )
 
 // A Catalog changes what a warehouse holds.
@@ -107,8 +109,6 @@ type Writer interface {
 	BeginCompaction(ctx context.Context, instant string) (Write, []*Slice, error)
 	// WritesSince counts the writes on the active timeline after the last completed or planned operation of a kind.
 	WritesSince(operation string) int
-	// CommitsSinceClean counts the commits on the active timeline after the last completed clean.
-	CommitsSinceClean() int
 
 	// Clean deletes the files that the last so many commits do not need.
 	Clean(ctx context.Context, retain int) (Cleaned, error)
