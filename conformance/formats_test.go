@@ -24,5 +24,12 @@ func TestStoredFormats(t *testing.T) {
 			expect(t, db, "SELECT v FROM "+table, "C", "new")
 		}
 		expect(t, db, "SELECT /*+ changelog(full) */ _row_kind, v FROM shop.full9 WHERE id = 2", "+I|b", "-D|b")
+		if filepath.Base(archive) == "1.zip" {
+			continue // it has no views
+		}
+		expect(t, db, "SELECT * FROM shop.history", "+I|b|2025-07-16 16:00:00", "-D|b|2025-07-16 16:00:00")
+		expect(t, db, "DESCRIBE kinds", "kind|STRING|YES||+I or -D")
+		run(t, db, "ALTER VIEW shop.history AS SELECT '+U' AS _row_kind")
+		expect(t, db, "SELECT * FROM kinds", "+U")
 	}
 }

@@ -20,7 +20,7 @@ func (r *run) perform(ctx context.Context, command plan.Command) (rows *plan.Val
 		return nil, r.export(ctx, n)
 	}
 	if _, ok := r.session.Warehouse.(*transaction); ok {
-		return nil, sqlerr.New(sqlerr.Unsupported, "a transaction takes queries, INSERT, UPDATE and DELETE; run this statement outside it")
+		return nil, sqlerr.New(sqlerr.Unsupported, "a transaction takes queries, INSERT, UPDATE, DELETE and MERGE; run this statement outside it")
 	}
 	switch n := command.(type) {
 	case *plan.Service:
@@ -29,13 +29,15 @@ func (r *run) perform(ctx context.Context, command plan.Command) (rows *plan.Val
 		err = r.createTable(ctx, n)
 	case *plan.AlterTable:
 		err = r.alterTable(ctx, n)
+	case *plan.ChangeView:
+		err = r.changeView(ctx, n)
 	case *plan.CreateDatabase:
 		var created bool
 		if created, err = r.session.Warehouse.CreateDatabase(ctx, n.Name); err == nil && !created && !n.IfNotExists {
 			err = sqlerr.New(sqlerr.TableExists, "the database %q exists already; add IF NOT EXISTS, or choose another name", n.Name)
 		}
 	case *plan.Drop:
-		if err = r.drop(ctx, n); err != nil && n.IfExists && (sqlerr.CodeOf(err) == sqlerr.UnknownTable || sqlerr.CodeOf(err) == sqlerr.UnknownDatabase) {
+		if err = r.drop(ctx, n); err != nil && n.IfExists && isMissing(err) {
 			err = nil
 		}
 	}
@@ -46,7 +48,7 @@ func (r *run) createTable(ctx context.Context, n *plan.CreateTable) error {
 	warehouse := r.session.Warehouse
 	created, err := warehouse.Create(ctx, n.Name, n.Definition)
 	if err == nil && !created && !n.IfNotExists {
-		err = sqlerr.New(sqlerr.TableExists, "the table %s exists already; add IF NOT EXISTS, or DROP it first", n.Name)
+		err = sqlerr.New(sqlerr.TableExists, "a table or a view named %s exists already; add IF NOT EXISTS, or DROP it first", n.Name)
 	}
 	if !created || n.Fill == nil {
 		return err
@@ -75,6 +77,26 @@ func (r *run) alterTable(ctx context.Context, n *plan.AlterTable) (err error) {
 	return err
 }
 
+func (r *run) changeView(ctx context.Context, n *plan.ChangeView) error {
+	err := r.session.Warehouse.ChangeView(ctx, n.Name, func(exists bool) (*hudi.View, error) {
+		switch {
+		case exists && n.MustBeNew:
+			return nil, sqlerr.New(sqlerr.TableExists, "the view %s exists already; add OR REPLACE or IF NOT EXISTS", n.Name)
+		case !exists && n.MustExist:
+			return nil, sqlerr.New(sqlerr.UnknownTable, "there is no view %s; SHOW VIEWS lists them", n.Name)
+		}
+		return n.View, nil
+	})
+	if err != nil && n.Quiet && (n.MustBeNew && sqlerr.CodeOf(err) == sqlerr.TableExists || n.MustExist && isMissing(err)) {
+		return nil
+	}
+	return err
+}
+
+func isMissing(err error) bool {
+	return sqlerr.CodeOf(err) == sqlerr.UnknownTable || sqlerr.CodeOf(err) == sqlerr.UnknownDatabase
+}
+
 func (r *run) drop(ctx context.Context, n *plan.Drop) error {
 	warehouse := r.session.Warehouse
 	if n.Name.Table+n.Name.Path != "" {
@@ -84,6 +106,13 @@ func (r *run) drop(ctx context.Context, n *plan.Drop) error {
 		tables, err := warehouse.Tables(ctx, n.Name.Database)
 		for i := 0; i < len(tables) && err == nil; i++ {
 			err = warehouse.Drop(ctx, hudi.Name{Database: n.Name.Database, Table: tables[i]})
+		}
+		if err != nil {
+			return err
+		}
+		views, err := warehouse.Views(ctx, n.Name.Database)
+		for i := 0; i < len(views) && err == nil; i++ {
+			err = r.changeView(ctx, &plan.ChangeView{Name: hudi.Name{Database: n.Name.Database, Table: views[i]}})
 		}
 		if err != nil {
 			return err

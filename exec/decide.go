@@ -97,6 +97,9 @@ func (d *decision) apply(x *identity, row, first int32, s *staged) error {
 	if d.transaction && (stored != nil && stored.changed || s.Matched && !live && x.final <= first) {
 		return sqlerr.New(sqlerr.Conflict, "another writer changed a row of %s that this transaction changes too; %w", d.Table.Name(), errLost)
 	}
+	if s.mustBeNew && live {
+		return sqlerr.New(sqlerr.BadValue, "the update gives a row of %s the key and the partition of another; DELETE that one first", d.Table.Name())
+	}
 	older, exists := d.current(x)
 	lacksOrdering := len(v.ordering) > 0 && v.ordering[0].IsNull(v.row)
 	if v.kind == deletion && !live && (lacksOrdering || len(v.ordering) == 0) && d.full {

@@ -1,13 +1,11 @@
 package exec
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -28,6 +26,9 @@ type staged struct {
 	rows      *spool
 	count     int64 // as given or matched
 	removes   bool
+
+	then      []*staged // the rows that an update inserts, which apply after its own
+	mustBeNew bool      // a row whose key is taken is an error
 }
 
 // appends reports whether the rows go in without a look for their keys.
@@ -48,73 +49,77 @@ func (r *run) stage(ctx context.Context, n *plan.Write, into *spill) (s *staged,
 	if s.full, err = n.Table.StoresRowKinds(ctx); err != nil {
 		return nil, err
 	}
-	st := &stager{staged: s, meta: vector.NewBatch(hudi.MetaFields)}
-	for _, name := range n.Table.Config().PartitionFields {
-		column, _ := hudi.Lookup(n.Schema, name)
-		st.partitions = append(st.partitions, column)
+	if !n.Update {
+		st := newStager(s)
+		return s, r.eachInput(ctx, n.Input, func(in *vector.Batch) error {
+			s.count += int64(in.Len)
+			return st.add(in)
+		})
 	}
-	if values, isLiteral := n.Input.(*plan.Values); isLiteral {
-		return s, values.Rows.Each(st.add)
+	u := r.newUpdater(s)
+	defer u.claim.Release()
+	if n.OnDuplicate != nil {
+		return s, r.stageDuplicates(ctx, u)
 	}
-	return s, r.inOrder(ctx, n.Input, st.add)
+	return s, r.eachInput(ctx, n.Input, u.add)
+}
+
+// eachInput starts no workers for rows that are spelt out.
+func (r *run) eachInput(ctx context.Context, input plan.Node, emit emitter) error {
+	if values, isLiteral := input.(*plan.Values); isLiteral {
+		return values.Rows.Each(emit)
+	}
+	return r.inOrder(ctx, input, emit)
+}
+
+// parts returns the statement as a commit takes it.
+func (s *staged) parts() []*staged {
+	return append([]*staged{s}, slices.DeleteFunc(slices.Clone(s.then), func(part *staged) bool { return part.rows.rows == 0 })...)
 }
 
 type stager struct {
 	*staged
-	partitions  []hudi.Column
-	meta        *vector.Batch
-	both, pairs vector.Batch
-	kinds       []rowKind
-	kept        []int32
-	keyPrefix   string
+	partitions []hudi.Column
+	meta       *vector.Batch
+	kinds      []rowKind
+	kept       []int32
+	keyPrefix  string
 }
 
-func (s *stager) add(in *vector.Batch) (err error) {
-	s.count += int64(in.Len)
-	if s.Update {
-		if in, err = s.pairUp(in); err != nil {
-			return err
+func newStager(s *staged) *stager {
+	return &stager{staged: s, meta: vector.NewBatch(hudi.MetaFields), partitions: columnsNamed(s.Schema, s.Table.Config().PartitionFields)}
+}
+
+func columnsNamed(schema []types.Field, names []string) (columns []hudi.Column) {
+	for _, name := range names {
+		if column, found := hudi.Lookup(schema, name); found {
+			columns = append(columns, column)
 		}
 	}
-	user := &vector.Batch{Len: in.Len, Columns: in.Columns[plan.InputColumns:]}
+	return columns
+}
+
+// identify returns the key and the partition of each row. They last until its next call.
+func (s *stager) identify(in *vector.Batch) (keys, partitions *vector.Vector, err error) {
 	s.meta.Reset()
-	if err := s.readKinds(in.Columns[plan.InputKind], user); err != nil {
+	if err = s.readKinds(in.Columns[plan.InputKind], userColumns(in)); err == nil {
+		err = s.place(in, userColumns(in))
+	}
+	return s.meta.Columns[hudi.RecordKeyAt], s.meta.Columns[hudi.PartitionPathAt], err
+}
+
+func (s *stager) add(in *vector.Batch) error {
+	if _, _, err := s.identify(in); err != nil {
 		return err
 	}
-	if err := cmp.Or(s.place(in, user), s.checkRequired(user)); err != nil {
+	user := userColumns(in)
+	if err := s.checkRequired(user); err != nil {
 		return err
 	}
 	for _, column := range s.meta.Columns {
 		column.AppendNulls(in.Len - column.Len)
 	}
 	return s.rows.add(&vector.Batch{Len: in.Len, Columns: slices.Concat(s.meta.Columns, user.Columns)}, s.kept)
-}
-
-// pairUp turns each row of an update into a -U and its +U.
-func (s *stager) pairUp(in *vector.Batch) (*vector.Batch, error) {
-	width := plan.InputColumns + len(s.Schema)
-	before := &vector.Batch{Len: in.Len, Columns: in.Columns[:width]}
-	after := &vector.Batch{Len: in.Len, Columns: slices.Concat(in.Columns[:plan.InputColumns], in.Columns[width:])}
-	old := hudi.ValuesOf(s.rule.ordering, &vector.Batch{Columns: before.Columns[plan.InputColumns:]})
-	updated := hudi.ValuesOf(s.rule.ordering, &vector.Batch{Columns: after.Columns[plan.InputColumns:]})
-	s.both.Reset()
-	s.both.AppendRange(before, 0, in.Len)
-	s.both.AppendRange(after, 0, in.Len)
-	kinds, order := s.both.Columns[plan.InputKind], s.kept[:0]
-	kinds.Reset()
-	for row := range in.Len {
-		if vector.CompareRows(updated, row, old, row) < 0 {
-			return nil, sqlerr.New(sqlerr.BadValue, "UPDATE lowers the ordering column %s of the key %s, so the update would lose; DELETE the row and INSERT it again",
-				strings.Join(s.rule.OrderingFields, ", "), in.Columns[plan.InputKey].FormatJSON(nil, row))
-		}
-		kinds.AppendString(kindNames[updateBefore])
-		order = append(order, int32(row), int32(in.Len+row))
-	}
-	for range in.Len {
-		kinds.AppendString(kindNames[updateAfter])
-	}
-	s.pairs.Gather(&s.both, order)
-	return &s.pairs, nil
 }
 
 func (s *stager) readKinds(names *vector.Vector, user *vector.Batch) error {

@@ -107,7 +107,7 @@ func (t *transaction) add(ctx context.Context, r *run, n *plan.Write) error {
 		return sqlerr.New(sqlerr.Unsupported, "a transaction cannot mix operation(insert) with changes by key; use two")
 	}
 	if r.outcome.Affected, t.session = s.count, r.session; s.count > 0 {
-		t.target, t.statements = p, append(t.statements, s)
+		t.target, t.statements = p, append(t.statements, s.parts()...)
 	}
 	return nil
 }

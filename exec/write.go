@@ -14,7 +14,7 @@ import (
 	"github.com/hudisql/hudisql/internal/types"
 )
 
-// write runs INSERT, UPDATE, DELETE or TRUNCATE.
+// write runs INSERT, UPDATE, DELETE, MERGE or TRUNCATE.
 func (r *run) write(ctx context.Context, n *plan.Write) (err error) {
 	if n, err = r.settleMode(ctx, n); err != nil {
 		return err
@@ -49,7 +49,7 @@ func (r *run) write(ctx context.Context, n *plan.Write) (err error) {
 			}
 		}
 		r.outcome.Affected = s.count
-		return r.commit(ctx, w, []*staged{s}, "")
+		return r.commit(ctx, w, s.parts(), "")
 	})
 	return err
 }

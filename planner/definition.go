@@ -25,7 +25,12 @@ func (p *planner) command(statement ast.Node) (plan.Node, error) {
 	}
 	switch s := statement.(type) {
 	case *ast.Insert:
+		if s.Ignore || s.Replace || s.OnDuplicate != nil {
+			return p.write(s.Table, func(p *planner, w *plan.Write) error { return p.insertOrUpdate(s, w) })
+		}
 		return p.write(s.Table, func(p *planner, w *plan.Write) error { return p.insert(s, w) })
+	case *ast.Merge:
+		return p.write(s.Table, func(p *planner, w *plan.Write) error { return p.merge(s, w) })
 	case *ast.Update:
 		return p.write(s.Table, func(p *planner, w *plan.Write) error { return p.update(s, w) })
 	case *ast.Delete:
@@ -34,6 +39,11 @@ func (p *planner) command(statement ast.Node) (plan.Node, error) {
 		return p.write(&ast.Table{Name: *s.Table}, func(p *planner, w *plan.Write) error { return p.truncate(s, w) })
 	case *ast.CreateTable:
 		return p.createTable(s)
+	case *ast.DefineView:
+		return p.defineView(s)
+	case *ast.DropView:
+		name, err := p.tableName(s.Name)
+		return &plan.ChangeView{Name: name, MustExist: true, Quiet: s.IfExists}, err
 	case *ast.CreateDatabase:
 		return &plan.CreateDatabase{Name: s.Name, IfNotExists: s.IfNotExists}, nil
 	case *ast.DropDatabase:

@@ -35,7 +35,7 @@ func (p *planner) insert(s *ast.Insert, w *plan.Write) error {
 	}
 	var source plan.Node
 	values, isLiteral := s.Source.Body.(*ast.Values)
-	if isLiteral = isLiteral && s.Source.With == nil && s.Source.OrderBy == nil && s.Source.Limit == nil && s.Source.Offset == nil; !isLiteral {
+	if isLiteral = isLiteral && !s.ByName && s.Source.With == nil && s.Source.OrderBy == nil && s.Source.Limit == nil && s.Source.Offset == nil; !isLiteral {
 		source, err = p.query(s.Source)
 	} else if len(values.Rows[0]) != len(targets) {
 		err = mismatch(len(values.Rows[0]))
@@ -49,6 +49,15 @@ func (p *planner) insert(s *ast.Insert, w *plan.Write) error {
 	// A source column named _row_kind is the kind, and takes no place among the others.
 	if kind := types.Find(from.fields, plan.RowKindColumn); kind >= 0 && !slices.Contains(targets, plan.InputKind) {
 		exprs[plan.InputKind], from.star = from.column(kind), slices.Delete(from.star, kind, kind+1)
+	}
+	if s.ByName {
+		named := &ast.Insert{Columns: []*ast.Name{}}
+		for _, at := range from.star {
+			named.Columns = append(named.Columns, &ast.Name{At: s.Source.At, Parts: []string{from.fields[at].Name}})
+		}
+		if targets, err = insertTargets(named, w, exprs); err != nil {
+			return err
+		}
 	}
 	if len(from.star) != len(targets) {
 		return mismatch(len(from.star))

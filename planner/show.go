@@ -9,6 +9,7 @@ import (
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
 func (p *planner) show(s *ast.Show) (plan.Node, error) {
@@ -36,26 +37,48 @@ func (p *planner) listing(s *ast.Show) (*plan.Values, error) {
 		return list, nil
 	case "databases":
 		names, err = p.session.Warehouse.Databases(p.ctx)
-	case "tables":
+	case "tables", "views":
 		database := p.session.Database
 		if s.Of != nil {
 			database = strings.Join(s.Of.Parts, ".")
 		}
-		names, err = p.session.Warehouse.Tables(p.ctx, database)
-	default:
-		_, table, err := p.open(s.Of)
-		if err != nil {
-			return nil, err
+		if names, err = p.session.Warehouse.Views(p.ctx, database); err == nil && s.What == "tables" {
+			var tables []string
+			tables, err = p.session.Warehouse.Tables(p.ctx, database)
+			names = slices.Compact(slices.Sorted(slices.Values(append(tables, names...))))
 		}
-		return map[string]func(hudi.Table) (*plan.Values, error){
-			"commits": p.commits, "columns": p.columns, "tblproperties": properties,
-		}[s.What](table)
+	default:
+		return p.showOne(s)
 	}
 	list := plan.Listing("name")
 	for _, name := range names {
 		list.Add(name)
 	}
 	return list, err
+}
+
+// showOne lists something of one table or view.
+func (p *planner) showOne(s *ast.Show) (*plan.Values, error) {
+	switch name, view, err := p.findView(s.Of); {
+	case err != nil:
+		return nil, err
+	case view != nil && s.What == "columns":
+		return describeView(view), nil
+	case view != nil && s.What == "create":
+		return showCreateView(name, view), nil
+	}
+	_, table, err := p.open(s.Of)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.What == "commits":
+		return p.commits(table)
+	case s.What == "columns":
+		return p.columns(table)
+	case s.What == "create":
+		return nil, sqlerr.At(s.Pos(), sqlerr.Unsupported, "SHOW CREATE of a table is not supported; use DESCRIBE and SHOW TBLPROPERTIES")
+	}
+	return properties(table), nil
 }
 
 func (p *planner) commits(table hudi.Table) (*plan.Values, error) {
@@ -67,9 +90,11 @@ func (p *planner) commits(table hudi.Table) (*plan.Values, error) {
 	return list, err
 }
 
+const description = "name, type, nullable, role, comment"
+
 func (p *planner) columns(table hudi.Table) (*plan.Values, error) {
 	schema, err := table.Schema(p.ctx, hudi.Cut{})
-	list, config := plan.Listing("name, type, nullable, role, comment"), table.Config()
+	list, config := plan.Listing(description), table.Config()
 	for _, field := range schema {
 		var roles []string
 		for role, names := range map[string][]string{"key": config.KeyFields, "ordering": config.Merge.OrderingFields, "partition": config.PartitionFields} {
@@ -83,10 +108,10 @@ func (p *planner) columns(table hudi.Table) (*plan.Values, error) {
 	return list, err
 }
 
-func properties(table hudi.Table) (*plan.Values, error) {
+func properties(table hudi.Table) *plan.Values {
 	list, values := plan.Listing("key, value"), table.Config().Properties
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		list.Add(key, values[key])
 	}
-	return list, nil
+	return list
 }

@@ -90,7 +90,7 @@ func writable(w *plan.Write, name *ast.Name) (int, error) {
 		return 0, sqlerr.At(name.Pos(), sqlerr.BadValue, "%s is filled in by the commit, and cannot be written", last)
 	}
 	r := relationOf(&plan.Values{Columns: w.Schema})
-	r.qualifier = []string{w.Table.Name()}
+	r.qualify(w.Table.Name())
 	return 0, r.noSuchColumn(&ast.Name{At: name.At, Parts: []string{last}})
 }
 
@@ -127,69 +127,4 @@ func (p *planner) truncate(s *ast.Truncate, w *plan.Write) error {
 		w.Operation, w.Partitions = hudi.OpDeletePartition, append(w.Partitions, values)
 	}
 	return nil
-}
-
-// matching plans the rows that an UPDATE or a DELETE matches. It returns their scope, and their projection so far.
-func (p *planner) matching(w *plan.Write, ref *ast.Table, where ast.Expr, kind string) (scope, *plan.Project, error) {
-	if w.Operation != "" {
-		return scope{}, nil, sqlerr.At(ref.Pos(), sqlerr.BadValue, "the hint operation belongs after INSERT")
-	}
-	from, err := p.source(&ast.Table{Name: ref.Name, Alias: ref.Alias}, nil)
-	if err != nil {
-		return scope{}, nil, err
-	}
-	s := scope{relation: from}
-	condition, err := p.condition(s, where)
-	project := &plan.Project{Input: filtered(from.node, condition), Exprs: []*expr.Expr{expr.Text(kind)}, Names: types.Names(inputFields(w))}
-	for _, name := range project.Names[1:] {
-		at := types.Find(from.fields, name)
-		if at < 0 {
-			return s, nil, sqlerr.New(sqlerr.Conflict, "the columns of %s changed meanwhile; run the statement again", w.Table.Name())
-		}
-		project.Exprs = append(project.Exprs, from.column(at))
-	}
-	w.Matched = true
-	return s, project, err
-}
-
-func (p *planner) delete(s *ast.Delete, w *plan.Write) error {
-	_, project, err := p.matching(w, s.Table, s.Where, "-D")
-	w.Operation = hudi.OpDelete
-	w.Input, err = p.optimized(project, err)
-	return err
-}
-
-func (p *planner) update(s *ast.Update, w *plan.Write) error {
-	scope, project, err := p.matching(w, s.Table, s.Where, "+U")
-	if err != nil {
-		return err
-	}
-	updated, config, assigned := slices.Clone(project.Exprs), w.Table.Config(), map[int]bool{}
-	for i, name := range s.Columns {
-		if !scope.isCalled(name.Parts[:len(name.Parts)-1]) {
-			return unsupported(name, "setting a field of a struct")
-		}
-		at, err := writable(w, name)
-		if err != nil {
-			return err
-		}
-		field := inputFields(w)[at]
-		places := func(path string) bool { return strings.EqualFold(strings.Split(path, ".")[0], field.Name) }
-		if at == plan.InputKind || assigned[at] {
-			return sqlerr.At(name.Pos(), sqlerr.Syntax, "%s cannot be set here; set each of the table's columns at most once", field.Name)
-		}
-		if updated[at], err = p.bind(scope, s.Values[i]); err == nil {
-			updated[at], err = p.assign(updated[at], field)
-		}
-		if assigned[at] = true; err != nil {
-			return sqlerr.Place(s.Values[i].Pos(), err)
-		}
-		if slices.ContainsFunc(slices.Concat(config.KeyFields, config.PartitionFields), places) && !updated[at].Equal(project.Exprs[at]) {
-			return sqlerr.At(name.Pos(), sqlerr.Unsupported, "updating the key or partition column %q is not supported; DELETE the rows and INSERT them again, in a transaction", field.Name)
-		}
-	}
-	project.Exprs, project.Names = append(project.Exprs, updated[plan.InputColumns:]...), append(project.Names, types.Names(w.Schema)...)
-	w.Operation, w.Update = hudi.OpUpsert, true
-	w.Input, err = p.optimized(project, nil)
-	return err
 }

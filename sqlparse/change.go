@@ -13,27 +13,6 @@ func (s *stream) target(hints []ast.Hint, mayHaveAlias bool) *ast.Table {
 	return table
 }
 
-func (s *stream) insert(at ast.At) ast.Node {
-	hints := s.hints()
-	if s.sees("ignore") {
-		s.unsupported("INSERT IGNORE")
-	}
-	insert := &ast.Insert{At: at, Overwrite: s.acceptOne("into", "overwrite") == "overwrite"}
-	hints = append(hints, s.hints()...)
-	s.accept("table")
-	insert.Table = s.target(hints, false)
-	if s.accept("partition") {
-		insert.Partition = s.partition()
-	}
-	if s.seesParens() && !s.seesQuery() {
-		s.parenList(false, func(in *stream) { insert.Columns = append(insert.Columns, in.name()) })
-	}
-	s.refuse("by name", "replace where", "set", "default values")
-	insert.Source = s.query()
-	s.refuse("on duplicate key update", "on conflict", "returning")
-	return insert
-}
-
 // partition takes (column = value, column, …).
 func (s *stream) partition() (spec []ast.Argument) {
 	s.parenList(false, func(in *stream) {
@@ -59,13 +38,17 @@ func (s *stream) update(at ast.At) ast.Node {
 	update := &ast.Update{At: at, Table: s.target(s.hints(), true)}
 	s.refuse("join")
 	s.expect("set")
-	s.list(func() {
-		update.Columns = append(update.Columns, s.name())
-		s.expect("=")
-		update.Values = append(update.Values, s.expression())
-	})
-	update.Where = s.where()
+	update.Set, update.Where = s.assignments(), s.where()
 	return update
+}
+
+func (s *stream) assignments() (set []ast.Assignment) {
+	s.list(func() {
+		column := s.name()
+		s.expect("=")
+		set = append(set, ast.Assignment{Column: column, Value: s.expression()})
+	})
+	return set
 }
 
 func (s *stream) delete(at ast.At) ast.Node {

@@ -12,7 +12,16 @@ func (s *stream) create(at ast.At) ast.Node {
 	if s.acceptOne("database", "schema") != "" {
 		return &ast.CreateDatabase{At: at, IfNotExists: s.accept("if", "not", "exists"), Name: s.identifier()}
 	}
-	s.refuse("or replace")
+	replace := s.accept("or", "replace")
+	if s.sees("temporary", "view") || s.sees("temp", "view") || s.sees("global") && s.peekAt(2).is("view") {
+		fail(int(s.peek().start), sqlerr.Unsupported, "CREATE TEMPORARY VIEW is not supported, since a pool would scatter it; use WITH, or CREATE VIEW")
+	}
+	if s.accept("view") {
+		return s.createView(at, replace)
+	}
+	if replace {
+		s.unsupported("OR REPLACE, other than for a view,")
+	}
 	if s.accept("external"); !s.sees("table") && s.peek().kind == wordToken {
 		s.unsupported("CREATE " + strings.ToUpper(s.peek().text))
 	}
@@ -138,6 +147,9 @@ func (s *stream) drop(at ast.At) ast.Node {
 	if s.acceptOne("database", "schema") != "" {
 		return &ast.DropDatabase{At: at, IfExists: s.accept("if", "exists"), Name: s.identifier(), Cascade: s.acceptOne("cascade", "restrict") == "cascade"}
 	}
+	if s.accept("view") {
+		return &ast.DropView{At: at, IfExists: s.accept("if", "exists"), Name: s.tableName()}
+	}
 	if !s.sees("table") && s.peek().kind == wordToken {
 		s.unsupported("DROP " + strings.ToUpper(s.peek().text))
 	}
@@ -148,7 +160,10 @@ func (s *stream) drop(at ast.At) ast.Node {
 }
 
 func (s *stream) alter(at ast.At) ast.Node {
-	s.refuse("view", "database", "schema")
+	if s.accept("view") {
+		return s.alterView(at)
+	}
+	s.refuse("database", "schema")
 	s.expect("table")
 	alter := &ast.AlterTable{At: at, Table: s.tableName()}
 	add := func(in *stream) { alter.Columns = append(alter.Columns, in.column()) }

@@ -8,19 +8,24 @@ import (
 )
 
 var statementWords = []string{
-	"select", "with", "values", "insert", "update", "delete", "create", "drop", "alter", "truncate", "call", "show", "describe", "explain", "set", "use", "copy",
+	"select", "with", "values", "insert", "update", "delete", "merge", "replace", "create", "drop", "alter", "truncate", "call", "show", "describe", "explain", "set", "use", "copy",
 }
 
 func (s *stream) statement() ast.Node {
 	t := s.peek()
+	if insert := s.withInsert(); insert != nil {
+		return insert
+	}
 	if t.is("select", "with", "values") || t.kind == parensToken {
 		return s.query()
 	}
-	s.refuse("merge into", "replace into", "load data", "grant", "revoke", "kill", "analyze", "refresh", "cache", "msck",
+	s.refuse("load data", "grant", "revoke", "kill", "analyze", "refresh", "cache", "msck",
 		"rename", "savepoint", "rollback to", "summarize", "lock", "prepare", "execute", "optimize", "vacuum")
 	switch word := s.acceptOne(append(statementWords, "desc", "begin", "start", "commit", "rollback")...); word {
-	case "insert":
-		return s.insert(t.at())
+	case "insert", "replace":
+		return s.insert(t.at(), word == "replace", nil)
+	case "merge":
+		return s.merge(t.at())
 	case "update":
 		return s.update(t.at())
 	case "delete":
@@ -76,16 +81,21 @@ func (s *stream) describe(at ast.At) ast.Node {
 }
 
 func (s *stream) show(at ast.At) ast.Node {
-	show := &ast.Show{At: at, What: s.acceptOne("tables", "databases", "schemas", "commits", "columns", "functions", "tblproperties")}
+	show := &ast.Show{At: at, What: s.acceptOne("tables", "views", "create", "databases", "schemas", "commits", "columns", "functions", "tblproperties")}
 	switch show.What {
 	case "":
 		if s.done() {
-			s.unexpected("TABLES, DATABASES, COMMITS, COLUMNS, TBLPROPERTIES or FUNCTIONS")
+			s.unexpected("TABLES, VIEWS, DATABASES, COMMITS, COLUMNS, TBLPROPERTIES or FUNCTIONS")
 		}
 		s.unsupported("SHOW " + sqlerr.Excerpt(strings.ToUpper(s.peek().text)))
 	case "schemas":
 		show.What = "databases"
-	case "tables":
+	case "create":
+		if s.acceptOne("view", "table") == "" {
+			s.unsupported("SHOW CREATE of anything but a view")
+		}
+		show.Of = s.tableName()
+	case "tables", "views":
 		if s.acceptOne("from", "in") != "" {
 			show.Of = s.name()
 		}

@@ -25,14 +25,15 @@ const (
 	droppedMarker = ".hoodie/hudisql.dropped"
 )
 
-func (p place) attached(ctx context.Context) (names []string, err error) {
-	entries, err := store.ListIfAny(ctx, p.store, p.name(attachedFolder))
+// namesIn lists a database's attached tables or its views.
+func (p place) namesIn(ctx context.Context, folder string) (names []string, err error) {
+	entries, err := store.ListIfAny(ctx, p.store, p.name(folder))
 	for _, entry := range entries {
 		if isPlainName(entry.Name) {
 			names = append(names, entry.Name)
 		}
 	}
-	return names, storeError(p.name(attachedFolder), err)
+	return names, storeError(p.name(folder), err)
 }
 
 // attachment returns the location of an attached table, or "".
@@ -44,7 +45,7 @@ func (p place) attachment(ctx context.Context, table string) (string, error) {
 	return properties.Parse(content)["location"], storeError(p.name(attachedFolder, table), err)
 }
 
-// changing runs a change to the list of tables, one at a time across processes.
+// changing runs a change to the list of tables and views, one at a time across processes.
 func (w *warehouse) changing(ctx context.Context, change func() error) error {
 	if single, err := w.isTable(ctx); single || err != nil {
 		return cmp.Or(err, sqlerr.New(sqlerr.WrongState, "%s is one table, and holds no others; open the folder above it", w.folder))
@@ -96,6 +97,9 @@ func (w *warehouse) create(ctx context.Context, name hudi.Name, location string,
 	}
 	tables, err := w.Tables(ctx, name.Database)
 	if _, taken := findName(tables, name.Table); taken || err != nil {
+		return false, err
+	}
+	if view, err := database.findView(ctx, name.Table); view != "" || err != nil {
 		return false, err
 	}
 	home := database.child(name.Table)
@@ -260,9 +264,13 @@ func (w *warehouse) DropDatabase(ctx context.Context, name string) error {
 		if err != nil {
 			return storeError(database.folder, err)
 		}
-		attached, err := database.attached(ctx)
-		if err == nil && (database == w.place || len(attached) > 0 || slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Name != ".hudisql" })) {
-			err = sqlerr.New(sqlerr.WrongState, "the database %s is the default or is not empty; CASCADE drops its tables, and other files are yours to move", name)
+		attached, err := database.namesIn(ctx, attachedFolder)
+		if err != nil {
+			return err
+		}
+		views, err := database.namesIn(ctx, viewFolder)
+		if err == nil && (database == w.place || len(attached)+len(views) > 0 || slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Name != ".hudisql" })) {
+			err = sqlerr.New(sqlerr.WrongState, "the database %s is the default or is not empty; CASCADE drops its tables and views, and other files are yours to move", name)
 		}
 		if err != nil {
 			return err

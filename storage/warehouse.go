@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -128,7 +129,7 @@ func (w *warehouse) Tables(ctx context.Context, database string) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	attached, err := folder.attached(ctx)
+	attached, err := folder.namesIn(ctx, attachedFolder)
 	return slices.Compact(slices.Sorted(slices.Values(append(tables, attached...)))), err
 }
 
@@ -175,7 +176,11 @@ func (w *warehouse) find(ctx context.Context, name hudi.Name) (place, string, er
 	if spelt, ok := findName(tables, name.Table); ok || err != nil {
 		return database, spelt, err
 	}
-	return database, "", database.noSuchTable(ctx, name.Table, tables)
+	views, err := database.namesIn(ctx, viewFolder)
+	if _, isView := findName(views, name.Table); isView || err != nil {
+		return database, "", cmp.Or(err, unsupported("%s is a view, and this statement takes a table; name the table below it, or use ALTER VIEW or DROP VIEW", name))
+	}
+	return database, "", database.noSuchTable(ctx, name.Table, append(tables, views...))
 }
 
 func (p place) noSuchTable(ctx context.Context, name string, tables []string) error {

@@ -9,23 +9,63 @@ type Parsed struct {
 	Names     []string
 }
 
-// Insert is INSERT INTO or INSERT OVERWRITE.
+// Insert is INSERT INTO, INSERT OVERWRITE or REPLACE.
 type Insert struct {
 	At
 	Table     *Table
 	Overwrite bool
 	Partition []Argument // a dynamic one has no value
 	Columns   []*Name
+	ByName    bool
 	Source    *Query
+
+	Ignore, Replace bool
+	OnDuplicate     []Assignment
+}
+
+// Proposed returns the name that stands for VALUES(column) in ON DUPLICATE KEY UPDATE.
+func Proposed(column string) string { return "VALUES(" + column + ")" }
+
+// An Assignment is column = value.
+type Assignment struct {
+	Column *Name
+	Value  Expr
+}
+
+// Merge is MERGE INTO.
+type Merge struct {
+	At
+	Table   *Table
+	Source  Source
+	On      Expr
+	Clauses []MergeClause
+}
+
+// MergeWhen says which rows a clause of MERGE is for.
+type MergeWhen uint8
+
+// The kinds of row.
+const (
+	Matched MergeWhen = iota
+	NotMatched
+	NotMatchedBySource
+)
+
+// A MergeClause is WHEN … THEN …. For NotMatched it inserts, and its assignments may lack their columns.
+type MergeClause struct {
+	At
+	When         MergeWhen
+	Condition    Expr
+	Delete, Star bool
+	Set          []Assignment
 }
 
 // Update is UPDATE.
 type Update struct {
 	At
-	Table   *Table
-	Columns []*Name
-	Values  []Expr
-	Where   Expr
+	Table *Table
+	Set   []Assignment
+	Where Expr
 }
 
 // Delete is DELETE.
@@ -53,6 +93,27 @@ type CreateTable struct {
 	Location    string
 	Like        *Name
 	As          *Query
+}
+
+// DefineView is CREATE VIEW or ALTER VIEW … AS.
+type DefineView struct {
+	At
+	Name                        *Name
+	Replace, IfNotExists, Alter bool
+	Columns                     []ViewColumn
+	Comment                     string
+	Query                       *Query
+	Text                        string // of the query
+}
+
+// A ViewColumn is an entry of a view's list of columns.
+type ViewColumn struct{ Name, Comment string }
+
+// DropView is DROP VIEW.
+type DropView struct {
+	At
+	Name     *Name
+	IfExists bool
 }
 
 // CreateDatabase is CREATE DATABASE.

@@ -37,13 +37,14 @@ const (
 
 // A Catalog changes what a warehouse holds.
 type Catalog interface {
+	ViewCatalog
 	// Create makes or attaches a table, and reports whether the name was free.
 	Create(ctx context.Context, name Name, definition Definition) (bool, error)
 	// Drop deletes the files only of a table that was created in the warehouse.
 	Drop(ctx context.Context, name Name) error
 	// CreateDatabase reports whether the name was free.
 	CreateDatabase(ctx context.Context, name string) (bool, error)
-	// DropDatabase drops a database without tables.
+	// DropDatabase drops a database without tables or views.
 	DropDatabase(ctx context.Context, name string) error
 }
 

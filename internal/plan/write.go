@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 
+	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -20,6 +21,7 @@ func (command) isCommand()            {}
 func (command) Fields() []types.Field { return nil }
 
 // The first columns of a Write's input. The user's follow, and for an update the user's again, as they are to be.
+// A row of an update is a +U, a -D, a +I without a stored row, or of no kind: matched, and left as it is.
 const (
 	InputKind = iota
 	InputKey
@@ -27,7 +29,7 @@ const (
 	InputColumns
 )
 
-// A Write is INSERT, UPDATE, DELETE or TRUNCATE: one commit, or nothing.
+// A Write is INSERT, UPDATE, DELETE, MERGE or TRUNCATE: one commit, or nothing.
 type Write struct {
 	command
 	Table     hudi.Table
@@ -38,6 +40,11 @@ type Write struct {
 	// Matched rows were read from the table, and bring their stored key and partition.
 	Matched, Update bool
 	ReadsTable      bool
+	Repeats         Repeats
+	// With LateLoses, an update that lowers the ordering value has no effect. Otherwise it is an error.
+	LateLoses bool
+	// With OnDuplicate, the input is that of an INSERT, from which the executor works out the update.
+	OnDuplicate *OnDuplicate
 	// Mode is the write mode that a hint asks for: "full", "upsert" or empty.
 	Mode string
 
@@ -47,6 +54,33 @@ type Write struct {
 
 	// Replan plans the statement again, for the table as it is under the lock.
 	Replan func(ctx context.Context, table hudi.Table) (*Write, error)
+}
+
+// Repeats says what it means if an update's input has a stored row several times.
+type Repeats uint8
+
+// The meanings.
+const (
+	NoRepeats Repeats = iota
+	RepeatsIgnored
+	RepeatsRefused
+)
+
+// OnDuplicate says what becomes of a row when another is inserted with its key.
+type OnDuplicate struct {
+	// Stored gives at least the table's rows that have an inserted key, as a write's input.
+	Stored Node
+	// Each step gives the user's columns, from those so far followed by the inserted row's. With none, that row is ignored.
+	Steps [][]*expr.Expr
+}
+
+// ChangeView stores a view or, without one, drops it.
+type ChangeView struct {
+	command
+	Name                 hudi.Name
+	View                 *hudi.View
+	MustExist, MustBeNew bool
+	Quiet                bool // where one of those does not hold, it does nothing
 }
 
 // CreateTable makes or attaches a table.

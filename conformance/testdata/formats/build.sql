@@ -39,3 +39,9 @@ CALL run_compaction('run', 'shop.full9');
 ALTER TABLE shop.full9 ADD COLUMN day DATE;
 INSERT INTO shop.full9 VALUES (3, 'C', NULL, 2, 'z', DATE '2025-07-17');
 DELETE FROM shop.full9 WHERE id = 2;
+
+USE shop;
+SET time_zone = '+08:00';
+CREATE VIEW history AS SELECT /*+ changelog(full) */ _row_kind, v, TIMESTAMP '2025-07-17' AS at FROM full9 WHERE id = 2;
+USE default;
+CREATE VIEW kinds (kind COMMENT '+I or -D') COMMENT 'of id 2' AS SELECT _row_kind FROM shop.history;

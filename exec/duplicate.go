@@ -1,0 +1,172 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// duplicates applies the rows of ON DUPLICATE KEY UPDATE in order, each to what the ones before it have left of its key.
+// What a key comes to is then one insert or one update.
+type duplicates struct {
+	*updater
+	plan  *plan.OnDuplicate
+	steps []*expr.Program
+	held  *memory.Claim
+
+	identities *vector.KeyTable
+	versions   vector.Batch // as a write's input: the given rows, the stored ones, and then each result
+	given      []int32      // the identity of each given row
+	first      []int32      // of each identity: its stored version, or else the first given
+	last       []int32
+}
+
+func (r *run) stageDuplicates(ctx context.Context, u *updater) error {
+	d := &duplicates{
+		updater: u, plan: u.stored.OnDuplicate, identities: vector.NewKeyTable(types.String, types.String),
+		held: r.memory.Claim("an INSERT with IGNORE or ON DUPLICATE KEY UPDATE, or a REPLACE,"),
+	}
+	defer d.held.Release()
+	for _, step := range d.plan.Steps {
+		d.steps = append(d.steps, expr.NewProgram(step...))
+	}
+	if err := r.eachInput(ctx, u.stored.Input, d.addGiven); err != nil || len(d.given) == 0 {
+		return err
+	}
+	if err := r.inOrder(ctx, d.plan.Stored, d.addStored); err != nil {
+		return err
+	}
+	d.last = slices.Clone(d.first)
+	for _, round := range d.rounds() {
+		for rows := range slices.Chunk(round, vector.BatchRows) {
+			if err := d.apply(ctx, rows); err != nil {
+				return err
+			}
+		}
+	}
+	return d.finish(ctx)
+}
+
+func (d *duplicates) account() error {
+	return d.held.Resize(d.versions.Size() + d.identities.Size() + int64(8*len(d.given)+8*len(d.first)))
+}
+
+func (d *duplicates) addGiven(in *vector.Batch) error {
+	for row := range in.Len {
+		if !in.Columns[plan.InputKind].IsNull(row) {
+			return sqlerr.New(sqlerr.Unsupported, "%s with IGNORE, REPLACE or ON DUPLICATE KEY UPDATE is not supported; use a plain INSERT", plan.RowKindColumn)
+		}
+	}
+	keys, partitions, err := d.added.identify(in)
+	if err != nil {
+		return err
+	}
+	for _, id := range d.identities.Add(keys, partitions) {
+		if int(id) == len(d.first) {
+			d.first = append(d.first, int32(len(d.given)))
+		}
+		d.given = append(d.given, id)
+	}
+	d.versions.AppendRange(in, 0, in.Len)
+	return d.account()
+}
+
+func (d *duplicates) addStored(in *vector.Batch) error {
+	keys, partitions, err := d.stored.identify(in)
+	if err != nil {
+		return err
+	}
+	var found []int32
+	for row, id := range d.identities.Find(&vector.Probe{}, keys, partitions) {
+		if id >= 0 {
+			d.first[id], found = int32(d.versions.Len+len(found)), append(found, int32(row))
+		}
+	}
+	if len(found) > 0 {
+		d.versions.Append(in, found)
+	}
+	return d.account()
+}
+
+// rounds sorts the given rows that are duplicates, so that each round has a key at most once.
+func (d *duplicates) rounds() (rounds [][]int32) {
+	met := make([]int32, len(d.first))
+	for row, id := range d.given {
+		if d.first[id] == int32(row) || len(d.steps) == 0 {
+			continue
+		}
+		rounds = vector.Padded(rounds, max(len(rounds), int(met[id])+1))
+		rounds[met[id]] = append(rounds[met[id]], int32(row))
+		met[id]++
+	}
+	return rounds
+}
+
+func (d *duplicates) apply(ctx context.Context, rows []int32) error {
+	latest := make([]int32, len(rows))
+	for i, row := range rows {
+		latest[i] = d.last[d.given[row]]
+	}
+	var old, proposed vector.Batch
+	old.Gather(&d.versions, latest)
+	proposed.Gather(&d.versions, rows)
+	current := userColumns(&old)
+	for _, step := range d.steps {
+		var err error
+		if current, err = step.Run(&vector.Batch{Len: len(rows), Columns: slices.Concat(current.Columns, userColumns(&proposed).Columns)}); err != nil {
+			return err
+		}
+	}
+	result := &vector.Batch{Len: len(rows), Columns: slices.Concat(proposed.Columns[:plan.InputColumns], current.Columns)}
+	keys, partitions, err := d.added.identify(result)
+	if err != nil {
+		return err
+	}
+	for i, id := range d.identities.Find(&vector.Probe{}, keys, partitions) {
+		if id != d.given[rows[i]] {
+			return sqlerr.New(sqlerr.Unsupported, "changing a key or a partition in ON DUPLICATE KEY UPDATE is not supported; use UPDATE or MERGE INTO")
+		}
+		d.last[id] = int32(d.versions.Len + i)
+	}
+	d.versions.AppendRange(result, 0, result.Len)
+	return cmp.Or(ctx.Err(), d.account())
+}
+
+// finish stages each key that is new or was updated. All given rows count, unless duplicates are ignored.
+func (d *duplicates) finish(ctx context.Context) error {
+	var old, updated vector.Batch
+	for start := 0; start < len(d.first); start += vector.BatchRows {
+		var from, to []int32
+		kinds := vector.New(types.String)
+		for id := start; id < min(start+vector.BatchRows, len(d.first)); id++ {
+			kind := insert
+			if int(d.first[id]) >= len(d.given) {
+				kind = updateAfter
+			}
+			if kind == insert || len(d.steps) > 0 {
+				from, to = append(from, d.first[id]), append(to, d.last[id])
+				kinds.AppendString(kindNames[kind])
+			}
+		}
+		if len(from) == 0 {
+			continue
+		}
+		old.Gather(&d.versions, from)
+		updated.Gather(&d.versions, to)
+		in := &vector.Batch{Len: len(from), Columns: slices.Concat([]*vector.Vector{kinds}, old.Columns[plan.InputKey:], userColumns(&updated).Columns)}
+		if err := cmp.Or(ctx.Err(), d.add(in)); err != nil {
+			return err
+		}
+	}
+	if len(d.steps) > 0 {
+		d.stored.count = int64(len(d.given))
+	}
+	return nil
+}
