@@ -21,8 +21,13 @@ var layers = [][]string{
 	{"conformance", "bench", "examples"}, {"cmd"}, {"internal/shell"}, {"driver"}, {"exec"}, {"planner"}, {"sqlparse"}, {"storage"}, {"internal"},
 }
 
-// confined gives the one folder that may import each library.
-var confined = map[string]string{"github.com/pingcap/": "sqlparse", "github.com/apache/arrow-go/": "storage/internal/parquet", "github.com/linkedin/goavro": "storage/internal/avro"}
+// confined gives the only folders that may import each library.
+var confined = map[string][]string{
+	"github.com/pingcap/":                    {"sqlparse"},
+	"github.com/apache/arrow-go/v18/parquet": {"storage/internal/parquet"},
+	"github.com/apache/arrow-go/v18/arrow":   {"storage/internal/parquet", "internal/arrowbatch", "driver"},
+	"github.com/linkedin/goavro":             {"storage/internal/avro"},
+}
 
 func layerOf(folder string) int {
 	return slices.IndexFunc(layers, func(tops []string) bool {
@@ -49,12 +54,19 @@ func TestImportOrder(t *testing.T) {
 			if ours && (from < 0 || layerOf(to) < from || from == 0 && to != "driver" && layerOf(to) > 0) {
 				t.Errorf("%s may not import %s", folder, to)
 			}
-			for library, owner := range confined {
-				if strings.HasPrefix(imported, library) && folder != owner {
-					t.Errorf("only %s may import %s, and %s does", owner, imported, folder)
+			for library, owners := range confined {
+				if strings.HasPrefix(imported, library) && !slices.Contains(owners, folder) {
+					t.Errorf("only %s may import %s, and %s does", owners, imported, folder)
 				}
 			}
 		}
+	}
+}
+
+// TestNothingLinksGRPC keeps programs small and quick to start. Arrow's pqarrow and flight would bring it in.
+func TestNothingLinksGRPC(t *testing.T) {
+	if linked := must(exec.CommandContext(t.Context(), "go", "list", "-deps", "../cmd/...").Output()); bytes.Contains(linked, []byte("google.golang.org/grpc")) {
+		t.Error("the command links gRPC")
 	}
 }
 

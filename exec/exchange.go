@@ -3,14 +3,42 @@ package exec
 import (
 	"context"
 
+	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/plan"
-	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
 )
 
-func (r *run) openImport(context.Context, *plan.Import) (source, error) {
-	return nil, sqlerr.New(sqlerr.Unsupported, "reading files is not supported")
+// An importSource makes a task of each part of a scan.
+type importSource struct{ scan exchange.Scan }
+
+func (r *run) openImport(_ context.Context, n *plan.Import) (source, error) {
+	return importSource{n.Source.Scan(n.Columns, r.threads)}, nil
 }
 
-func (r *run) export(context.Context, *plan.Export) error {
-	return sqlerr.New(sqlerr.Unsupported, "COPY is not supported")
+func (s importSource) next(ctx context.Context) (task, error) {
+	part, err := s.scan.Next(ctx)
+	return task(part), err
+}
+
+func (s importSource) close() { s.scan.Close() }
+
+func (r *run) export(ctx context.Context, n *plan.Export) error {
+	sink, err := r.session.Warehouse.Export(ctx, n.Location, n.Input.Fields(), n.Options)
+	if err != nil {
+		return err
+	}
+	whole := false
+	defer func() {
+		if !whole {
+			sink.Abort()
+		}
+	}()
+	err = r.inOrder(ctx, n.Input, func(b *vector.Batch) error {
+		r.outcome.Affected += int64(b.Len)
+		return sink.Write(b)
+	})
+	if whole = err == nil; !whole {
+		return err
+	}
+	return sink.Commit()
 }

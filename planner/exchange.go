@@ -1,15 +1,68 @@
 package planner
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
 )
+
+var importFormats = map[string]exchange.Format{
+	"read_parquet": exchange.Parquet, "read_csv": exchange.CSV, "read_csv_auto": exchange.CSV,
+	"read_json": exchange.JSON, "read_json_auto": exchange.JSON, "read_ndjson": exchange.JSON,
+}
 
 // importFiles plans read_parquet, read_csv or read_json.
 func (p *planner) importFiles(f *ast.TableFunction) (plan.Node, error) {
-	return nil, unsupported(f, f.Name)
+	source, err := p.importSource(f)
+	if err != nil {
+		return nil, sqlerr.Place(f.Pos(), err)
+	}
+	node := &plan.Import{Source: source}
+	for i := range source.Fields() {
+		node.Columns = append(node.Columns, i)
+	}
+	return node, nil
+}
+
+func (p *planner) importSource(f *ast.TableFunction) (exchange.Source, error) {
+	if len(f.Args) == 0 || f.Args[0].Name != "" {
+		return nil, sqlerr.New(sqlerr.UnknownFunction, "write %s('file or pattern', option => value, …)", f.Name)
+	}
+	if batches, ok := f.Args[0].Value.(*ast.Batches); ok {
+		return batches.Source, nil
+	}
+	options := exchange.Options{Format: importFormats[f.Name], Zone: p.session.Zone, Threads: p.session.Threads}
+	if options.Format == "" {
+		return nil, sqlerr.New(sqlerr.Unsupported, "the table function %s is not supported; there are read_parquet, read_csv and read_json", sqlerr.Excerpt(f.Name))
+	}
+	patterns, err := p.fileOptionValue(f.Args[0].Value)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.fileOptions(&options, f.Name, importOptions[options.Format], f.Args[1:]); err != nil {
+		return nil, err
+	}
+	return p.session.Warehouse.Import(p.ctx, patterns, options)
 }
 
 func (p *planner) export(s *ast.Copy) (plan.Node, error) {
-	return nil, unsupported(s, "COPY")
+	if err := p.checkWritable(); err != nil {
+		return nil, err
+	}
+	target, err := p.constant(s.Target, types.String)
+	if err != nil {
+		return nil, err
+	}
+	if target.IsNull(0) || target.Text(0) == "" {
+		return nil, sqlerr.At(s.Target.Pos(), sqlerr.BadValue, "COPY needs the name of a file after TO")
+	}
+	node := &plan.Export{Location: strings.Clone(target.Text(0)), Options: exchange.Options{Zone: p.session.Zone}}
+	optionsErr := p.fileOptions(&node.Options, "COPY", exportOptions, s.Options)
+	node.Input, err = p.optimized(p.query(s.Query))
+	return node, cmp.Or(err, optionsErr)
 }

@@ -1,33 +1,48 @@
 package plan
 
-import "github.com/hudisql/hudisql/internal/types"
+import (
+	"strings"
 
-// An Import reads files that are no Hudi table: read_parquet, read_csv or read_json.
+	"github.com/hudisql/hudisql/internal/exchange"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// An Import reads rows that are in no Hudi table: those of read_parquet, read_csv or read_json, or a program's batches.
 type Import struct {
-	Columns []types.Field
+	Source  exchange.Source
+	Columns []int // of the source
 }
 
 // Fields implements [Node].
-func (n *Import) Fields() []types.Field { return n.Columns }
+func (n *Import) Fields() []types.Field {
+	all, fields := n.Source.Fields(), make([]types.Field, len(n.Columns))
+	for i, at := range n.Columns {
+		fields[i] = all[at]
+	}
+	return fields
+}
 
 // Narrowed returns the import of only some columns, which ascend.
 func (n *Import) Narrowed(columns []int) *Import {
-	narrowed := *n
-	narrowed.Columns = nil
+	narrowed := &Import{Source: n.Source}
 	for _, at := range columns {
 		narrowed.Columns = append(narrowed.Columns, n.Columns[at])
 	}
-	return &narrowed
+	return narrowed
 }
 
 // EstimatedRows guides the order of joins.
-func (n *Import) EstimatedRows() float64 { return 1000 }
+func (n *Import) EstimatedRows() float64 { return float64(n.Source.EstimatedRows()) }
 
 // String is the line of EXPLAIN.
-func (n *Import) String() string { return "Import" }
+func (n *Import) String() string {
+	return "Import " + n.Source.String() + " columns=[" + strings.Join(types.Names(n.Fields()), ", ") + "]"
+}
 
 // An Export is COPY … TO.
 type Export struct {
 	command
-	Input Node
+	Input    Node
+	Location string
+	Options  exchange.Options
 }

@@ -1,0 +1,171 @@
+package driver
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"io"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/hudisql/hudisql/internal/arrowbatch"
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// ArrowConn is what [sql.Conn.Raw] hands its function. It moves rows as Arrow record batches, under the
+// connection's settings and within any transaction that is open on it. It must not be used after that function returns.
+type ArrowConn interface {
+	// QueryArrow runs one query. The caller releases the reader, which stops the query, and checks its Err after the loop.
+	QueryArrow(ctx context.Context, query string, args ...any) (array.RecordReader, error)
+	// InsertArrow is one INSERT of all the batches, whose columns are matched to the table's by name, and returns
+	// the number of rows. The table is spelt as in SQL, and hints may follow it. The caller still owns the reader.
+	InsertArrow(ctx context.Context, table string, batches array.RecordReader) (int64, error)
+}
+
+var _ ArrowConn = (*conn)(nil)
+
+func (c *conn) QueryArrow(ctx context.Context, query string, args ...any) (array.RecordReader, error) {
+	s, err := c.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]driver.NamedValue, len(args))
+	for i, arg := range args {
+		values[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
+		if named, ok := arg.(sql.NamedArg); ok {
+			values[i].Name, values[i].Value = named.Name, named.Value
+		}
+		if err := c.CheckNamedValue(&values[i]); err != nil {
+			return nil, err
+		}
+	}
+	bound, err := bind(s.statements, values)
+	if err == nil && len(s.statements) > 1 {
+		err = sqlerr.New(sqlerr.Unsupported, "QueryArrow takes one statement, and the text has %d; run them one by one", len(s.statements))
+	}
+	if err != nil {
+		return nil, publicError(err, query)
+	}
+	out, err := c.run(ctx, s.statements[0], bound)
+	if err != nil {
+		return nil, publicError(err, query)
+	}
+	r := &recordReader{text: query, result: out.rows, schema: arrowbatch.Schema(nil)}
+	if r.references.Store(1); out.rows != nil {
+		r.schema = arrowbatch.Schema(out.rows.Fields())
+	}
+	return r, nil
+}
+
+// A recordReader implements [array.RecordReader].
+type recordReader struct {
+	references atomic.Int64
+	text       string
+	schema     *arrow.Schema
+	result     plan.Result // nil once it has ended
+	record     arrow.RecordBatch
+	err        error
+}
+
+func (r *recordReader) Schema() *arrow.Schema          { return r.schema }
+func (r *recordReader) RecordBatch() arrow.RecordBatch { return r.record }
+func (r *recordReader) Record() arrow.RecordBatch      { return r.record }
+func (r *recordReader) Err() error                     { return r.err }
+func (r *recordReader) Retain()                        { r.references.Add(1) }
+
+func (r *recordReader) Release() {
+	if r.references.Add(-1) == 0 {
+		r.dropRecord()
+		r.end()
+	}
+}
+
+func (r *recordReader) Next() bool {
+	if r.dropRecord(); r.result == nil {
+		return false
+	}
+	b, err := r.result.Next()
+	if err == nil {
+		r.record = arrowbatch.Record(r.schema, b)
+		return true
+	}
+	if r.end(); err != io.EOF { //nolint:errorlint // one that wraps it is a failure
+		r.err = publicError(err, r.text)
+	}
+	return false
+}
+
+func (r *recordReader) dropRecord() {
+	if r.record != nil {
+		r.record.Release()
+		r.record = nil
+	}
+}
+
+func (r *recordReader) end() {
+	if r.result != nil {
+		r.result.Close()
+		r.result = nil
+	}
+}
+
+func (c *conn) InsertArrow(ctx context.Context, table string, batches array.RecordReader) (int64, error) {
+	statement, err := c.insertOf(ctx, table, batches)
+	if err != nil {
+		return 0, publicError(err, "")
+	}
+	out, err := c.run(ctx, statement, arguments{})
+	if err != nil {
+		return 0, publicError(err, "")
+	}
+	return out.affected, nil
+}
+
+// insertOf returns INSERT INTO table (columns) SELECT * FROM the batches.
+func (c *conn) insertOf(ctx context.Context, table string, batches array.RecordReader) (statement handle.Statement, err error) {
+	if batches == nil || batches.Schema().NumFields() == 0 {
+		return statement, sqlerr.New(sqlerr.BadArguments, "InsertArrow needs a reader with at least one column")
+	}
+	source, err := arrowbatch.NewSource(batches)
+	if err != nil {
+		return statement, err
+	}
+	target, err := c.parseTable(table)
+	if err != nil {
+		return statement, err
+	}
+	// A write that was planned for an outdated table reads its rows again, which a stream cannot give. So look
+	// at the table now; if that fails, planning says why.
+	name := hudi.Name{Database: c.state.database, Table: target.Parts[len(target.Parts)-1]}
+	if len(target.Parts) > 1 {
+		name.Database = target.Parts[len(target.Parts)-2]
+	}
+	_, _ = c.connector.warehouse.Target(ctx, name, true)
+
+	from := &ast.TableFunction{Name: "read_arrow", Args: []ast.Argument{{Value: &ast.Batches{Source: source}}}}
+	insert := &ast.Insert{Table: target, Source: ast.SelectFrom(0, from)}
+	for _, column := range types.Names(source.Fields()) {
+		insert.Columns = append(insert.Columns, &ast.Name{Parts: []string{column}})
+	}
+	return handle.OfStatement(&ast.Parsed{Statement: insert}), nil
+}
+
+// parseTable reads a table's name with its hints, and refuses any other text.
+func (c *conn) parseTable(text string) (*ast.Table, error) {
+	const before, after = "INSERT INTO ", "\nVALUES (0)"
+	if s, err := c.prepare(before + text + after); err == nil && len(s.statements) == 1 {
+		parsed := handle.OpenStatement(s.statements[0])
+		insert, ok := parsed.Statement.(*ast.Insert)
+		if ok && int(insert.Source.Pos()) > len(before+text) && insert.Columns == nil && insert.Partition == nil && parsed.Ordinals+len(parsed.Names) == 0 {
+			return insert.Table, nil
+		}
+	}
+	return nil, sqlerr.New(sqlerr.Syntax, "%s is no table's name; write table or database.table, in backticks where SQL needs them", sqlerr.Excerpt(text))
+}

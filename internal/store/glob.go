@@ -1,0 +1,53 @@
+package store
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Glob returns the files that match a pattern, in order of name. Its parts are those of [path.Match], or ** for
+// any number of folders. Wildcards pass over names that begin with a dot or an underscore, as Spark's readers do.
+func Glob(ctx context.Context, s Store, pattern string) ([]string, error) {
+	parts := strings.Split(pattern, "/")
+	first := slices.IndexFunc(parts, func(part string) bool { return strings.ContainsAny(part, "*?[") })
+	if first < 0 {
+		return nil, nil
+	}
+	return GlobIn(ctx, s, strings.Join(parts[:first], "/")+"/", parts[first:]...)
+}
+
+// GlobIn is [Glob] for the parts of a pattern that follow a folder's name.
+func GlobIn(ctx context.Context, s Store, folder string, parts ...string) (names []string, err error) {
+	if parts[len(parts)-1] == "**" {
+		parts = append(slices.Clip(parts), "*")
+	}
+	err = walk(ctx, s, path.Clean(folder), parts, &names)
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+func walk(ctx context.Context, s Store, folder string, parts []string, names *[]string) error {
+	part, rest := parts[0], parts[1:]
+	if part == "**" {
+		if err := walk(ctx, s, folder, rest, names); err != nil {
+			return err
+		}
+		part, rest = "*", parts
+	}
+	entries, err := ListIfAny(ctx, s, folder)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		entry := entries[i]
+		matches, _ := path.Match(part, entry.Name) // a malformed pattern can still be a name
+		hidden := strings.ContainsAny(entry.Name[:1], "._") && part[0] != entry.Name[0]
+		switch {
+		case entry.Name != part && (!matches || hidden):
+		case entry.Folder && len(rest) > 0:
+			err = walk(ctx, s, path.Join(folder, entry.Name), rest, names)
+		case !entry.Folder && len(rest) == 0:
+			*names = append(*names, path.Join(folder, entry.Name))
+		}
+	}
+	return err
+}

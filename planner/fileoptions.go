@@ -1,0 +1,179 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/calendar"
+	"github.com/hudisql/hudisql/internal/exchange"
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/sqlparse"
+)
+
+// The options that each reader, and COPY, takes.
+var (
+	importOptions = map[exchange.Format][]string{
+		exchange.Parquet: {"union_by_name"},
+		exchange.JSON:    {"encoding", "types", "date_order", "dateformat", "union_by_name"},
+		exchange.CSV: {
+			"delim", "header", "skip", "encoding", "null", "types", "names", "quote", "escape", "trim", "footer", "empty_rows",
+			"all_varchar", "decimal_separator", "date_order", "dateformat", "union_by_name",
+		},
+	}
+	exportOptions = []string{"format", "compression", "header", "delim", "null"}
+
+	optionAliases = map[string]string{
+		"delimiter": "delim", "sep": "delim", "nullstr": "null", "dtypes": "types", "column_types": "types",
+		"column_names": "names", "timestampformat": "dateformat", "codec": "compression",
+	}
+)
+
+// A fileOption sets one of the options from a value's texts, of which there is at least one.
+type fileOption struct {
+	takes string // for messages
+	set   func(o *exchange.Options, texts []string) (ok bool)
+}
+
+func oneText(takes string, set func(o *exchange.Options, text string) bool) fileOption {
+	return fileOption{takes, func(o *exchange.Options, texts []string) bool { return len(texts) == 1 && set(o, texts[0]) }}
+}
+
+func flagOption(set func(o *exchange.Options, on bool)) fileOption {
+	return oneText("true or false", func(o *exchange.Options, text string) bool {
+		on, err := strconv.ParseBool(text)
+		set(o, on)
+		return err == nil
+	})
+}
+
+func characterOption(field func(*exchange.Options) *byte) fileOption {
+	return oneText("one ASCII character", func(o *exchange.Options, text string) bool {
+		if text == `\t` {
+			text = "\t"
+		}
+		if len(text) != 1 || strings.ContainsAny(text, "\x00\r\n") {
+			return false
+		}
+		*field(o) = text[0]
+		return text[0] < 0x80
+	})
+}
+
+func choiceOption(set func(o *exchange.Options, choice string), choices ...string) fileOption {
+	return oneText("one of '"+strings.Join(choices, "', '")+"'", func(o *exchange.Options, text string) bool {
+		known := slices.Contains(choices, strings.ToLower(text))
+		if known {
+			set(o, strings.ToLower(text))
+		}
+		return known
+	})
+}
+
+var knownFileOptions = map[string]fileOption{
+	"delim":         characterOption(func(o *exchange.Options) *byte { return &o.Delimiter }),
+	"quote":         characterOption(func(o *exchange.Options) *byte { return &o.Quote }),
+	"escape":        characterOption(func(o *exchange.Options) *byte { return &o.Escape }),
+	"header":        flagOption(func(o *exchange.Options, on bool) { o.Header = &on }),
+	"footer":        flagOption(func(o *exchange.Options, on bool) { o.Footer = &on }),
+	"empty_rows":    flagOption(func(o *exchange.Options, on bool) { o.EmptyRows = &on }),
+	"trim":          flagOption(func(o *exchange.Options, on bool) { o.Trim = &on }),
+	"all_varchar":   flagOption(func(o *exchange.Options, on bool) { o.AllText = on }),
+	"union_by_name": choiceOption(func(*exchange.Options, string) {}, "true"), // as files always are joined
+
+	"format":            choiceOption(func(o *exchange.Options, s string) { o.Format = exchange.Format(s) }, "parquet", "csv", "json", "arrow"),
+	"compression":       choiceOption(func(o *exchange.Options, s string) { o.Compression = s }, "none", "uncompressed", "gzip", "snappy", "zstd"),
+	"date_order":        choiceOption(func(o *exchange.Options, s string) { o.DateOrder = s }, "dmy", "mdy"),
+	"decimal_separator": choiceOption(func(o *exchange.Options, s string) { o.DecimalMark = s[0] }, ".", ","),
+
+	"null":     {"a text or an array of them", func(o *exchange.Options, texts []string) bool { o.Nulls = texts; return true }},
+	"encoding": oneText("a name such as 'windows-1252'", func(o *exchange.Options, text string) bool { o.Encoding = text; return true }),
+	"names": {"names, as in 'id, city'", func(o *exchange.Options, texts []string) bool {
+		if o.Names = texts; len(texts) == 1 {
+			o.Names = strings.Split(texts[0], ",")
+		}
+		return true
+	}},
+	"skip": oneText("a number of lines", func(o *exchange.Options, text string) bool {
+		lines, err := strconv.Atoi(text)
+		o.Skip = &lines
+		return err == nil && lines >= 0
+	}),
+	"dateformat": oneText("a pattern such as 'dd/MM/yy' or '%d/%m/%y'", func(o *exchange.Options, text string) bool {
+		pattern, err := calendar.Compile(text)
+		o.DateFormats = append(o.DateFormats, pattern)
+		return err == nil
+	}),
+	"types": oneText("names with types, as in 'zip STRING, `unit price` DECIMAL(10,2)'", func(o *exchange.Options, text string) bool {
+		o.Types = parseColumns(text)
+		return o.Types != nil
+	}),
+}
+
+// parseColumns reads what CREATE TABLE takes between its parentheses, or returns nil.
+func parseColumns(text string) []types.Field {
+	statements, err := sqlparse.Parse("CREATE TABLE t (" + text + "\n)")
+	if err != nil || len(statements) != 1 {
+		return nil
+	}
+	return handle.OpenStatement(statements[0]).Statement.(*ast.CreateTable).Columns
+}
+
+// fileOptions applies the arguments of a reader or of COPY.
+func (p *planner) fileOptions(o *exchange.Options, owner string, allowed []string, args []ast.Argument) error {
+	for _, arg := range args {
+		arg = withName(arg)
+		name, at := cmp.Or(optionAliases[arg.Name], arg.Name), arg.Value.Pos()
+		if name == "" {
+			return sqlerr.At(at, sqlerr.BadValue, "%s takes its options by name, as in option => value; give several files as one pattern or an array", owner)
+		}
+		if !slices.Contains(allowed, name) {
+			return sqlerr.At(at, sqlerr.BadValue, "%s has no option %s%s", owner, sqlerr.Excerpt(name), sqlerr.Suggest(name, allowed, "it takes "+strings.Join(allowed, ", ")))
+		}
+		texts, err := p.fileOptionValue(arg.Value)
+		if err != nil {
+			return err
+		}
+		if option := knownFileOptions[name]; !option.set(o, texts) {
+			return sqlerr.At(at, sqlerr.BadValue, "%s takes %s, not %s", arg.Name, option.takes, sqlerr.Excerpt(strings.Join(texts, ", ")))
+		}
+	}
+	return nil
+}
+
+// withName reads name = value, which the parser takes for a comparison, as name => value.
+func withName(arg ast.Argument) ast.Argument {
+	if call, ok := arg.Value.(*ast.Call); ok && arg.Name == "" && call.Name == "=" {
+		if name, ok := call.Args[0].(*ast.Name); ok {
+			return ast.Argument{Name: strings.ToLower(strings.Join(name.Parts, ".")), Value: call.Args[1]}
+		}
+		if literal, ok := call.Args[0].(*ast.Literal); ok && literal.Type == types.Null {
+			return ast.Argument{Name: "null", Value: call.Args[1]}
+		}
+	}
+	return arg
+}
+
+// fileOptionValue returns a constant as text, or an array's elements.
+func (p *planner) fileOptionValue(node ast.Expr) (texts []string, err error) {
+	value, err := p.constant(node, nil)
+	if err != nil {
+		return nil, err
+	}
+	start, end := 0, 1
+	if value.Type.Kind == types.KindArray && !value.IsNull(0) {
+		start, end, value = value.Spans[0].Start, value.Spans[0].End, value.Children[0]
+	}
+	for i := start; i < end && !value.IsNull(i); i++ {
+		texts = append(texts, string(value.Format(nil, i, time.UTC)))
+	}
+	if len(texts) < max(end-start, 1) {
+		return nil, sqlerr.At(node.Pos(), sqlerr.BadValue, "a path or an option cannot be NULL or an empty array")
+	}
+	return texts, nil
+}

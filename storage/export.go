@@ -1,0 +1,163 @@
+package storage
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/hudisql/hudisql/internal/arrowbatch"
+	"github.com/hudisql/hudisql/internal/exchange"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/csvfile"
+	"github.com/hudisql/hudisql/storage/internal/jsonfile"
+	"github.com/hudisql/hudisql/storage/internal/parquet"
+)
+
+var formatsByExtension = map[string]exchange.Format{
+	".parquet": exchange.Parquet, ".csv": exchange.CSV, ".tsv": exchange.CSV,
+	".json": exchange.JSON, ".jsonl": exchange.JSON, ".ndjson": exchange.JSON,
+	".arrow": exchange.Arrow, ".feather": exchange.Arrow, ".ipc": exchange.Arrow, ".arrows": exchange.Arrow,
+}
+
+// An encoder writes rows in one format. Close ends them, and leaves what it writes to open.
+type encoder interface {
+	Write(b *vector.Batch) error
+	Close() error
+}
+
+// An export implements [exchange.Sink].
+type export struct {
+	name     string
+	file     store.Writer
+	buffered *bufio.Writer
+	zipped   *gzip.Writer // nil unless the whole file is compressed
+	encoder  encoder
+}
+
+func (w *warehouse) Export(ctx context.Context, location string, fields []types.Field, options exchange.Options) (exchange.Sink, error) {
+	plain, zipped := strings.CutSuffix(strings.ToLower(location), ".gz")
+	extension := path.Ext(plain)
+	if err := cmp.Or(settleFormat(&options, extension, zipped), checkExported(fields, options.Format)); err != nil {
+		return nil, err
+	}
+	p, err := w.resolveFile(location)
+	if err != nil {
+		return nil, err
+	}
+	p.folder = store.RealName(p.store, p.folder)
+	if err := checkOutsideTables(ctx, p); err != nil {
+		return nil, err
+	}
+	e := &export{name: p.folder}
+	if e.file, err = store.Overwrite(ctx, p.store, e.name); err != nil {
+		return nil, writeError(e.name, err)
+	}
+	e.buffered = bufio.NewWriterSize(e.file, 256<<10)
+	var to io.Writer = e.buffered
+	if options.Compression == "gzip" && options.Format != exchange.Parquet {
+		e.zipped = gzip.NewWriter(to)
+		to = e.zipped
+	}
+	if e.encoder, err = newEncoder(to, fields, &options, extension); err != nil {
+		e.Abort()
+		return nil, writeError(e.name, err)
+	}
+	return e, nil
+}
+
+// settleFormat fills in what the file's name says, and refuses options that its format has no use for.
+func settleFormat(o *exchange.Options, extension string, zipped bool) error {
+	if o.Format = cmp.Or(o.Format, formatsByExtension[extension]); zipped {
+		o.Compression = cmp.Or(o.Compression, "gzip")
+	}
+	switch {
+	case o.Format == "":
+		return sqlerr.New(sqlerr.BadValue, "the file's name tells no format; end it with .parquet, .csv, .jsonl or .arrow, or add (FORMAT csv)")
+	case o.Format != exchange.CSV && (o.Header != nil || o.Delimiter != 0 || o.Nulls != nil):
+		return sqlerr.New(sqlerr.BadValue, "HEADER, DELIMITER and NULL are options of CSV, and this file is %s; leave them out", o.Format)
+	case o.Format != exchange.Parquet && (o.Compression == "snappy" || o.Compression == "zstd"):
+		return unsupported("COMPRESSION %s is supported only for Parquet; use gzip", o.Compression)
+	case extension == ".tsv" && o.Format == exchange.CSV:
+		o.Delimiter = cmp.Or(o.Delimiter, '\t')
+	}
+	return nil
+}
+
+// checkExported refuses columns that could not be read back.
+func checkExported(fields []types.Field, format exchange.Format) error {
+	for i, field := range fields {
+		if format != exchange.CSV && slices.Contains(types.Names(fields[:i]), field.Name) {
+			return sqlerr.New(sqlerr.DuplicateColumn, "two columns are named %q; give one another name with AS", field.Name)
+		}
+		if format == exchange.Parquet && field.Type.IsInterval() {
+			return unsupported("%q is an interval, which is not supported in Parquet; CAST it to a number or a string", field.Name)
+		}
+		if err := checkExported(field.Type.Fields, format); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkOutsideTables keeps a file from among a table's or the warehouse's own, where it could destroy or pass for one.
+func checkOutsideTables(ctx context.Context, file place) error {
+	for name := file.folder; name != path.Dir(name); name = path.Dir(name) {
+		base := path.Base(name)
+		inside, err := place{file.store, path.Dir(name)}.isTable(ctx)
+		if inside || strings.EqualFold(base, metaFolder) || strings.EqualFold(base, path.Dir(catalogLock)) {
+			return sqlerr.New(sqlerr.Forbidden, "%s lies among the files of a table or of a warehouse's catalog; COPY to another folder", file.folder)
+		}
+		// The walk leaves a confined warehouse in the end.
+		if err != nil && sqlerr.CodeOf(err) != sqlerr.Forbidden && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
+}
+
+func newEncoder(to io.Writer, fields []types.Field, options *exchange.Options, extension string) (encoder, error) {
+	switch options.Format {
+	case exchange.CSV:
+		return csvfile.NewWriter(to, fields, options)
+	case exchange.JSON:
+		return jsonfile.NewWriter(to, fields), nil
+	case exchange.Arrow:
+		return arrowbatch.NewWriter(to, fields, extension == ".arrows")
+	}
+	w, err := parquet.NewWriter(to, types.Struct(fields).Nullable().Fields, cmp.Or(options.Compression, "snappy"))
+	return parquetEncoder{w}, err
+}
+
+type parquetEncoder struct{ *parquet.Writer }
+
+func (e parquetEncoder) Close() error {
+	_, err := e.Writer.Close()
+	return err
+}
+
+func (e *export) Write(b *vector.Batch) error { return writeError(e.name, e.encoder.Write(b)) }
+
+func (e *export) Abort() { e.file.Abort() }
+
+func (e *export) Commit() error {
+	err := e.encoder.Close()
+	if e.zipped != nil {
+		err = cmp.Or(err, e.zipped.Close())
+	}
+	if err = cmp.Or(err, e.buffered.Flush()); err != nil {
+		e.Abort()
+		return writeError(e.name, err)
+	}
+	return writeError(e.name, e.file.Commit())
+}

@@ -1,0 +1,106 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/hudisql/hudisql/internal/exchange"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/csvfile"
+	"github.com/hudisql/hudisql/storage/internal/jsonfile"
+	"github.com/hudisql/hudisql/storage/internal/textfile"
+)
+
+// A looseFile is a file that belongs to no table. It implements [textfile.Input].
+type looseFile struct {
+	store store.Store
+	name  string
+}
+
+func (f looseFile) Name() string { return f.name }
+
+func (f looseFile) Open(ctx context.Context) (store.File, error) { return f.store.Open(ctx, f.name) }
+
+func (f looseFile) Explain(err error) error {
+	if code := sqlerr.CodeOf(err); code == sqlerr.Corrupt || errors.Is(err, io.ErrUnexpectedEOF) {
+		return sqlerr.New(sqlerr.Corrupt, "%s is corrupt, cut short or of another format: %w; check the file, and that this is the function for it", f.name, err)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		return noSuchFile(f.name)
+	}
+	return storeError(f.name, err)
+}
+
+func noSuchFile(pattern string) error {
+	return sqlerr.New(sqlerr.MissingFile, "no file matches %s (%w); check the path, which starts at the working directory if it is relative", pattern, fs.ErrNotExist)
+}
+
+// resolveFile is resolve for a location that starts at the working directory.
+func (w *warehouse) resolveFile(location string) (_ place, err error) {
+	if !store.IsAbsolute(location) {
+		if location, err = filepath.Abs(location); err != nil {
+			return place{}, storeError("the working directory", err)
+		}
+	}
+	return w.resolve(location)
+}
+
+// findFiles returns the file of a name, the files below a folder, or those that match a pattern.
+func (w *warehouse) findFiles(ctx context.Context, pattern string) (files []looseFile, err error) {
+	if pattern == "" {
+		return nil, noSuchFile("the empty path")
+	}
+	p, err := w.resolveFile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	file, openErr := p.store.Open(ctx, p.folder)
+	if openErr == nil {
+		file.Close()
+		return []looseFile{{p.store, p.folder}}, nil
+	}
+	if isTable, err := p.isTable(ctx); err != nil {
+		return nil, err
+	} else if isTable {
+		return nil, sqlerr.New(sqlerr.BadValue, "%s is a Hudi table, whose files also hold old rows; write FROM '%[1]s' to read it", p.folder)
+	}
+	names, err := store.GlobIn(ctx, p.store, p.folder, "**")
+	if len(names) == 0 && err == nil {
+		names, err = store.Glob(ctx, p.store, p.folder)
+	}
+	if err != nil {
+		return nil, storeError(p.folder, err)
+	}
+	if len(names) == 0 {
+		return nil, looseFile{p.store, p.folder}.Explain(openErr)
+	}
+	for _, name := range names {
+		files = append(files, looseFile{p.store, name})
+	}
+	return files, nil
+}
+
+func (w *warehouse) Import(ctx context.Context, patterns []string, options exchange.Options) (exchange.Source, error) {
+	var inputs []textfile.Input
+	for _, pattern := range patterns {
+		files, err := w.findFiles(ctx, pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			inputs = append(inputs, file)
+		}
+	}
+	label := fmt.Sprintf("%s files=%d", options.Format, len(inputs))
+	switch options.Format {
+	case exchange.CSV:
+		return csvfile.Survey(ctx, label, inputs, &options)
+	case exchange.JSON:
+		return jsonfile.Survey(ctx, label, inputs, &options)
+	}
+	return surveyParquet(ctx, label, inputs)
+}

@@ -1,0 +1,192 @@
+package storage
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/exchange"
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/parquet"
+	"github.com/hudisql/hudisql/storage/internal/textfile"
+)
+
+// partRows is the most rows of a Parquet file that one worker takes at a time.
+const partRows = 64 * vector.BatchRows
+
+// A parquetImport is Parquet files as one source, with the columns of them all.
+type parquetImport struct {
+	label  string
+	fields []types.Field
+	parts  []parquetPart
+	rows   int64
+}
+
+// A parquetPart is a range of rows within one row group.
+type parquetPart struct {
+	input            textfile.Input
+	first, end, rows int64 // the last is the whole file's
+}
+
+func surveyParquet(ctx context.Context, label string, inputs []textfile.Input) (exchange.Source, error) {
+	s := &parquetImport{label: label}
+	for _, input := range inputs {
+		src, err := input.Open(ctx)
+		if err != nil {
+			return nil, input.Explain(err)
+		}
+		file, err := parquet.Open(ctx, src)
+		if src.Close(); err == nil {
+			s.fields, err = joinFields("", s.fields, file.Fields)
+		}
+		if err != nil {
+			return nil, input.Explain(err)
+		}
+		for group, end := range file.Bounds[1:] {
+			for first := file.Bounds[group]; first < end; first += partRows {
+				s.parts = append(s.parts, parquetPart{input, first, min(first+partRows, end), file.Rows()})
+			}
+		}
+		s.rows += file.Rows()
+	}
+	return s, nil
+}
+
+// joinFields matches a file's fields to the earlier files' by name, and adds the rest.
+func joinFields(prefix string, earlier, own []types.Field) (joined []types.Field, err error) {
+	joined = slices.Clone(earlier)
+	for i, field := range own {
+		if slices.ContainsFunc(own[:i], func(f types.Field) bool { return f.Name == field.Name }) {
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, "it has two columns named %q; write it again with one renamed", prefix+field.Name)
+		}
+		at := types.Find(earlier, field.Name)
+		if at < 0 || types.Find(own, earlier[at].Name) != i {
+			joined = append(joined, field)
+		} else if joined[at].Type, err = joinTypes(prefix+field.Name, earlier[at].Type, field.Type); err != nil {
+			return nil, err
+		}
+	}
+	return joined, nil
+}
+
+// joinTypes returns the type that holds every value of both exactly.
+func joinTypes(name string, a, b *types.Type) (_ *types.Type, err error) {
+	isExact := func(t *types.Type) bool { return t.IsNumeric() && !t.IsFloat() }
+	switch {
+	case a.Equal(b):
+		return a, nil
+	case a.Kind == types.KindStruct && b.Kind == types.KindStruct:
+		fields, err := joinFields(name+".", a.Fields, b.Fields)
+		return types.Struct(fields), err
+	case a.IsNested() && a.Kind == b.Kind:
+		joined := &types.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields)}
+		for i := 0; i < len(a.Fields) && err == nil; i++ {
+			joined.Fields[i].Type, err = joinTypes(name, a.Fields[i].Type, b.Fields[i].Type)
+		}
+		return joined, err
+	case a.IsFloat() && b.IsFloat(), isExact(a) && isExact(b):
+		if common := expr.Common(a, b); common.Scale == max(a.Scale, b.Scale) {
+			return common, nil
+		}
+	}
+	return nil, sqlerr.New(sqlerr.TypeMismatch, "column %q is %s here and %s in an earlier file; read them apart, and CAST it", name, b, a)
+}
+
+func (s *parquetImport) Fields() []types.Field { return s.fields }
+func (s *parquetImport) EstimatedRows() int64  { return s.rows }
+func (s *parquetImport) String() string        { return s.label }
+
+func (s *parquetImport) Scan(columns []int, workers int) exchange.Scan {
+	scan := &parquetScan{parts: s.parts, workers: make([]parquetWorker, workers)}
+	for _, at := range columns {
+		scan.columns = append(scan.columns, hudi.Column{Field: s.fields[at]})
+	}
+	return scan
+}
+
+type parquetScan struct {
+	parts   []parquetPart
+	columns []hudi.Column
+	workers []parquetWorker
+}
+
+// A parquetWorker keeps its last file open, since its next part most often lies further on in it.
+type parquetWorker struct {
+	input  textfile.Input
+	src    store.File
+	reader *parquetReader
+}
+
+func (s *parquetScan) Next(context.Context) (exchange.Part, error) {
+	if len(s.parts) == 0 {
+		return nil, nil
+	}
+	part := s.parts[0]
+	s.parts = s.parts[1:]
+	return func(ctx context.Context, worker int, emit func(*vector.Batch) error) (err error) {
+		w := &s.workers[worker]
+		if err := w.open(ctx, part, s.columns); err != nil {
+			return part.input.Explain(err)
+		}
+		b := &vector.Batch{Columns: make([]*vector.Vector, len(s.columns))}
+		for first := part.first; first < part.end && err == nil; first += vector.BatchRows {
+			b.Len = int(min(part.end-first, vector.BatchRows))
+			for i := range b.Columns {
+				if b.Columns[i], err = w.reader.read(ctx, i, first, b.Len); err != nil {
+					return part.input.Explain(err)
+				}
+			}
+			if err = ctx.Err(); err == nil {
+				err = emit(b)
+			}
+		}
+		return err
+	}, nil
+}
+
+func (s *parquetScan) Close() {
+	for i := range s.workers {
+		s.workers[i].close()
+	}
+}
+
+func (w *parquetWorker) open(ctx context.Context, part parquetPart, columns []hudi.Column) error {
+	if w.input == part.input {
+		return nil
+	}
+	w.close()
+	src, err := part.input.Open(ctx)
+	if err != nil {
+		return err
+	}
+	// Each worker opens the file for itself, and only the one with its first rows counts it.
+	if w.src = store.MeteredAgain(ctx, src); part.first == 0 {
+		w.src = store.Metered(ctx, src)
+	}
+	file, err := parquet.Open(ctx, w.src)
+	if err != nil {
+		return err
+	}
+	if file.Rows() != part.rows {
+		return sqlerr.New(sqlerr.WrongState, "it changed while it was read; run the statement again")
+	}
+	p, err := project(nil, nil, file.Fields, columns)
+	if err == nil {
+		w.input, w.reader = part.input, newParquetReader(file, p)
+	}
+	return err
+}
+
+func (w *parquetWorker) close() {
+	if w.reader != nil {
+		w.reader.Close()
+	}
+	if w.src != nil {
+		w.src.Close()
+	}
+	*w = parquetWorker{}
+}
