@@ -118,6 +118,7 @@ func (c *conn) session(args arguments) *plan.Session {
 		Warehouse: c.connector.warehouse, Database: s.database, ReadOnly: s.readOnly, Threads: s.threads, Zone: s.zone,
 		Memory: c.connector.memory, TempDir: s.tempDir, Options: s.options, Queues: &c.connector.queues,
 		LastPosition: cmp.Or(s.lastPosition, shared), Arguments: args.positional, NamedArguments: args.named,
+		Optimize: s.optimizer, BatchRows: s.batchRows,
 	}
 	if c.tx != nil {
 		session.Warehouse, session.ReadOnly = c.tx.Transaction, s.readOnly || c.tx.readOnly
