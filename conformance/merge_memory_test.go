@@ -156,6 +156,22 @@ func TestSpilledMergeEndsCleanly(t *testing.T) {
 	}
 }
 
+// The small logs of a slice are held in memory only up to a total, and the others are opened again.
+func TestManySmallLogsOfWideRows(t *testing.T) {
+	t.Parallel()
+	db := open(t, t.TempDir())
+	run(t, db, "CREATE TABLE t (id INT, v STRING) TBLPROPERTIES (primaryKey='id', type='mor', hoodie.compact.inline=false)")
+	want := make([]string, 20)
+	for i := range 26 {
+		v := strings.Repeat(string(rune('a'+i)), 240<<10)
+		run(t, db, fmt.Sprintf("INSERT INTO t VALUES (%d, '%s')", i%20, v))
+		want[i%20] = fmt.Sprint(i%20, "|", v)
+	}
+	if got := lines(t, db, "SELECT * FROM t"); !slices.Equal(sorted(got), sorted(want)) {
+		t.Errorf("got %.10q, want %.10q", sorted(got), sorted(want))
+	}
+}
+
 func TestCorpusUnderTinyLimit(t *testing.T) {
 	var differences []difference
 	readJSON(t, filepath.Join("testdata", "known-differences.json"), &differences)

@@ -25,6 +25,7 @@ func (r *run) readWhole(ctx context.Context, table hudi.Table, schema []types.Fi
 	return r.newMerger(r.threads).readWhole(ctx, table, schema, slice, start, emit)
 }
 
+// readWhole is that within the memory that the merger shares.
 func (g *merger) readWhole(ctx context.Context, table hudi.Table, schema []types.Field, slice *hudi.Slice, start func(rows int64) error, emit emitter) error {
 	reading := newReading(wholeRows(table, schema, slice))
 	if reading.stored[hudi.RecordKeyAt] = reading.rule.key; !table.Config().MetaFields && len(reading.rule.key.Parts) == 0 {

@@ -1,0 +1,45 @@
+package parquet
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/parquet"
+
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+func TestStatisticsSpanRowGroups(t *testing.T) {
+	fields := []types.Field{{Name: "unique", Type: types.BigInt}, {Name: "few", Type: types.BigInt}}
+	var out bytes.Buffer
+	w, err := newWriter(&out, fields, parquet.WithDictionaryDefault(true))
+	for group := int64(0); group < 3 && err == nil; group++ {
+		b := vector.NewBatch(fields)
+		for i := range int64(1000) {
+			b.Columns[0].AppendInt(1000*group + i - 5)
+			b.Columns[1].AppendInt(i % 7)
+		}
+		b.Columns[1].SetNull(0)
+		b.Len, w.groupRows = 1000, rowGroupRows
+		err = w.Write(b)
+	}
+	if err == nil {
+		_, err = w.Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := Open(t.Context(), store.Bytes(out.Bytes()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The writer gives up a dictionary that saves nothing, which leaves the distinct count unknown.
+	for column, want := range [][4]int64{{-5, 2994, 0, 0}, {0, 6, 3, 7}} {
+		got := [4]int64{f.Bound(column, -1).Ints[0], f.Bound(column, 1).Ints[0], f.Nulls(column), f.Distinct(t.Context(), column)}
+		if got != want {
+			t.Errorf("%s: least, greatest, NULLs and distinct are %v, want %v", fields[column].Name, got, want)
+		}
+	}
+}
