@@ -60,7 +60,7 @@ func (f *file) eachRow(c *textfile.Chunk, visit func(cells []cell) error) error 
 		}
 		if len(p.cells) < f.named || len(p.cells) > width && !f.isBlank(p.cells[width:]) {
 			return p.place(p.cells[0].offset).Errorf(sqlerr.BadValue,
-				"it has %d columns where the table has %d; put a value that holds %q in quotes, or set delim, skip, or footer => true to drop a last line", len(p.cells), f.named, f.delimiter)
+				"its number of columns is %d, and the table's %d; put a value that holds %q in quotes, or set delim, skip, or footer => true to drop a last line", len(p.cells), f.named, f.delimiter)
 		}
 		for len(p.cells) < width {
 			p.cells = append(p.cells, cell{offset: p.end})

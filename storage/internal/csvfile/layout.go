@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/exchange"
@@ -90,6 +89,7 @@ func (l *layout) settle(s *sample, o *exchange.Options) (err error) {
 	if len(o.Names) > len(top.cells) {
 		return top.start.Errorf(sqlerr.BadValue, "it has %d columns, and names gives %d; check names and delim", len(top.cells), len(o.Names))
 	}
+	uses := map[string]int{}
 	for i, c := range top.cells {
 		name := ""
 		if i < len(o.Names) {
@@ -97,7 +97,7 @@ func (l *layout) settle(s *sample, o *exchange.Options) (err error) {
 		} else if header {
 			name = strings.Clone(c.trimmed())
 		}
-		l.addName(cmp.Or(name, fmt.Sprintf("column%d", i)))
+		l.names = append(l.names, numbered(cmp.Or(name, fmt.Sprintf("column%d", i)), uses))
 	}
 	l.dialect, l.quotesAll = s.dialect, s.quotesAll()
 	// With one column, an empty line is the only way to write NULL.
@@ -105,13 +105,13 @@ func (l *layout) settle(s *sample, o *exchange.Options) (err error) {
 	return nil
 }
 
-// addName numbers a name that is taken.
-func (l *layout) addName(name string) {
-	unique := name
-	for n := 1; slices.ContainsFunc(l.names, func(taken string) bool { return strings.EqualFold(taken, unique) }); n++ {
-		unique = fmt.Sprintf("%s_%d", name, n+max(0, len(l.names)-100)) // in a very wide file, go straight past the taken numbers
+// numbered returns a name, with a number after it if it is in use.
+func numbered(name string, uses map[string]int) string {
+	key := strings.ToLower(name)
+	if uses[key]++; uses[key] == 1 {
+		return name
 	}
-	l.names = append(l.names, unique)
+	return numbered(fmt.Sprintf("%s_%d", name, uses[key]-1), uses)
 }
 
 func orDefault(given *bool, otherwise bool) bool {

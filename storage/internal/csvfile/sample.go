@@ -171,16 +171,26 @@ func (s *sample) hasHeader() (bool, error) {
 	case typed > 0:
 		return false, s.refuseLaterHeader("set skip => %d if the table begins there, or else header => false", 1)
 	case captions == 0:
-		return true, s.refuseLaterHeader("if so, set skip => %d, header => false and names, or else header => true", 0)
+		return true, s.refuseLaterHeader(headerOfTwoRows, 0)
+	case len(s.rows) > 2 && len(s.rows[1].cells) > 2:
+		// Units stand only above numbers, and leave the other columns empty.
+		if _, units := s.compare(1); units == s.rows[1].filled() {
+			return true, s.rows[1].start.Errorf(sqlerr.BadValue, looksLikeHeader+headerOfTwoRows, s.rows[1].start.Line())
+		}
 	}
 	return true, nil
 }
+
+const (
+	looksLikeHeader = "it looks like a header or a row of units; "
+	headerOfTwoRows = "if so, set skip => %d, header => false and names, or else header => true"
+)
 
 // refuseLaterHeader fails if one of the next rows has captions for several columns: units, or the header below other details.
 func (s *sample) refuseLaterHeader(advice string, keep int) error {
 	for at := 1; at < min(len(s.rows), 10); at++ {
 		if typed, captions := s.compare(at); typed == 0 && (captions > 1 || captions == 1 && s.rows[at].afterBlank) {
-			return s.rows[at].start.Errorf(sqlerr.BadValue, "it looks like a header or a row of units; "+advice, s.rows[at].start.Line()-keep)
+			return s.rows[at].start.Errorf(sqlerr.BadValue, looksLikeHeader+advice, s.rows[at].start.Line()-keep)
 		}
 	}
 	return nil
