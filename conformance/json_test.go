@@ -31,7 +31,7 @@ func TestJSONAsPeopleSaveIt(t *testing.T) {
 func TestJSONValues(t *testing.T) {
 	db := open(t, ":memory:")
 	for _, c := range [][3]string{
-		{`{"a":12345678901234567890,"b":1e3,"c":"NaN","d":null}{"c":0.5}`, "", "a DECIMAL, b DOUBLE, c DOUBLE, d STRING\n12345678901234567890|1000|NaN|NULL\nNULL|NULL|0.5|NULL"},
+		{`{"a":12345678901234567890,"b":1e3,"c":"NaN","d":null}{"b":NaN,"c":0.5}`, "", "a DECIMAL, b DOUBLE, c DOUBLE, d STRING\n12345678901234567890|1000|NaN|NULL\nNULL|NaN|0.5|NULL"},
 		{`{"a":1,"b":[1]}{"a":"x","b":{"c": 2}}`, "", "a STRING, b STRING\n1|[1]\nx|{\"c\":2}"},
 		{`{"a":"12","b":"true","c":{}}`, "", "a STRING, b STRING, c MAP\n12|true|{}"},
 		{`{"a":"12","b":{"1":2},"c":{"X":1,"y":2}}`, ", types => 'a INT, b MAP<INT, DOUBLE>, c STRUCT<x: STRING>'", "a INT, b MAP, c STRUCT\n12|{\"1\":2}|{\"x\":\"1\"}"},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hudisql/hudisql/exec"
 	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
@@ -147,6 +148,7 @@ func (c *conn) run(ctx context.Context, statement handle.Statement, args argumen
 	case *ast.Transaction:
 		return out, sqlerr.At(s.Pos(), sqlerr.Unsupported, "%s is refused as SQL, since a pool would scatter the transaction over its connections; use sql.DB.BeginTx", strings.ToUpper(s.Verb))
 	}
+	ctx = exchange.ForStatement(ctx)
 	planned, err := planner.Plan(ctx, statement, handle.OfSession(c.session(args)))
 	if err != nil {
 		return out, err

@@ -18,7 +18,7 @@ var importFormats = map[string]exchange.Format{
 
 // importFiles plans read_parquet, read_csv or read_json.
 func (p *planner) importFiles(f *ast.TableFunction) (plan.Node, error) {
-	source, err := p.importSource(f)
+	source, err := exchange.Once(p.ctx, [2]any{p.session, f}, func() (exchange.Source, error) { return p.importSource(f) })
 	if err != nil {
 		return nil, sqlerr.Place(f.Pos(), err)
 	}

@@ -2,7 +2,6 @@ package jsonfile
 
 import (
 	"cmp"
-	"encoding/json"
 
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
@@ -104,7 +103,7 @@ func (c *Column) AppendText(v *vector.Vector, text string) bool {
 		return c.spelling.Append(v, text)
 	}
 	raw := []byte(cmp.Or(text, "null"))
-	return json.Valid(raw) && c.append(v, &cursor{text: raw}, &textfile.Chunk{Text: raw}) == nil
+	return isValid(raw) && c.append(v, &cursor{text: raw}, &textfile.Chunk{Text: raw}) == nil
 }
 
 // append adds the value that comes next.

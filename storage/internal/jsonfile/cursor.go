@@ -1,7 +1,7 @@
 // Package jsonfile reads and writes files of JSON objects: one a line, one after another, or in an array.
 //
-// encoding/json checks each object and undoes escapes. The walk over a checked object is our own,
-// since it keeps the order of keys and every digit, and allocates nothing. To follow a read, begin at file.go.
+// Each object is checked and then walked, by code of our own, which keeps the order of keys and
+// every digit, and allocates nothing. encoding/json undoes escapes. To follow a read, begin at file.go.
 package jsonfile
 
 import (
@@ -13,15 +13,19 @@ import (
 
 // stringEnd returns where the string that starts at an offset ends, or -1.
 func stringEnd(text []byte, at int) int {
-	for at++; at < len(text); at++ {
-		switch text[at] {
-		case '\\':
-			at++
-		case '"':
+	for {
+		n := bytes.IndexByte(text[at+1:], '"')
+		if at += n + 1; n < 0 {
+			return -1
+		}
+		backslashes := 0
+		for text[at-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
 			return at + 1
 		}
 	}
-	return -1
 }
 
 // nestedEnd returns where the object or array that starts at an offset ends, or -1.
@@ -83,7 +87,9 @@ func (c *cursor) scalar() string {
 	switch raw := c.raw(); {
 	case raw[0] == '{' || raw[0] == '[':
 		var compact bytes.Buffer
-		_ = json.Compact(&compact, raw) // it is valid
+		if json.Compact(&compact, raw) != nil {
+			return textfile.Borrow(raw) // it holds a bare NaN
+		}
 		return compact.String()
 	case raw[0] != '"':
 		return textfile.Borrow(raw)

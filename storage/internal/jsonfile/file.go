@@ -3,9 +3,6 @@ package jsonfile
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"unicode/utf8"
 
 	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -95,20 +92,18 @@ func (k *cutter) cut(c *textfile.Chunk) (int, error) {
 }
 
 func syntaxError(c *textfile.Chunk, at int, problem string) error {
-	column := 1 + utf8.RuneCount(c.Text[bytes.LastIndexAny(c.Text[:at], "\r\n")+1:at])
-	return textfile.Place{Chunk: c, Offset: at}.Errorf(sqlerr.BadValue, "invalid JSON at column %d: %s; correct the file there", column, problem)
+	place := textfile.Place{Chunk: c, Offset: at}
+	return place.Errorf(sqlerr.BadValue, "invalid JSON at column %d: %s; correct the file there", place.Column(), problem)
 }
 
 // eachObject checks each object of a chunk, and has visit take it from a cursor.
 func eachObject(c *textfile.Chunk, visit func(*cursor) error) error {
 	for in := (&cursor{text: c.Text}); in.peek() != 0; {
-		object := c.Text[in.at:]
-		if end := nestedEnd(object, 0); end >= 0 {
-			object = object[:end]
-		}
-		if !json.Valid(object) {
-			syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(object, new(json.RawMessage)))
-			return syntaxError(c, in.at+max(int(syntax.Offset)-1, 0), syntax.Error())
+		if check := (checker{text: c.Text, at: in.at}); !check.value(0) {
+			if check.at == len(c.Text) {
+				return syntaxError(c, in.at, "this object is never closed, so the file may be cut short")
+			}
+			return syntaxError(c, check.at, sqlerr.Excerpt(string(c.Text[check.at:textfile.LineEnd(c.Text, check.at)]))+" cannot follow what is before it")
 		}
 		if err := visit(in); err != nil {
 			return err

@@ -46,7 +46,17 @@ type Chunk struct {
 	Last bool
 
 	file string
-	line int // of its first byte
+	position
+}
+
+// A position is a line, from 1, and the characters before it in that line.
+type position struct{ line, before int }
+
+func (p position) after(text []byte) position {
+	if end := bytes.LastIndexAny(text, "\r\n"); end >= 0 {
+		p, text = position{line: p.line + countLines(text)}, text[end+1:]
+	}
+	return position{p.line, p.before + utf8.RuneCount(text)}
 }
 
 // A Place is a byte of a chunk.
@@ -56,7 +66,10 @@ type Place struct {
 }
 
 // Line returns the place's line in the file, from 1.
-func (p Place) Line() int { return p.Chunk.line + countLines(p.Chunk.Text[:p.Offset]) }
+func (p Place) Line() int { return p.Chunk.after(p.Chunk.Text[:p.Offset]).line }
+
+// Column returns the place's character in its line, from 1.
+func (p Place) Column() int { return p.Chunk.after(p.Chunk.Text[:p.Offset]).before + 1 }
 
 // Errorf returns an error that begins with the file and the line.
 func (p Place) Errorf(code sqlerr.Code, format string, args ...any) error {
@@ -93,9 +106,9 @@ type Reader struct {
 	text    io.Reader
 	decoded bool // from an encoding that was named
 
-	pending []byte
-	line    int
-	ended   bool
+	pending  []byte
+	position // of what is pending
+	ended    bool
 }
 
 // A fileReader reads a file from its start, under the context of the call that is under way.
@@ -134,7 +147,7 @@ func Open(ctx context.Context, input Input, encoding string) (*Reader, error) {
 	if err != nil {
 		return nil, input.Explain(err)
 	}
-	r := &Reader{input: input, bytes: &fileReader{ctx: ctx, file: store.Metered(ctx, file)}, decoded: decoder != transform.Nop, line: 1}
+	r := &Reader{input: input, bytes: &fileReader{ctx: ctx, file: store.Metered(ctx, file)}, decoded: decoder != transform.Nop, position: position{line: 1}}
 	buffered := bufio.NewReaderSize(r.bytes, int(min(file.Size(), chunkSize)))
 	r.text = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
@@ -180,7 +193,7 @@ func (r *Reader) Peek(ctx context.Context, cut Cutter) (*Chunk, error) {
 		if err := r.fill(ctx, size+tailSize); err != nil || len(r.pending) == 0 {
 			return nil, err
 		}
-		c := &Chunk{Text: r.pending, Last: r.ended, file: r.input.Name(), line: r.line}
+		c := &Chunk{Text: r.pending, Last: r.ended, file: r.input.Name(), position: r.position}
 		if !c.Last {
 			c.Text = c.Text[:len(c.Text)-tailSize]
 		}
@@ -203,23 +216,23 @@ func (r *Reader) check(c *Chunk, otherwise error) error {
 	if r.decoded || !utf8.Valid(c.Text) {
 		at = bytes.IndexRune(c.Text, utf8.RuneError)
 	}
-	if c.line == 1 && at < 0 {
+	if c.position == (position{line: 1}) && at < 0 {
 		// UTF-16 without a byte-order mark can pass for UTF-8 that is full of NULs.
 		at = bytes.IndexByte(c.Text[:min(len(c.Text), 4)], 0)
 	}
 	if at < 0 {
 		return otherwise
 	}
-	column := 1 + utf8.RuneCount(c.Text[bytes.LastIndexAny(c.Text[:at], "\r\n")+1:at])
-	return Place{c, at}.Errorf(sqlerr.BadValue,
-		"at column %d is a byte that is no text in the file's encoding, by default UTF-8; set it, as in encoding => 'windows-1252' or 'utf-16le'", column)
+	place := Place{c, at}
+	return place.Errorf(sqlerr.BadValue,
+		"at column %d is a byte that is no text in the file's encoding, by default UTF-8; set it, as in encoding => 'windows-1252' or 'utf-16le'", place.Column())
 }
 
 // Next returns the next chunk, or nil at the end.
 func (r *Reader) Next(ctx context.Context, cut Cutter) (*Chunk, error) {
 	c, err := r.Peek(ctx, cut)
 	if c != nil && err == nil {
-		r.pending, r.line = slices.Clip(r.pending[len(c.Text):]), r.line+countLines(c.Text)
+		r.pending, r.position = slices.Clip(r.pending[len(c.Text):]), r.after(c.Text)
 	}
 	return c, err
 }
