@@ -144,6 +144,8 @@ func TestCSVDoubtsNameTheirOption(t *testing.T) {
 		{inUTF16("a,b\n1,2\n", unicode.LittleEndian, unicode.IgnoreBOM), "", "22023", "line 1", "encoding"},
 		{"1,5;2,5\n3,5;4,5\n", "", "22023", "delim"},
 		{"name\nSmith, John\nDoe, Jane\n", "", "22023", "line 1", "skip => 1", "delim"},
+		{"a,b\nx,y\nz,w\n\nnote,on,these\n", "", "22023", "line 5", "skip"},
+		{"Staff, by city\n\nname,city\nAnn,Oslo\n", "", "22023", "line 3", "header"},
 		{"1,n/a\n2,5\n", "", "22023", "line 1", "header"},
 		{"id,mass,speed\n,kg,m/s\n1,2,3\n", "", "22023", "line 2", "units", "skip => 2"},
 		{"By,Ann\nOn,2024-01-01\n\nid,n\n1,2\n", "", "22023", "line 4", "header"},

@@ -149,14 +149,15 @@ func (s *sample) findTable() (int, error) {
 		return 0, nil
 	}
 	typed, captions := s.compare(first)
+	isHeader := typed == 0 && (captions > 0 || s.rows[first].afterBlank) || s.namesYears(first, typed)
 	switch {
-	case typed == 0 && (captions > 0 || s.rows[first].afterBlank), s.namesYears(first, typed):
+	case isHeader && first+1 < len(s.rows) && 2*first <= len(s.rows): // more rows than that are a table, and no title
 		return first, nil
 	case len(top.cells) >= width && (typed > 0 || top.filled() > 1 || top.cells[0].trimmed() == ""):
 		return 0, nil
 	}
 	line := s.rows[first].start.Line()
-	return 0, top.start.Errorf(sqlerr.BadValue, "it has %d values, and line %d has %d; set skip => %d if the table begins there, or else set delim and skip => %d",
+	return 0, top.start.Errorf(sqlerr.BadValue, "its number of values is %d, and that of line %d is %d; set skip => %d if the table begins there, or else set delim and skip => %d",
 		top.filled(), line, s.rows[first].filled(), line-1, top.start.Line()-1)
 }
 
@@ -189,7 +190,9 @@ const (
 // refuseLaterHeader fails if one of the next rows has captions for several columns: units, or the header below other details.
 func (s *sample) refuseLaterHeader(advice string, keep int) error {
 	for at := 1; at < min(len(s.rows), 10); at++ {
-		if typed, captions := s.compare(at); typed == 0 && (captions > 1 || captions == 1 && s.rows[at].afterBlank) {
+		// An empty line may part a title from a header, even over nothing but text.
+		parted := at == 1 && len(s.rows) > 2 && len(s.rows[1].cells) > 1 && s.rows[1].afterBlank && !s.rows[2].afterBlank
+		if typed, captions := s.compare(at); typed == 0 && (parted || captions > 1 || captions == 1 && s.rows[at].afterBlank) {
 			return s.rows[at].start.Errorf(sqlerr.BadValue, looksLikeHeader+advice, s.rows[at].start.Line()-keep)
 		}
 	}
