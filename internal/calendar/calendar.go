@@ -4,12 +4,18 @@
 package calendar
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 )
+
+// MaxYears is about how far from 1970 microseconds can count.
+const MaxYears = 250_000
+
+const microsPerDay = 24 * 3600e6
 
 // FloorDiv divides by a positive number, rounding down.
 func FloorDiv(n, by int64) int64 { return n/by + n%by>>63 }
@@ -26,7 +32,7 @@ func ToWall(micros int64, zone *time.Location) int64 {
 // FromWall returns the moment at which clocks in a zone show a time. As in Java, of a time
 // that they show twice it is the first, and a time that they skip moves on by the gap.
 func FromWall(wall int64, zone *time.Location) int64 {
-	const day = 24 * 3600e6
+	const day = microsPerDay
 	before, after := ToWall(wall-day, zone)-(wall-day), ToWall(wall+day, zone)-(wall+day)
 	if before != after && ToWall(wall-before, zone) != wall && ToWall(wall-after, zone) == wall {
 		return wall - after
@@ -60,6 +66,10 @@ func Truncate(wall int64, unit string) (int64, bool) {
 		return t.Truncate(time.Minute).UnixMicro(), true
 	case "second":
 		return t.Truncate(time.Second).UnixMicro(), true
+	case "millisecond":
+		return t.Truncate(time.Millisecond).UnixMicro(), true
+	case "microsecond":
+		return wall, true
 	default:
 		return 0, false
 	}
@@ -71,6 +81,11 @@ var (
 	zoneForm   = regexp.MustCompile(`^[A-Za-z][\w+-]*(/[\w+-]+)*$`)
 	zones      sync.Map
 )
+
+// shortZones are the commoner of the abbreviations that Java takes.
+var shortZones = map[string]string{
+	"PST": "America/Los_Angeles", "CST": "America/Chicago", "EST": "Etc/GMT+5", "MST": "Etc/GMT+7", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "CTT": "Asia/Shanghai",
+}
 
 // Zone returns the zone of an IANA name or an offset such as +08:00, or nil.
 func Zone(name string) *time.Location {
@@ -89,7 +104,7 @@ func Zone(name string) *time.Location {
 			zone = time.FixedZone(name, sign*(hours*3600+minutes*60))
 		}
 	} else if zoneForm.MatchString(name) {
-		zone, _ = time.LoadLocation(name)
+		zone, _ = time.LoadLocation(cmp.Or(shortZones[name], name))
 	}
 	if zone != nil {
 		zones.Store(name, zone)
@@ -102,7 +117,8 @@ type clock struct{ year, month, day, hour, minute, second, micros int }
 
 func (c *clock) wall() (int64, bool) {
 	t := time.Date(c.year, time.Month(c.month), c.day, c.hour, c.minute, c.second, c.micros*1000, time.UTC)
-	return t.UnixMicro(), int(t.Month()) == c.month && t.Day() == c.day && c.hour < 24 && c.minute < 60 && c.second < 60
+	return t.UnixMicro(), int(t.Month()) == c.month && t.Day() == c.day && t.Hour() == c.hour && t.Minute() == c.minute &&
+		t.Second() == c.second && max(c.year, -c.year) <= MaxYears
 }
 
 // digits takes from least to most digits off the front of text.

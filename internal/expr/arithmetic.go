@@ -16,12 +16,17 @@ func init() {
 	for _, op := range []string{"+", "-", "*", "/", "%", "div"} {
 		operator(op+"(a, b)", func(env *Env, args []*Expr) (*Expr, error) { return env.arithmetic(op, args) })
 	}
-	scalar("mod(a, b)", "The remainder of a / b, with the sign of a.", func(env *Env, args []*Expr) (*Expr, error) {
+	numbers.scalar("mod(a, b)", "The remainder of a / b, with the sign of a.", func(env *Env, args []*Expr) (*Expr, error) {
 		return env.Call("%", args...)
 	})
-	scalar("pmod(a, b)", "The remainder of a / b, made positive.", func(env *Env, args []*Expr) (*Expr, error) {
+	numbers.scalar("pmod(a, b)", "The remainder of a / b, made positive.", func(env *Env, args []*Expr) (*Expr, error) {
 		return env.arithmetic("pmod", args)
 	})
+	for name, op := range map[string]string{"add": "+", "subtract": "-", "multiply": "*", "divide": "/"} {
+		numbers.scalar("try_"+name+"(a, b)", "a "+op+" b, with NULL for an overflow.", tolerant(func(env *Env, args []*Expr) (*Expr, error) {
+			return env.arithmetic(op, args)
+		}))
+	}
 	for op, apply := range map[string]func(a, b int64) int64{
 		"&": func(a, b int64) int64 { return a & b }, "|": func(a, b int64) int64 { return a | b }, "^": func(a, b int64) int64 { return a ^ b },
 	} {
@@ -166,15 +171,15 @@ func narrow(op string, out, a, b *vector.Vector) bool {
 
 // exactRow returns the result at the given scale. The divisor is not zero.
 func exactRow(op string, a, b decimal.Int128, aScale, bScale, scale int) (decimal.Int128, bool) {
-	one, common := big.NewInt(1), max(aScale, bScale)
+	common := max(aScale, bScale)
 	switch op {
 	case "*":
 		if product, ok := a.Mul(b); ok {
 			return product.Rescale(scale - aScale - bScale)
 		}
-		return decimal.Quotient(new(big.Int).Mul(a.Big(), b.Big()), one, scale-aScale-bScale)
+		return decimal.Quotient(new(big.Int).Mul(a.Big(), b.Big()), big.NewInt(1), scale-aScale-bScale)
 	case "/":
-		return decimal.Quotient(a.Big(), b.Big(), scale-aScale+bScale)
+		return a.Divide(b, scale-aScale+bScale)
 	case "-":
 		op, b = "+", b.Neg()
 	}
@@ -196,7 +201,7 @@ func exactRow(op string, a, b decimal.Int128, aScale, bScale, scale int) (decima
 			x.Rem(x.Add(x, y), y)
 		}
 	}
-	return decimal.Quotient(x, one, scale-common)
+	return decimal.Quotient(x, big.NewInt(1), scale-common)
 }
 
 func floatKernel(op string) kernel {

@@ -49,7 +49,7 @@ func HeldAlike(from, to *types.Type) bool {
 	case to.Kind == types.KindDecimal && (from.IsInteger() || from.Kind == types.KindDecimal):
 		return from.Scale == to.Scale && asDecimal(from).Precision <= to.Precision
 	}
-	return from.IsBytes() && to.IsBytes() || from.Kind == to.Kind && !from.IsNested()
+	return from.IsBytes() && to.IsBytes() || from.Kind == to.Kind && !from.IsNested() && from.Last <= to.Last && from.Kind != types.KindDecimal
 }
 
 func castKernel(from, to *types.Type, zone *time.Location, try bool) kernel {
@@ -147,12 +147,8 @@ func scalarCast(from, to *types.Type, zone *time.Location) conversion {
 		return func(out, in *vector.Vector, i int) bool { return setFloat(out, i, in.Floats[i]) }
 	case from.IsTemporal() && to.IsTemporal():
 		return func(out, in *vector.Vector, i int) bool { return setWall(out, i, wallClock(in, i, zone), zone) }
-	case from.Kind == types.KindDays && to.Kind == types.KindMicros:
-		return func(out, in *vector.Vector, i int) bool { return setScaled(out, i, in.Ints[i], vector.MicrosPerDay) }
-	case from.IsInterval() && from.Kind != types.KindMicros && to.IsInteger():
-		return func(out, in *vector.Vector, i int) bool { return setInt(out, i, in.Ints[i]) }
 	}
-	return nil
+	return intervalCast(from, to)
 }
 
 func setInt(out *vector.Vector, i int, n int64) bool {
@@ -198,6 +194,10 @@ func setFloat(out *vector.Vector, i int, f float64) bool {
 	case types.KindDouble:
 		out.Floats[i] = f
 	case types.KindDecimal:
+		if math.IsNaN(f) || math.IsInf(f, 0) {
+			out.SetNull(i)
+			break
+		}
 		// By way of the shortest text, as Spark goes: 1.005 is to round up.
 		return parseInto(out, i, strconv.FormatFloat(f, 'e', -1, 64), nil)
 	case types.KindTimestamp:
@@ -221,13 +221,17 @@ func wallClock(v *vector.Vector, i int, zone *time.Location) int64 {
 
 // setWall is the reverse of wallClock.
 func setWall(out *vector.Vector, i int, wall int64, zone *time.Location) bool {
-	switch out.Type.Kind {
+	return setInt(out, i, fromWallClock(out.Type, wall, zone))
+}
+
+func fromWallClock(t *types.Type, wall int64, zone *time.Location) int64 {
+	switch t.Kind {
 	case types.KindDate:
-		wall = calendar.FloorDiv(wall, vector.MicrosPerDay)
+		return calendar.FloorDiv(wall, vector.MicrosPerDay)
 	case types.KindTimestamp:
-		wall = calendar.FromWall(wall, zone)
+		return calendar.FromWall(wall, zone)
 	}
-	return setInt(out, i, wall)
+	return wall
 }
 
 var booleanWords = map[string]int64{"true": 1, "t": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "f": 0, "no": 0, "n": 0, "0": 0}
@@ -245,12 +249,21 @@ func parseInto(out *vector.Vector, i int, text string, zone *time.Location) bool
 		if t.Kind == types.KindFloat {
 			bits = 32
 		}
+		if n := len(text); n > 1 && strings.Contains("dDfF", text[n-1:]) && strings.Contains("0123456789.", text[n-2:n-1]) {
+			text = text[:n-1] // Java's suffix
+		}
 		f, err := strconv.ParseFloat(text, bits)
 		return (err == nil || errors.Is(err, strconv.ErrRange)) && !strings.Contains(text, "_") && setFloat(out, i, f)
 	case t.Kind == types.KindDecimal:
 		value, ok := decimal.ParseAt(text, t.Scale)
 		return ok && setDecimal(out, i, value)
+	case t.IsInterval():
+		return parseInterval(out, i, text)
 	case t.IsTemporal():
+		// Whatever follows a whole date is ignored.
+		if at := strings.IndexAny(text, " T"); t.Kind == types.KindDate && at > 0 && strings.Count(text[1:at], "-") == 2 {
+			text = text[:at]
+		}
 		wall, named, ok := calendar.ParseISO(text)
 		return ok && setWall(out, i, wall, cmp.Or(named, zone))
 	}

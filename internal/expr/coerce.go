@@ -40,8 +40,8 @@ func Common(a, b *types.Type) *types.Type {
 		return a
 	case a.Kind == types.KindString && (b.Kind == types.KindBinary || b.IsTemporal()), a.IsTemporal() && b.IsTemporal():
 		return b
-	case a.Kind == types.KindDays && b.Kind == types.KindMicros:
-		return b
+	case a.IsInterval() && b.IsInterval():
+		return types.Interval(min(a.First, b.First), max(a.Last, b.Last))
 	case a.Kind != b.Kind || !a.IsNested() || len(a.Fields) != len(b.Fields):
 		return nil
 	}

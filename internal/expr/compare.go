@@ -37,7 +37,7 @@ func init() {
 		return env.Call("and", low, high)
 	})
 	for name, want := range map[string]bool{"isnull": true, "isnotnull": false} {
-		scalar(name+"(x)", map[bool]string{true: "Whether x is NULL.", false: "Whether x is not NULL."}[want], func(_ *Env, args []*Expr) (*Expr, error) {
+		choices.scalar(name+"(x)", map[bool]string{true: "Whether x is NULL.", false: "Whether x is not NULL."}[want], func(_ *Env, args []*Expr) (*Expr, error) {
 			e := call(types.Boolean, eachInt(func(in []*vector.Vector, i int) int64 { return vector.Bit(in[0].IsNull(i) == want) }), args...)
 			e.seesNulls = true
 			return e, nil

@@ -80,19 +80,33 @@ func eachInt(value func(in []*vector.Vector, i int) int64) kernel {
 
 // eachText is each for a result that is appended to dst.
 func eachText(value textFunc) kernel {
-	rows := each(func(out *vector.Vector, in []*vector.Vector, i int) error {
+	return eachAppended(func(out *vector.Vector, in []*vector.Vector, i int) error {
 		data, err := value(out.Data, in, i)
-		if err != nil {
-			return err
+		if err == nil {
+			out.Data = data
 		}
-		if out.Spans[i], out.Data = (vector.Span{Start: len(out.Data), End: len(data)}), data; len(data) > maxText {
-			return errTextSize
+		return err
+	})
+}
+
+// eachAppended is each for a result that the function appends to the bytes of out.
+func eachAppended(fill rowFunc) kernel {
+	return func(out *vector.Vector, in []*vector.Vector) error {
+		for i := range out.Len {
+			start := len(out.Data)
+			if !out.IsNull(i) {
+				if err := fill(out, in, i); err != nil {
+					if !errors.Is(err, errNull) {
+						return err
+					}
+					out.SetNull(i)
+				}
+			}
+			if out.Spans[i] = (vector.Span{Start: start, End: len(out.Data)}); len(out.Data) > maxText {
+				return errTextSize
+			}
 		}
 		return nil
-	})
-	return func(out *vector.Vector, in []*vector.Vector) error {
-		clear(out.Spans)
-		return rows(out, in)
 	}
 }
 
@@ -138,6 +152,17 @@ func builder(t *types.Type, args []*Expr, add rowFunc) *Expr {
 func seeingNulls(e *Expr) *Expr {
 	e.seesNulls = true
 	return e
+}
+
+// seesNulls is seeingNulls for a binder.
+func seesNulls(bind binder) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		e, err := bind(env, args)
+		if err != nil {
+			return nil, err
+		}
+		return seeingNulls(e), nil
+	}
 }
 
 // tolerant binds the try_ form of a function, which gives NULL for a row that the function fails on.

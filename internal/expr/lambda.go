@@ -40,7 +40,7 @@ type lambdaCall struct {
 
 // higherOrder adds a function whose first so many arguments are values, and the others lambdas.
 func higherOrder(usage, help string, values int, bind func(c *lambdaCall) (*Expr, error)) {
-	register(usage, help, Function{higherOrder: func(c *lambdaCall) (*Expr, error) {
+	register(usage, help, Function{Kind: string(withLambdas), higherOrder: func(c *lambdaCall) (*Expr, error) {
 		for i := range c.args {
 			if _, isLambda := c.lambdas[i]; isLambda != (i >= values) {
 				return nil, c.misplaced()

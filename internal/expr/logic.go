@@ -13,18 +13,18 @@ func init() {
 		return call(types.Boolean, eachInt(func(in []*vector.Vector, i int) int64 { return 1 - in[0].Ints[i] }), operand), err
 	})
 	operator("case(when, then, otherwise, …)", bindCase)
-	scalar("if(condition, then, otherwise)", "then if the condition is true, else otherwise.", bindCase)
-	scalar("coalesce(x, …)", "The first argument that is not NULL.", bindCoalesce)
-	scalar("ifnull|nvl(x, otherwise)", "x unless it is NULL, else otherwise.", bindCoalesce)
-	scalar("nullif(a, b)", "NULL if a equals b, else a.", func(env *Env, args []*Expr) (*Expr, error) {
+	choices.scalar("if(condition, then, otherwise)", "then if the condition is true, else otherwise.", bindCase)
+	choices.scalar("coalesce(x, …)", "The first argument that is not NULL.", bindCoalesce)
+	choices.scalar("ifnull|nvl(x, otherwise)", "x unless it is NULL, else otherwise.", bindCoalesce)
+	choices.scalar("nullif(a, b)", "NULL if a equals b, else a.", func(env *Env, args []*Expr) (*Expr, error) {
 		equal, err := env.Call("=", args...)
 		if err != nil {
 			return nil, err
 		}
 		return env.Call("if", equal, Null(args[0].Type), args[0])
 	})
-	scalar("greatest(a, b, …)", "The greatest argument that is not NULL.", extreme(1))
-	scalar("least(a, b, …)", "The least argument that is not NULL.", extreme(-1))
+	choices.scalar("greatest(a, b, …)", "The greatest argument that is not NULL.", extreme(1))
+	choices.scalar("least(a, b, …)", "The least argument that is not NULL.", extreme(-1))
 }
 
 // connective binds AND or OR, which the first operand with the decisive value settles.

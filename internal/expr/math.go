@@ -2,32 +2,81 @@ package expr
 
 import (
 	"math"
-	"strconv"
+	"math/big"
 	"time"
 
-	"github.com/hudisql/hudisql/internal/decimal"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
 func init() {
-	scalar("negative(x)", "-x.", signed(func(bool) bool { return true }))
-	scalar("abs(x)", "The magnitude of x.", signed(func(negative bool) bool { return negative }))
-	scalar("positive(x)", "x, as a number.", func(env *Env, args []*Expr) (*Expr, error) { return env.numeric(args[0]) })
-	scalar("round(x[, digits])", "x rounded half away from zero.", bindRound)
-	scalar("floor(x)", "The greatest whole number not above x.", whole(-1, math.Floor))
-	scalar("ceil|ceiling(x)", "The least whole number not below x.", whole(1, math.Ceil))
-	scalar("sqrt(x)", "The square root of x.", ofDouble(math.Sqrt, false))
-	scalar("exp(x)", "e to the power of x.", ofDouble(math.Exp, false))
-	scalar("ln(x)", "The natural logarithm of x; NULL unless x is positive.", ofDouble(math.Log, true))
-	scalar("log10(x)", "The logarithm of x to base 10; NULL unless x is positive.", ofDouble(log10, true))
-	scalar("log2(x)", "The logarithm of x to base 2; NULL unless x is positive.", ofDouble(math.Log2, true))
-	scalar("pow|power(x, y)", "x to the power of y.", typed(types.Double, each(func(out *vector.Vector, in []*vector.Vector, i int) error {
-		out.Floats[i] = math.Pow(in[0].Floats[i], in[1].Floats[i])
+	numbers.scalar("negative(x)", "-x.", signed(func(bool) bool { return true }))
+	numbers.scalar("abs(x)", "The magnitude of x.", signed(func(negative bool) bool { return negative }))
+	numbers.scalar("positive(x)", "x, as a number.", func(env *Env, args []*Expr) (*Expr, error) { return env.numeric(args[0]) })
+	numbers.scalar("sqrt(x)", "The square root of x.", ofDouble(math.Sqrt))
+	numbers.scalar("exp(x)", "e to the power of x.", ofDouble(math.Exp))
+	numbers.scalar("ln(x)", "The natural logarithm of x; NULL unless x is positive.", ofDoubleAbove(math.Log, 0))
+	numbers.scalar("log10(x)", "The logarithm of x to base 10; NULL unless x is positive.", ofDoubleAbove(log10, 0))
+	numbers.scalar("log2(x)", "The logarithm of x to base 2; NULL unless x is positive.", ofDoubleAbove(func(x float64) float64 { return math.Log(x) / math.Ln2 }, 0))
+	numbers.scalar("log(x[, y])", "The natural logarithm of x, or that of y to base x; NULL unless they are positive.", func(env *Env, args []*Expr) (_ *Expr, err error) {
+		for k, arg := range args {
+			if args[k], err = env.Call("ln", arg); err != nil || len(args) == 1 {
+				return args[k], err
+			}
+		}
+		return ofDoubles(func(base, x float64) float64 { return x / base })(env, args)
+	})
+	numbers.scalar("log1p(x)", "The natural logarithm of 1 + x; NULL unless that is positive.", ofDoubleAbove(math.Log1p, -1))
+	numbers.scalar("expm1(x)", "exp(x) - 1.", ofDouble(math.Expm1))
+	numbers.scalar("cbrt(x)", "The cube root of x.", ofDouble(math.Cbrt))
+	numbers.scalar("rint(x)", "The nearest whole DOUBLE, with a half to the even neighbour.", ofDouble(math.RoundToEven))
+	numbers.scalar("degrees(x)", "Radians as degrees.", ofDouble(func(x float64) float64 { return x * (180 / math.Pi) }))
+	numbers.scalar("radians(x)", "Degrees as radians.", ofDouble(func(x float64) float64 { return x * (math.Pi / 180) }))
+	numbers.scalar("pow|power(x, y)", "x to the power of y.", ofDoubles(power))
+	numbers.scalar("atan2(y, x)", "The angle of the point (x, y), in radians.", ofDoubles(func(y, x float64) float64 { return math.Atan2(y+0, x+0) }))
+	numbers.scalar("hypot(x, y)", "The square root of x*x + y*y.", ofDoubles(math.Hypot))
+	for name, ratio := range map[string]struct {
+		meaning                               string
+		plain, arc, hyperbolic, arcHyperbolic func(float64) float64
+		reciprocal                            string
+	}{
+		"sin": {"sine", math.Sin, math.Asin, math.Sinh, math.Asinh, "csc"},
+		"cos": {"cosine", math.Cos, math.Acos, math.Cosh, math.Acosh, "sec"},
+		"tan": {"tangent", math.Tan, math.Atan, math.Tanh, math.Atanh, "cot"},
+	} {
+		numbers.scalar(name+"(x)", "The "+ratio.meaning+" of x radians.", ofDouble(ratio.plain))
+		numbers.scalar("a"+name+"(x)", "The inverse "+ratio.meaning+", in radians.", ofDouble(ratio.arc))
+		numbers.scalar(name+"h(x)", "The hyperbolic "+ratio.meaning+".", ofDouble(ratio.hyperbolic))
+		numbers.scalar("a"+name+"h(x)", "The inverse hyperbolic "+ratio.meaning+".", ofDouble(ratio.arcHyperbolic))
+		numbers.scalar(ratio.reciprocal+"(x)", "1 / "+name+"(x).", ofDouble(func(x float64) float64 { return 1 / ratio.plain(x) }))
+	}
+	for name, value := range map[string]float64{"pi": math.Pi, "e": math.E} {
+		numbers.scalar(name+"()", "The number "+name+".", func(*Env, []*Expr) (*Expr, error) { return Constant(vector.OfFloat(types.Double, value)), nil })
+	}
+	numbers.scalar("sign|signum(x)", "-1, 0 or 1, as a DOUBLE.", func(env *Env, args []*Expr) (_ *Expr, err error) {
+		if args[0].Type.IsInterval() {
+			args[0] = call(types.BigInt, retype, args[0]).finish("length")
+		}
+		return ofDouble(func(x float64) float64 {
+			if x == 0 || math.IsNaN(x) {
+				return x
+			}
+			return math.Copysign(1, x)
+		})(env, args)
+	})
+	numbers.scalar("factorial(n)", "1 * 2 * … * n; NULL unless n is from 0 to 20.", typed(types.BigInt, each(func(out *vector.Vector, in []*vector.Vector, i int) error {
+		if out.Ints[i] = 1; in[0].Ints[i] < 0 || in[0].Ints[i] > 20 {
+			return errNull
+		}
+		for n := range in[0].Ints[i] {
+			out.Ints[i] *= n + 1
+		}
 		return nil
-	}), types.Double))
-	scalar("isnan(x)", "Whether x is NaN.", func(env *Env, args []*Expr) (*Expr, error) {
+	}), types.Int))
+	numbers.scalar("width_bucket(x, low, high, n)", "Which of n equal buckets holds x, from 1; 0 or n + 1 outside them.",
+		typed(types.BigInt, each(widthBucket), types.Double, types.Double, types.Double, types.BigInt))
+	numbers.scalar("isnan(x)", "Whether x is NaN.", func(env *Env, args []*Expr) (*Expr, error) {
 		return env.Call("<=>", args[0], Constant(vector.OfFloat(types.Double, math.NaN())))
 	})
 }
@@ -41,13 +90,69 @@ func log10(x float64) float64 {
 	return result
 }
 
-func ofDouble(f func(float64) float64, positiveOnly bool) binder {
-	return typed(types.Double, each(func(out *vector.Vector, in []*vector.Vector, i int) error {
-		if out.Floats[i] = f(in[0].Floats[i]); positiveOnly && in[0].Floats[i] <= 0 {
-			out.SetNull(i)
+// power rounds a whole power once, where the library's rounds at every step.
+func power(x, y float64) float64 {
+	const precision, maxExponent = 128, 1100
+	switch {
+	case math.IsNaN(y) || math.Abs(x) == 1 && math.IsInf(y, 0):
+		return math.NaN()
+	case y != math.Trunc(y) || y >= -1 && y <= 2 || math.Abs(y) > maxExponent || x == 0 || math.IsNaN(x) || math.IsInf(x, 0):
+		return math.Pow(x, y)
+	}
+	result, factor := big.NewFloat(1).SetPrec(precision), big.NewFloat(x).SetPrec(precision)
+	for n := int(math.Abs(y)); n > 0; n >>= 1 {
+		if n&1 == 1 {
+			result.Mul(result, factor)
+		}
+		factor.Mul(factor, factor)
+	}
+	if y < 0 {
+		result.Quo(big.NewFloat(1), result)
+	}
+	rounded, _ := result.Float64()
+	return rounded
+}
+
+func widthBucket(out *vector.Vector, in []*vector.Vector, i int) error {
+	x, low, high, n := in[0].Floats[i], in[1].Floats[i], in[2].Floats[i], in[3].Ints[i]
+	if n <= 0 || n == math.MaxInt64 || low == high || math.IsNaN(x) || math.IsNaN(high-low) || math.IsInf(low, 0) || math.IsInf(high, 0) {
+		return errNull
+	}
+	if low > high {
+		x, low, high = -x, -low, -high
+	}
+	switch {
+	case x < low:
+		out.Ints[i] = 0
+	case x >= high:
+		out.Ints[i] = n + 1
+	default:
+		out.Ints[i] = int64(float64(n)*(x-low)/(high-low)) + 1
+	}
+	return nil
+}
+
+func ofDouble(f func(float64) float64) binder { return ofDoubleAbove(f, math.NaN()) }
+
+// ofDoubleAbove gives NULL for an argument that is at or below a bound.
+func ofDoubleAbove(f func(float64) float64, bound float64) binder {
+	return typed(types.Double, func(out *vector.Vector, in []*vector.Vector) error {
+		for i, x := range in[0].Floats[:out.Len] {
+			if out.Floats[i] = f(x); x <= bound {
+				out.SetNull(i)
+			}
 		}
 		return nil
-	}), types.Double)
+	}, types.Double)
+}
+
+func ofDoubles(f func(x, y float64) float64) binder {
+	return typed(types.Double, func(out *vector.Vector, in []*vector.Vector) error {
+		for i := range out.Floats {
+			out.Floats[i] = f(in[0].Floats[i], in[1].Floats[i])
+		}
+		return nil
+	}, types.Double)
 }
 
 // checked is each for a function of one number whose result may not fit.
@@ -81,62 +186,6 @@ func signed(flips func(negative bool) bool) binder {
 				value = value.Neg()
 			}
 			return setExact(out, i, value, in.Type.Scale)
-		}), x), nil
-	}
-}
-
-func bindRound(env *Env, args []*Expr) (_ *Expr, err error) {
-	if args[0], err = env.numeric(args[0]); err != nil {
-		return nil, err
-	}
-	t, digits := args[0].Type, 0
-	if len(args) > 1 {
-		if args[1].Value == nil || !args[1].Type.IsInteger() {
-			return nil, sqlerr.New(sqlerr.TypeMismatch, "round takes its digits as an integer constant")
-		}
-		digits = int(min(max(args[1].Value.Ints[0], -400), 400))
-	}
-	if t.Kind == types.KindDecimal {
-		scale := max(min(t.Scale, digits), 0)
-		t = types.Decimal(min(max(t.Precision-t.Scale+1+scale, 1-digits), types.MaxPrecision), scale)
-	}
-	return call(t, checked(func(out, in *vector.Vector, i int) bool {
-		if in.Layout == vector.Ints {
-			kept := min(digits, in.Type.Scale)
-			value, ok := in.Decimal(i).Rescale(kept - in.Type.Scale)
-			if kept < 0 && ok {
-				value, ok = value.Rescale(-kept)
-			}
-			return ok && setExact(out, i, value, max(kept, 0))
-		}
-		// Spark rounds the shortest decimal text of a float. What has no digits left to round stays.
-		f := in.Floats[i]
-		if rounded, ok := decimal.ParseAt(string(in.Format(nil, i, nil)), digits); ok {
-			f, _ = strconv.ParseFloat(string(rounded.AppendText(nil, 0))+"e"+strconv.Itoa(-digits), 64)
-		}
-		return setFloat(out, i, f)
-	}), args...), nil
-}
-
-func whole(direction int64, ofFloat func(float64) float64) binder {
-	return func(env *Env, args []*Expr) (*Expr, error) {
-		x, err := env.numeric(args[0])
-		if err != nil {
-			return nil, err
-		}
-		t := types.BigInt
-		if x.Type.Kind == types.KindDecimal {
-			t = types.Decimal(x.Type.Precision-x.Type.Scale+min(x.Type.Scale, 1), 0)
-		}
-		return call(t, checked(func(out, in *vector.Vector, i int) bool {
-			if in.Layout == vector.Floats {
-				return setFloat(out, i, ofFloat(in.Floats[i]))
-			}
-			value := in.Decimal(i).Truncate(in.Type.Scale)
-			if back, _ := value.Rescale(in.Type.Scale); int64(in.Decimal(i).Cmp(back)) == direction {
-				value, _ = value.Add(decimal.Of(direction))
-			}
-			return setExact(out, i, value, 0)
 		}), x), nil
 	}
 }

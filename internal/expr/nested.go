@@ -11,19 +11,19 @@ import (
 )
 
 func init() {
-	scalar("array([x, …])", "An array of the arguments.", func(env *Env, args []*Expr) (*Expr, error) {
+	arrays.scalar("array([x, …])", "An array of the arguments.", func(env *Env, args []*Expr) (*Expr, error) {
 		element, err := env.Unify(args)
 		return builder(types.Array(element), args, appendList), err
 	})
-	scalar("map([key, value, …])", "A map of the pairs of key and value.", bindMap)
-	scalar("struct(x, …)", "A struct of the arguments, named after them or col1, col2 and so on.", func(_ *Env, args []*Expr) (*Expr, error) {
+	mapsAndRows.scalar("map([key, value, …])", "A map of the pairs of key and value.", bindMap)
+	mapsAndRows.scalar("struct(x, …)", "A struct of the arguments, named after them or col1, col2 and so on.", func(_ *Env, args []*Expr) (*Expr, error) {
 		fields := make([]types.Field, len(args))
 		for i, arg := range args {
 			fields[i] = types.Field{Name: cmp.Or(arg.Name, fmt.Sprintf("col%d", i+1)), Type: arg.Type}
 		}
 		return structOf(fields, args), nil
 	})
-	scalar("named_struct(name, x, …)", "A struct of the pairs of name and value.", func(_ *Env, args []*Expr) (*Expr, error) {
+	mapsAndRows.scalar("named_struct(name, x, …)", "A struct of the pairs of name and value.", func(_ *Env, args []*Expr) (*Expr, error) {
 		var fields []types.Field
 		var values []*Expr
 		for pair := range slices.Chunk(args, 2) {
@@ -34,7 +34,7 @@ func init() {
 		}
 		return structOf(fields, values), nil
 	})
-	scalar("size|cardinality(x)", "The elements in an array or a map.", func(_ *Env, args []*Expr) (*Expr, error) {
+	arrays.scalar("size|cardinality(x)", "The elements in an array or a map.", func(_ *Env, args []*Expr) (*Expr, error) {
 		if vector.LayoutOf(args[0].Type) != vector.Lists {
 			return nil, errTypes
 		}
@@ -111,13 +111,8 @@ func bindSubscript(env *Env, args []*Expr) (*Expr, error) {
 		}), env.coerceEach(args[1:], types.Int)
 	case t.Kind == types.KindMap:
 		return pickElement(t.Fields[1].Type, args, func(list, key *vector.Vector, i int) (int, error) {
-			for at := list.Spans[i].Start; at < list.Spans[i].End; at++ {
-				if vector.Compare(list.Children[0], at, key, i) == 0 {
-					return at, nil
-				}
-			}
-			return -1, nil
-		}), env.coerceEach(args[1:], t.Fields[0].Type)
+			return findElement(list, i, key, i), nil
+		}), env.unifyElement(args, 1)
 	}
 	return nil, sqlerr.New(sqlerr.TypeMismatch, "%s is %s, which has no part %s", args[0], t, args[1])
 }

@@ -31,48 +31,20 @@ func init() {
 		}
 		return env.Call("like", args...)
 	})
-	scalar("rlike|regexp_like(s, pattern)", "Whether a regular expression, in RE2's syntax, matches part of s.", matching(compileRegexp))
 }
 
 func constantText(e *Expr) string {
-	if e.Value == nil || e.Type.Kind != types.KindString {
+	if e.Value == nil || e.Value.IsNull(0) || e.Type.Kind != types.KindString {
 		return ""
 	}
 	return e.Value.Text(0)
 }
 
-func matching(compile func(pattern string) (matcher, error)) binder {
-	return func(env *Env, args []*Expr) (*Expr, error) {
-		first := constantText(args[1])
-		compiled, err := compile(first)
-		if err != nil {
-			return nil, err
-		}
-		return typed(types.Boolean, func(out *vector.Vector, in []*vector.Vector) (err error) {
-			pattern, matches := first, compiled
-			for i := range out.Len {
-				if out.IsNull(i) {
-					continue
-				}
-				if in[1].Text(i) != pattern {
-					pattern = in[1].Text(i)
-					if matches, err = compile(pattern); err != nil {
-						return err
-					}
-				}
-				out.Ints[i] = vector.Bit(matches(in[0].Text(i)))
-			}
-			return nil
-		}, types.String)(env, args)
-	}
-}
-
-func compileRegexp(pattern string) (matcher, error) {
-	compiled, err := regexp.Compile(pattern)
-	if err != nil {
-		return nil, sqlerr.New(sqlerr.BadValue, "the pattern %s is not in RE2's syntax, which has no look-around or back-references, or is too long", sqlerr.Excerpt(pattern))
-	}
-	return compiled.MatchString, nil
+func matching(compile compiler[matcher]) binder {
+	return compiledRows(types.Boolean, 1, compile, func(matches matcher, out *vector.Vector, in []*vector.Vector, i int) error {
+		out.Ints[i] = vector.Bit(matches(in[0].Text(i)))
+		return nil
+	}, types.String)
 }
 
 // compileLike searches for the pieces between the % signs. Only a pattern with _ needs a regular expression.
@@ -103,7 +75,11 @@ func compileLike(pattern, escape string) (matcher, error) {
 		return nil, sqlerr.New(sqlerr.BadValue, "the LIKE pattern %s ends in its escape character; double it", sqlerr.Excerpt(pattern))
 	}
 	if hasAny {
-		return compileRegexp(`(?s)^` + expression.String() + `$`)
+		compiled, err := regexp.Compile(`(?s)^` + expression.String() + `$`)
+		if err != nil {
+			return nil, sqlerr.New(sqlerr.BadValue, "the LIKE pattern %s is too long", sqlerr.Excerpt(pattern))
+		}
+		return compiled.MatchString, nil
 	}
 	last := piece.String()
 	return func(s string) bool {

@@ -7,14 +7,14 @@ import (
 )
 
 func init() {
-	aggregate("min(x)", "The least value that is not NULL.", bindPick(-1))
-	aggregate("max(x)", "The greatest value that is not NULL.", bindPick(1))
-	aggregate("min_by(x, order)", "x in the row with the least order.", bindPick(-1))
-	aggregate("max_by(x, order)", "x in the row with the greatest order.", bindPick(1))
-	aggregate("first|first_value|any_value(x[, ignore_nulls])", "x in the first row. Outside a window, rows come in no set order.", bindEnd(false))
-	aggregate("last|last_value(x[, ignore_nulls])", "x in the last row. Outside a window, rows come in no set order.", bindEnd(true))
-	aggregate("bool_and|every(condition)", "Whether no value is false.", bindVerdict(-1))
-	aggregate("bool_or|some|any(condition)", "Whether some value is true.", bindVerdict(1))
+	aggregates.aggregate("min(x)", "The least value that is not NULL.", bindPick(-1))
+	aggregates.aggregate("max(x)", "The greatest value that is not NULL.", bindPick(1))
+	aggregates.aggregate("min_by(x, order)", "x in the row with the least order.", bindPick(-1))
+	aggregates.aggregate("max_by(x, order)", "x in the row with the greatest order.", bindPick(1))
+	aggregates.aggregate("first|first_value|any_value(x[, ignore_nulls])", "x in the first row. Outside a window, rows come in no set order.", bindEnd(false))
+	aggregates.aggregate("last|last_value(x[, ignore_nulls])", "x in the last row. Outside a window, rows come in no set order.", bindEnd(true))
+	aggregates.aggregate("bool_and|every(condition)", "Whether no value is false.", bindVerdict(-1))
+	aggregates.aggregate("bool_or|some|any(condition)", "Whether some value is true.", bindVerdict(1))
 }
 
 func bindVerdict(sign int) func(*Env, *Aggregate) error {

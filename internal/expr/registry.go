@@ -49,10 +49,37 @@ func register(usage, help string, f Function) {
 	}
 }
 
-func scalar(usage, help string, bind binder) { register(usage, help, Function{scalar: bind}) }
+// A group is a kind of function.
+type group string
+
+const (
+	aggregates    group = "Aggregates"
+	statistics    group = "Statistics"
+	choices       group = "Choices"
+	conversions   group = "Conversions"
+	numbers       group = "Numbers"
+	texts         group = "Strings"
+	patterns      group = "Regular expressions"
+	encodings     group = "Encodings and hashes"
+	times         group = "Dates and times"
+	arrays        group = "Arrays"
+	mapsAndRows   group = "Maps and structs"
+	withLambdas   group = "Lambdas"
+	jsonFunctions group = "JSON"
+	sessionValues group = "Session"
+	fromMySQL     group = "From MySQL"
+)
+
+func (g group) scalar(usage, help string, bind binder) {
+	register(usage, help, Function{Kind: string(g), scalar: bind})
+}
+
+func (g group) aggregate(usage, help string, bind func(env *Env, a *Aggregate) error) {
+	register(usage, help, Function{Kind: string(g), aggregate: bind})
+}
 
 // operator adds what SQL spells with syntax of its own. Having no help, it is not listed.
-func operator(usage string, bind binder) { scalar(usage, "", bind) }
+func operator(usage string, bind binder) { register(usage, "", Function{scalar: bind}) }
 
 // Functions lists the functions by name.
 func Functions() []*Function {

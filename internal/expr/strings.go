@@ -2,10 +2,12 @@ package expr
 
 import (
 	"bytes"
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -13,56 +15,43 @@ import (
 
 func init() {
 	text := types.String
-	scalar("concat(s, …)", "The strings joined; NULL if any is.", bindConcat)
-	scalar("concat_ws(separator, s, …)", "The strings that are not NULL, joined by a separator.", bindConcatWith)
-	scalar("upper|ucase(s)", "s in upper case.", mapped(strings.ToUpper))
-	scalar("lower|lcase(s)", "s in lower case.", mapped(strings.ToLower))
-	scalar("reverse(s)", "The characters of s in reverse order.", mapped(func(s string) string {
-		characters := []rune(s)
-		slices.Reverse(characters)
-		return string(characters)
-	}))
-	scalar("length|char_length|character_length(s)", "The characters in a string, or the bytes in a binary value.", bindLength)
-	scalar("octet_length(s)", "The bytes in s.", typed(types.Int, eachInt(byteLength), text))
-	scalar("substr|substring(s, from[, length])", "The part of s from a character on, counted from 1 or, if negative, from the end.",
-		typed(text, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
-			length := int64(math.MaxInt32)
-			if len(in) > 2 {
-				length = in[2].Ints[i]
-			}
-			return append(dst, substring(in[0].Text(i), in[1].Ints[i], length)...), nil
-		}), text, types.Int))
-	scalar("left(s, n)", "The first n characters of s.", func(env *Env, args []*Expr) (*Expr, error) {
-		return env.Call("substr", args[0], integer(1), args[1])
+	texts.scalar("concat([s, …])", "The strings, or the arrays, joined; NULL if any is.", bindConcat)
+	texts.scalar("concat_ws(separator[, s, …])", "The strings and elements of arrays that are not NULL, joined by a separator.", bindConcatWith)
+	texts.scalar("upper|ucase(s)", "s in upper case.", recased('a', func() cases.Caser { return cases.Upper(language.Und) }))
+	texts.scalar("lower|lcase(s)", "s in lower case.", recased('A', func() cases.Caser { return cases.Lower(language.Und) }))
+	texts.scalar("reverse(s)", "The characters of a string, or the elements of an array, in reverse order.", bindReverse)
+	texts.scalar("bit_length(s)", "The bits in s.", typed(types.Int, eachInt(func(in []*vector.Vector, i int) int64 { return 8 * byteLength(in, i) }), text))
+	texts.scalar("btrim(s[, characters])", "s without the characters, by default spaces, at either end.", func(env *Env, args []*Expr) (*Expr, error) {
+		slices.Reverse(args)
+		return env.Call("trim", args...)
 	})
-	scalar("right(s, n)", "The last n characters of s.", typed(text, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
-		return append(dst, substring(in[0].Text(i), -in[1].Ints[i], in[1].Ints[i])...), nil
-	}), text, types.Int))
-	scalar("trim([characters, ]s)", "s without the characters, by default spaces, at either end.", trimmed(strings.Trim))
-	scalar("ltrim([characters, ]s)", "s without the characters, by default spaces, at its start.", trimmed(strings.TrimLeft))
-	scalar("rtrim([characters, ]s)", "s without the characters, by default spaces, at its end.", trimmed(strings.TrimRight))
-	scalar("lpad(s, length[, pad])", "s padded at its start, or cut, to a length.", padded(true))
-	scalar("rpad(s, length[, pad])", "s padded at its end, or cut, to a length.", padded(false))
-	scalar("replace(s, old[, new])", "s with every old replaced.", typed(text, eachText(replace), text))
-	scalar("repeat(s, n)", "s, n times over.", typed(text, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+	texts.scalar("space(n)", "n spaces.", func(env *Env, args []*Expr) (*Expr, error) { return env.Call("repeat", Text(" "), args[0]) })
+	texts.scalar("length|len|char_length|character_length(s)", "The characters in a string, or the bytes in a binary value.", bindLength)
+	texts.scalar("octet_length(s)", "The bytes in s.", typed(types.Int, eachInt(byteLength), text))
+	texts.scalar("trim([characters, ]s)", "s without the characters, by default spaces, at either end.", trimmed(strings.Trim))
+	texts.scalar("ltrim([characters, ]s)", "s without the characters, by default spaces, at its start.", trimmed(strings.TrimLeft))
+	texts.scalar("rtrim([characters, ]s)", "s without the characters, by default spaces, at its end.", trimmed(strings.TrimRight))
+	texts.scalar("lpad(s, length[, pad])", "s padded at its start, or cut, to a length.", padded(true))
+	texts.scalar("rpad(s, length[, pad])", "s padded at its end, or cut, to a length.", padded(false))
+	texts.scalar("replace(s, old[, new])", "s with every old replaced.", typed(text, eachText(replace), text))
+	texts.scalar("repeat(s, n)", "s, n times over.", typed(text, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
 		n := max(in[1].Ints[i], 0)
 		if n*byteLength(in, i) > maxText {
 			return nil, errTextSize
 		}
 		return append(dst, bytes.Repeat(in[0].Bytes(i), int(n))...), nil
 	}), text, types.Int))
-	scalar("instr(s, part)", "The character at which part begins in s, from 1; or 0.", typed(types.Int, eachInt(func(in []*vector.Vector, i int) int64 {
-		before, _, found := strings.Cut(in[0].Text(i), in[1].Text(i))
-		return vector.Bit(found) * int64(utf8.RuneCountInString(before)+1)
-	}), text))
-	scalar("contains(s, part)", "Whether s holds part.", tested(strings.Contains))
-	scalar("startswith(s, part)", "Whether s begins with part.", tested(strings.HasPrefix))
-	scalar("endswith(s, part)", "Whether s ends with part.", tested(strings.HasSuffix))
+	texts.scalar("contains(s, part)", "Whether s holds part.", tested(strings.Contains))
+	texts.scalar("startswith(s, part)", "Whether s begins with part.", tested(strings.HasPrefix))
+	texts.scalar("endswith(s, part)", "Whether s ends with part.", tested(strings.HasSuffix))
 }
 
 func bindConcat(env *Env, args []*Expr) (*Expr, error) {
+	if slices.ContainsFunc(args, func(arg *Expr) bool { return arg.Type.Kind == types.KindArray }) {
+		return bindConcatLists(types.KindArray)(env, args)
+	}
 	t := types.Binary
-	if slices.ContainsFunc(args, func(arg *Expr) bool { return arg.Type.Kind != types.KindBinary }) {
+	if len(args) == 0 || slices.ContainsFunc(args, func(arg *Expr) bool { return arg.Type.Kind != types.KindBinary }) {
 		t = types.String
 	}
 	return typed(t, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
@@ -76,6 +65,18 @@ func bindConcat(env *Env, args []*Expr) (*Expr, error) {
 }
 
 func bindConcatWith(env *Env, args []*Expr) (*Expr, error) {
+	for i, arg := range args {
+		t := types.String
+		if i > 0 && arg.Type.Kind == types.KindArray {
+			t = types.Array(t)
+		} else if arg.Type.IsNested() {
+			return nil, errTypes
+		}
+		var err error
+		if args[i], err = env.Cast(arg, t); err != nil {
+			return nil, err
+		}
+	}
 	return builder(types.String, args, func(out *vector.Vector, in []*vector.Vector, i int) error {
 		if in[0].IsNull(i) {
 			out.AppendNulls(1)
@@ -83,16 +84,22 @@ func bindConcatWith(env *Env, args []*Expr) (*Expr, error) {
 		}
 		start, separator := len(out.Data), ""
 		for _, part := range in[1:] {
-			if !part.IsNull(i) {
-				out.Data, separator = append(append(out.Data, separator...), part.Bytes(i)...), in[0].Text(i)
+			rows := vector.Span{Start: i, End: i + 1}
+			if part.Layout == vector.Lists && !part.IsNull(i) {
+				part, rows = part.Children[0], part.Spans[i]
 			}
-			if len(out.Data) > maxText {
-				return errTextSize
+			for row := rows.Start; row < rows.End; row++ {
+				if !part.IsNull(row) {
+					out.Data, separator = append(append(out.Data, separator...), part.Bytes(row)...), in[0].Text(i)
+				}
+				if len(out.Data) > maxText {
+					return errTextSize
+				}
 			}
 		}
 		out.AppendSpan(start, len(out.Data))
 		return nil
-	}), env.coerceEach(args, types.String)
+	}), nil
 }
 
 func byteLength(in []*vector.Vector, i int) int64 { return int64(len(in[0].Bytes(i))) }
@@ -104,10 +111,11 @@ func bindLength(env *Env, args []*Expr) (*Expr, error) {
 	return typed(types.Int, eachInt(func(in []*vector.Vector, i int) int64 { return int64(utf8.RuneCount(in[0].Bytes(i))) }), types.String)(env, args)
 }
 
-func mapped(f func(string) string) binder {
-	return typed(types.String, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
-		return append(dst, f(in[0].Text(i))...), nil
-	}), types.String)
+// mapped binds a function from one string to another.
+func mapped(f func(dst []byte, s string) ([]byte, error)) binder { return mappedTo(types.String, f) }
+
+func mappedTo(t *types.Type, f func(dst []byte, s string) ([]byte, error)) binder {
+	return typed(t, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) { return f(dst, in[0].Text(i)) }), types.String)
 }
 
 func tested(f func(s, part string) bool) binder {
@@ -129,24 +137,29 @@ func trimmed(trim func(s, characters string) string) binder {
 }
 
 func padded(atStart bool) binder {
-	return typed(types.String, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
-		s, pad := substring(in[0].Text(i), 1, in[1].Ints[i]), " "
-		if len(in) > 2 {
-			pad = in[2].Text(i)
-		}
-		missing := in[1].Ints[i] - int64(utf8.RuneCountInString(s))
+	pad := eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+		unit := unitsOf(in[0])
+		s, pad := unit.substring(in[0].Text(i), 1, in[1].Ints[i]), in[2].Text(i)
+		missing := in[1].Ints[i] - unit.count(s)
 		if missing > maxText/utf8.UTFMax {
 			return nil, errTextSize
 		}
 		if missing > 0 && pad != "" {
-			filler := substring(strings.Repeat(pad, int(missing)/utf8.RuneCountInString(pad)+1), 1, missing)
+			filler := unit.substring(strings.Repeat(pad, int(missing/unit.count(pad))+1), 1, missing)
 			if atStart {
 				s, filler = filler, s
 			}
 			return append(append(dst, s...), filler...), nil
 		}
 		return append(dst, s...), nil
-	}), types.String, types.Int, types.String)
+	})
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		t, filler := bytesType(args[0]), " "
+		if t == types.Binary {
+			filler = "\x00"
+		}
+		return defaults(typed(t, pad, t, types.Int, t), 3, Text(filler))(env, args)
+	}
 }
 
 func replace(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
@@ -163,22 +176,34 @@ func replace(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
 	return append(dst, strings.ReplaceAll(s, old, replacement)...), nil
 }
 
-func substring(s string, from, length int64) string {
-	start := max(from-1, 0)
-	if from < 0 {
-		start = from + int64(utf8.RuneCountInString(s))
+func bindReverse(env *Env, args []*Expr) (*Expr, error) {
+	if args[0].Type.Kind == types.KindArray {
+		return call(args[0].Type, eachList(func(out *vector.Vector, in []*vector.Vector, i int) error {
+			appendSorted(out, in[0], i, func(_ *vector.Vector, a, b int) int { return b - a })
+			return nil
+		}), args...), nil
 	}
-	length += min(start, 0)
-	s = s[skipCharacters(s, start):]
-	return s[:skipCharacters(s, length)]
+	return mapped(func(dst []byte, s string) ([]byte, error) {
+		for s != "" {
+			_, size := utf8.DecodeLastRuneInString(s)
+			dst, s = append(dst, s[len(s)-size:]...), s[:len(s)-size]
+		}
+		return dst, nil
+	})(env, args)
 }
 
-// skipCharacters returns the bytes that the first n characters take.
-func skipCharacters(s string, n int64) int {
-	for at := range s {
-		if n--; n < 0 {
-			return at
+// recased flips the case of the ASCII letters from first on. Other text takes Unicode's full rules, by which ß is SS.
+func recased(first byte, caser func() cases.Caser) binder {
+	return mapped(func(dst []byte, s string) ([]byte, error) {
+		if !isASCII(s) {
+			return append(dst, caser().String(s)...), nil
 		}
-	}
-	return len(s)
+		dst = append(dst, s...)
+		for k := len(dst) - len(s); k < len(dst); k++ {
+			if dst[k]-first < 26 {
+				dst[k] ^= 'a' - 'A'
+			}
+		}
+		return dst, nil
+	})
 }

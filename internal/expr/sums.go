@@ -2,7 +2,6 @@ package expr
 
 import (
 	"math"
-	"math/big"
 	"math/bits"
 	"slices"
 
@@ -12,24 +11,20 @@ import (
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-func aggregate(usage, help string, bind func(env *Env, a *Aggregate) error) {
-	register(usage, help, Function{aggregate: bind})
-}
-
 func init() {
-	aggregate("count([x, …])", "The rows, or those in which no argument is NULL.", bindCount)
-	aggregate("count_if(condition)", "The rows for which the condition is true.", func(env *Env, a *Aggregate) (err error) {
+	aggregates.aggregate("count([x, …])", "The rows, or those in which no argument is NULL.", bindCount)
+	aggregates.aggregate("count_if(condition)", "The rows for which the condition is true.", func(env *Env, a *Aggregate) (err error) {
 		if a.Args[0], err = env.Call("if", a.Args[0], Boolean(true), Null(types.Boolean)); err != nil {
 			return err
 		}
 		return bindCount(env, a)
 	})
-	aggregate("sum(x)", "The sum of the values that are not NULL.", bindSum(false))
-	aggregate("avg|mean(x)", "The mean of the values that are not NULL.", bindSum(true))
-	aggregate("var_samp|variance(x)", "The variance of a sample.", bindSpread(1, false))
-	aggregate("var_pop(x)", "The variance of a population.", bindSpread(0, false))
-	aggregate("stddev_samp|stddev|std(x)", "The standard deviation of a sample.", bindSpread(1, true))
-	aggregate("stddev_pop(x)", "The standard deviation of a population.", bindSpread(0, true))
+	aggregates.aggregate("sum(x)", "The sum of the values that are not NULL.", bindSum(false))
+	aggregates.aggregate("avg|mean(x)", "The mean of the values that are not NULL.", bindSum(true))
+	statistics.aggregate("var_samp|variance(x)", "The variance of a sample.", bindSpread(1, false))
+	statistics.aggregate("var_pop(x)", "The variance of a population.", bindSpread(0, false))
+	statistics.aggregate("stddev_samp|stddev|std(x)", "The standard deviation of a sample.", bindSpread(1, true))
+	statistics.aggregate("stddev_pop(x)", "The standard deviation of a population.", bindSpread(0, true))
 }
 
 func bindCount(_ *Env, a *Aggregate) error {
@@ -173,7 +168,7 @@ func (s *exactSums) Result(out *vector.Vector, group int) error {
 		return nil
 	}
 	if s.mean && ok {
-		value, ok = decimal.Quotient(value.Big(), big.NewInt(sum.rows), out.Type.Scale-s.scale)
+		value, ok = value.Divide(decimal.Of(sum.rows), out.Type.Scale-s.scale)
 	}
 	if !ok || !setExact(out, out.Grow(1), value, out.Type.Scale) {
 		return sqlerr.New(sqlerr.OutOfRange, "overflow: a sum does not fit %s; cast its argument to a wider type or to DOUBLE", out.Type)

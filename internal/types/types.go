@@ -49,6 +49,7 @@ const MaxPrecision = 38
 type Type struct {
 	Kind             Kind
 	Precision, Scale int     // of a decimal
+	First, Last      Unit    // the fields of an interval
 	Millis           bool    // a timestamp that the table's files store in milliseconds
 	Fields           []Field // a struct's fields, an array's element, or a map's key and value
 }
@@ -77,9 +78,9 @@ var (
 	Date         = &Type{Kind: KindDate}
 	Timestamp    = &Type{Kind: KindTimestamp}
 	TimestampNTZ = &Type{Kind: KindTimestampNTZ}
-	Months       = &Type{Kind: KindMonths}
-	Days         = &Type{Kind: KindDays}
-	Micros       = &Type{Kind: KindMicros}
+	Months       = Interval(Month, Month)
+	Days         = Interval(Day, Day)
+	Micros       = Interval(Day, Second)
 )
 
 // Decimal returns DECIMAL(precision, scale).
@@ -152,7 +153,7 @@ func (t *Type) Stored(n int64) int64 {
 
 // Equal reports whether two types are the same to SQL.
 func (t *Type) Equal(u *Type) bool {
-	return t == u || t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale &&
+	return t == u || t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.First == u.First && t.Last == u.Last &&
 		slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
@@ -174,6 +175,9 @@ func (t *Type) IsComparable() bool {
 func (t *Type) String() string {
 	if t.Kind == KindDecimal {
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	}
+	if t.IsInterval() {
+		return "INTERVAL " + t.Units()
 	}
 	if !t.IsNested() {
 		return t.Kind.String()

@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/hudisql/hudisql/internal/decimal"
 	"github.com/hudisql/hudisql/internal/types"
 )
 
@@ -45,16 +44,11 @@ func (v *Vector) Format(dst []byte, i int, zone *time.Location) []byte {
 	case types.KindString, types.KindBinary:
 		return append(dst, v.Bytes(i)...)
 	case types.KindDate:
-		return v.Time(i, zone).AppendFormat(dst, time.DateOnly)
+		return appendTime(dst, v.Time(i, zone), time.DateOnly)
 	case types.KindTimestamp, types.KindTimestampNTZ:
-		return v.Time(i, zone).AppendFormat(dst, "2006-01-02 15:04:05.999999")
-	case types.KindMonths:
-		return fmt.Appendf(dst, "INTERVAL '%d' MONTH", v.Ints[i])
-	case types.KindDays:
-		return fmt.Appendf(dst, "INTERVAL '%d' DAY", v.Ints[i])
-	case types.KindMicros:
-		seconds := bytes.TrimRight(decimal.Of(v.Ints[i]).AppendText(nil, 6), "0")
-		return fmt.Appendf(dst, "INTERVAL '%s' SECOND", bytes.TrimSuffix(seconds, []byte(".")))
+		return appendTime(dst, v.Time(i, zone), "2006-01-02 15:04:05.999999")
+	case types.KindMonths, types.KindDays, types.KindMicros:
+		return appendInterval(dst, v.Type, v.Ints[i])
 	case types.KindArray, types.KindMap, types.KindStruct:
 		return v.formatNested(dst, i, ", ", func(dst []byte, child, row int) []byte {
 			if v.Type.Kind == types.KindMap {
@@ -64,6 +58,31 @@ func (v *Vector) Format(dst []byte, i int, zone *time.Location) []byte {
 		})
 	}
 	return strconv.AppendInt(dst, v.Ints[i], 10)
+}
+
+func appendInterval(dst []byte, t *types.Type, n int64) []byte {
+	dst = append(dst, "INTERVAL '"...)
+	rest := uint64(n)
+	if n < 0 {
+		dst, rest = append(dst, '-'), -rest
+	}
+	for unit := t.First; unit <= t.Last; unit++ {
+		size, width := uint64(unit.Size()), 1
+		if t.Kind == types.KindDays {
+			size = 1
+		}
+		if unit > t.First {
+			dst = append(dst, "..-. ::"[unit])
+		}
+		if unit > types.Day {
+			width = 2
+		}
+		dst, rest = fmt.Appendf(dst, "%0*d", width, rest/size), rest%size
+	}
+	if t.Last == types.Second && rest > 0 {
+		dst = bytes.TrimRight(fmt.Appendf(dst, ".%06d", rest), "0")
+	}
+	return append(append(dst, "' "...), t.Units()...)
 }
 
 // formatNested brackets the entries of a nested row, each of which is a row of a child.
@@ -87,6 +106,13 @@ func (v *Vector) formatNested(dst []byte, i int, separator string, entry func(ds
 		}
 	}
 	return append(dst, brackets[1])
+}
+
+func appendTime(dst []byte, t time.Time, layout string) []byte {
+	if t.Year() > 9999 {
+		dst = append(dst, '+')
+	}
+	return t.AppendFormat(dst, layout)
 }
 
 func floatBits(t *types.Type) int {

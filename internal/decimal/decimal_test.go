@@ -1,0 +1,28 @@
+package decimal
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+func TestWordArithmeticAgreesWithBigNumbers(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	value := func() Int128 {
+		n := Of(int64(random.Uint64()) >> random.IntN(64))
+		n, _ = n.Mul(Of(1 + random.Int64N(1<<random.IntN(62))))
+		return n
+	}
+	for range 20_000 {
+		a, b, digits := value(), value(), random.IntN(39)
+		if want, _ := Quotient(a.Big(), Of(1).Big(), -digits); a.Round(digits, HalfUp) != want {
+			t.Fatalf("%v less %d digits: got %v, want %v", a.Big(), digits, a.Round(digits, HalfUp).Big(), want.Big())
+		}
+		if b == (Int128{}) {
+			continue
+		}
+		want, fits := Quotient(a.Big(), b.Big(), digits)
+		if got, ok := a.Divide(b, digits); ok != fits || ok && got != want {
+			t.Fatalf("%v / %v at %d: got %v, want %v", a.Big(), b.Big(), digits, got.Big(), want.Big())
+		}
+	}
+}

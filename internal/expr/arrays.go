@@ -1,0 +1,323 @@
+package expr
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+func init() {
+	arrays.scalar("array_size(array)", "The elements in an array.", onArrays(1, alias("size")))
+	arrays.scalar("element_at(x, key)", "An array's element, from 1 or, if negative, from the end; or a map's value.", elementAt(false))
+	arrays.scalar("try_element_at(x, key)", "element_at, with NULL for an index past the end.", elementAt(true))
+	arrays.scalar("get(array, index)", "An element, from 0; or NULL.", onArrays(1, func(env *Env, args []*Expr) (*Expr, error) {
+		return pickElement(elementType(args[0]), args, func(list, index *vector.Vector, i int) (int, error) {
+			return nth(list.Spans[i], int(index.Ints[i])), nil
+		}), env.coerceEach(args[1:], types.Int)
+	}))
+	arrays.scalar("array_contains(array, x)", "Whether an element equals x; NULL if none does but one is NULL.", withElement(1, func(_ *types.Type, args []*Expr) *Expr {
+		return call(types.Boolean, each(func(out *vector.Vector, in []*vector.Vector, i int) error {
+			if out.Ints[i] = vector.Bit(findElement(in[0], i, in[1], i) >= 0); out.Ints[i] == 0 && hasNull(in[0], i) {
+				return errNull
+			}
+			return nil
+		}), args...)
+	}))
+	arrays.scalar("array_position(array, x)", "The place of the first element that equals x, from 1; or 0.", withElement(1, func(_ *types.Type, args []*Expr) *Expr {
+		return call(types.BigInt, eachInt(func(in []*vector.Vector, i int) int64 {
+			return int64(max(findElement(in[0], i, in[1], i)-in[0].Spans[i].Start+1, 0))
+		}), args...)
+	}))
+	arrays.scalar("array_remove(array, x)", "The elements that do not equal x.", withElement(1, func(t *types.Type, args []*Expr) *Expr {
+		return call(t, keeping(func(e elements, in []*vector.Vector) func(int) bool {
+			return func(k int) bool { return vector.Compare(e.parts[0], k, in[1], int(e.owners[k])) != 0 }
+		}), args...)
+	}))
+	arrays.scalar("array_compact(array)", "The elements that are not NULL.", onArrays(1, func(_ *Env, args []*Expr) (*Expr, error) {
+		return call(args[0].Type, keeping(func(e elements, _ []*vector.Vector) func(int) bool {
+			return func(k int) bool { return !e.parts[0].IsNull(k) }
+		}), args...), nil
+	}))
+	arrays.scalar("array_insert(array, place, x)", "The array with x at a place, from 1 or, if negative, from the end. NULL fills a gap.", func(env *Env, args []*Expr) (*Expr, error) {
+		if err := env.coerceEach(args[1:2], types.Int); err != nil {
+			return nil, err
+		}
+		return withElement(2, func(t *types.Type, args []*Expr) *Expr {
+			return seeingNulls(call(t.Nullable(), eachList(insertElement), args...))
+		})(env, args)
+	})
+	for name, place := range map[string]int64{"append": -1, "prepend": 1} {
+		arrays.scalar("array_"+name+"(array, x)", "The array with x "+name+"ed.", func(env *Env, args []*Expr) (*Expr, error) {
+			return env.Call("array_insert", args[0], integer(place), args[1])
+		})
+	}
+	arrays.scalar("array_min(array)", "The least element that is not NULL.", extremeElement(-1))
+	arrays.scalar("array_max(array)", "The greatest element that is not NULL.", extremeElement(1))
+	arrays.scalar("sort_array(array[, ascending])", "The array in order, in which NULL is least.", onArrays(1, func(_ *Env, args []*Expr) (*Expr, error) {
+		ascending, err := constantFlag(args, 1, true)
+		if err != nil {
+			return nil, err
+		}
+		sign := int(2*vector.Bit(ascending) - 1)
+		return sorting(args, func(v *vector.Vector, a, b int) int { return sign * vector.Compare(v, a, v, b) })
+	}))
+	arrays.scalar("slice(array, from, length)", "So many elements from a place, from 1 or, if negative, from the end.", onArrays(1, func(env *Env, args []*Expr) (*Expr, error) {
+		return call(args[0].Type, eachList(sliceRow), args...), env.coerceEach(args[1:], types.Int)
+	}))
+	arrays.scalar("array_join(array, separator[, for_null])", "The elements joined. NULL is left out, unless it has a stand-in.", onArrays(1, bindArrayJoin))
+	arrays.scalar("array_repeat(x, n)", "An array of n times x.", func(env *Env, args []*Expr) (*Expr, error) {
+		return seeingNulls(call(types.Array(args[0].Type), eachList(repeatElement), args...)), env.coerceEach(args[1:], types.Int)
+	})
+	arrays.scalar("flatten(arrays)", "The arrays in an array, joined.", onArrays(1, func(_ *Env, args []*Expr) (*Expr, error) {
+		if elementType(args[0]).Kind != types.KindArray {
+			return nil, errTypes
+		}
+		return call(elementType(args[0]), eachList(func(out *vector.Vector, in []*vector.Vector, i int) error {
+			if hasNull(in[0], i) {
+				return errNull
+			}
+			for at := in[0].Spans[i].Start; at < in[0].Spans[i].End; at++ {
+				appendEntries(out, in[0].Children[0], in[0].Children[0].Spans[at])
+			}
+			return nil
+		}), args...), nil
+	}))
+	arrays.scalar("arrays_zip(array, …)", "An array of structs, each with one element of every array.", bindArraysZip)
+}
+
+// onArrays binds a function whose first so many arguments are arrays.
+func onArrays(count int, bind binder) binder { return onLists(types.KindArray, count, bind) }
+
+func onLists(kind types.Kind, count int, bind binder) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		if err := lists(kind, args[:count]); err != nil {
+			return nil, err
+		}
+		return bind(env, args)
+	}
+}
+
+// withElement gives the elements of an array, or the keys of a map, one type with the argument at a place.
+func withElement(at int, build func(t *types.Type, args []*Expr) *Expr) binder {
+	return onArrays(1, func(env *Env, args []*Expr) (*Expr, error) {
+		if err := env.unifyElement(args, at); err != nil {
+			return nil, err
+		}
+		return build(args[0].Type, args), nil
+	})
+}
+
+func (env *Env) unifyElement(args []*Expr, at int) (err error) {
+	t, common := args[0].Type.Nullable(), Common(elementType(args[0]), args[at].Type)
+	if t.Fields[0].Type = common; common == nil {
+		return errTypes
+	}
+	if args[0], err = env.Cast(args[0], t); err == nil {
+		args[at], err = env.Cast(args[at], common)
+	}
+	return err
+}
+
+func hasNull(list *vector.Vector, i int) bool {
+	nulls := list.Children[0].Nulls
+	return len(nulls) > 0 && slices.Contains(nulls[list.Spans[i].Start:list.Spans[i].End], true)
+}
+
+func appendEntries(out, list *vector.Vector, span vector.Span) {
+	for c, child := range out.Children {
+		child.AppendRange(list.Children[c], span.Start, span.End)
+	}
+}
+
+// keeping makes a kernel that keeps some elements of its first argument.
+func keeping(test func(e elements, in []*vector.Vector) func(k int) bool) kernel {
+	return func(out *vector.Vector, in []*vector.Vector) error {
+		entries, err := spread(in[0], out)
+		if err == nil {
+			entries.collect(out, test(entries, in))
+		}
+		return err
+	}
+}
+
+var errIndexZero = sqlerr.New(sqlerr.BadValue, "this function counts elements from 1, or from -1 at the end; there is no element 0")
+
+// fromOne returns the index from 0 of a place that counts from 1, or back from -1.
+func fromOne(place int64, length int) int {
+	if place < 0 {
+		return length + int(place)
+	}
+	return int(place) - 1
+}
+
+func elementAt(tolerant bool) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		if args[0].Type.Kind == types.KindMap {
+			return env.Call("[]", args...)
+		}
+		if err := lists(types.KindArray, args[:1]); err != nil {
+			return nil, err
+		}
+		return pickElement(elementType(args[0]), args, func(list, place *vector.Vector, i int) (int, error) {
+			span, n := list.Spans[i], place.Ints[i]
+			switch at := nth(span, fromOne(n, lengthOf(span))); {
+			case n == 0:
+				return 0, errIndexZero
+			case at < 0 && !tolerant:
+				return 0, sqlerr.New(sqlerr.BadValue, "the index %d lies outside an array of %d elements; try_element_at gives NULL", n, lengthOf(span))
+			default:
+				return at, nil
+			}
+		}), env.coerceEach(args[1:], types.Int)
+	}
+}
+
+func insertElement(out *vector.Vector, in []*vector.Vector, i int) error {
+	if in[0].IsNull(i) || in[1].IsNull(i) {
+		return errNull
+	}
+	span, place, into := in[0].Spans[i], in[1].Ints[i], out.Children[0]
+	if place == 0 {
+		return errIndexZero
+	}
+	if err := checkRoom(out, max(place, -place)); err != nil {
+		return err
+	}
+	index := fromOne(place, lengthOf(span)+1)
+	split := span.Start + min(max(index, 0), lengthOf(span))
+	into.AppendRange(in[0].Children[0], span.Start, split)
+	into.AppendNulls(max(index-lengthOf(span), 0))
+	into.AppendRow(in[2], i)
+	into.AppendNulls(max(-index, 0))
+	into.AppendRange(in[0].Children[0], split, span.End)
+	return nil
+}
+
+func extremeElement(sign int) binder {
+	return onArrays(1, func(_ *Env, args []*Expr) (*Expr, error) {
+		if !args[0].Type.IsComparable() {
+			return nil, errTypes
+		}
+		return builder(elementType(args[0]), args, func(out *vector.Vector, in []*vector.Vector, i int) error {
+			best, values := -1, in[0].Children[0]
+			for at := in[0].Spans[i].Start; at < in[0].Spans[i].End && !in[0].IsNull(i); at++ {
+				if !values.IsNull(at) && (best < 0 || sign*vector.Compare(values, at, values, best) > 0) {
+					best = at
+				}
+			}
+			appendOrNull(out, values, best)
+			return nil
+		}), nil
+	})
+}
+
+func sliceRow(out *vector.Vector, in []*vector.Vector, i int) error {
+	span, from, length := in[0].Spans[i], in[1].Ints[i], int(in[2].Ints[i])
+	switch start := nth(span, fromOne(from, lengthOf(span))); {
+	case from == 0:
+		return errIndexZero
+	case length < 0:
+		return sqlerr.New(sqlerr.BadValue, "the length of a slice cannot be negative, as %d is", length)
+	case start >= 0:
+		appendEntries(out, in[0], vector.Span{Start: start, End: min(start+length, span.End)})
+	}
+	return nil
+}
+
+func bindArrayJoin(env *Env, args []*Expr) (_ *Expr, err error) {
+	if args[0], err = env.Cast(args[0], types.Array(types.String)); err != nil {
+		return nil, err
+	}
+	return call(types.String, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+		values, separator := in[0].Children[0], ""
+		for at := in[0].Spans[i].Start; at < in[0].Spans[i].End && len(dst) <= maxText; at++ {
+			if !values.IsNull(at) {
+				dst, separator = append(append(dst, separator...), values.Bytes(at)...), in[1].Text(i)
+			} else if len(in) > 2 {
+				dst, separator = append(append(dst, separator...), in[2].Bytes(i)...), in[1].Text(i)
+			}
+		}
+		return dst, nil
+	}), args...), env.coerceEach(args[1:], types.String)
+}
+
+func repeatElement(out *vector.Vector, in []*vector.Vector, i int) error {
+	if in[1].IsNull(i) {
+		return errNull
+	}
+	n := in[1].Ints[i]
+	if n*rowSize(in[0], i) > maxText {
+		return errListSize
+	}
+	err := checkRoom(out, n)
+	for ; n > 0 && err == nil; n-- {
+		out.Children[0].AppendRow(in[0], i)
+	}
+	return err
+}
+
+// rowSize returns about how many bytes a copy of a row takes, up to just past maxText.
+func rowSize(v *vector.Vector, i int) int64 {
+	size, rows := int64(8), vector.Span{Start: i, End: i + 1}
+	switch v.Layout {
+	case vector.Bytes:
+		return int64(16 + lengthOf(v.Spans[i]))
+	case vector.Lists:
+		rows = v.Spans[i]
+	}
+	for _, child := range v.Children {
+		for row := rows.Start; row < rows.End; row++ {
+			size += rowSize(child, row)
+		}
+	}
+	return min(size, maxText+1)
+}
+
+func bindArraysZip(_ *Env, args []*Expr) (*Expr, error) {
+	if err := lists(types.KindArray, args); err != nil {
+		return nil, err
+	}
+	fields := make([]types.Field, len(args))
+	for k, arg := range args {
+		fields[k] = types.Field{Name: cmp.Or(arg.Name, strconv.Itoa(k)), Type: elementType(arg)}
+	}
+	return call(types.Array(types.Struct(fields)), eachList(func(out *vector.Vector, in []*vector.Vector, i int) error {
+		longest, records := 0, out.Children[0]
+		for _, list := range in {
+			longest = max(longest, lengthOf(list.Spans[i]))
+		}
+		records.Grow(longest)
+		for k, list := range in {
+			records.Children[k].AppendRange(list.Children[0], list.Spans[i].Start, list.Spans[i].End)
+			records.Children[k].AppendNulls(longest - lengthOf(list.Spans[i]))
+		}
+		return nil
+	}), args...), nil
+}
+
+// bindConcatLists joins arrays, or maps.
+func bindConcatLists(kind types.Kind) binder {
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		if err := lists(kind, args); err != nil {
+			return nil, err
+		}
+		t, err := env.Unify(args)
+		k := eachList(func(out *vector.Vector, in []*vector.Vector, i int) error {
+			for _, list := range in {
+				if err := checkRoom(out, int64(lengthOf(list.Spans[i]))); err != nil {
+					return err
+				}
+				appendEntries(out, list, list.Spans[i])
+			}
+			return nil
+		})
+		if kind == types.KindMap {
+			k = withKeysChecked(k)
+		}
+		return call(t, k, args...), err
+	}
+}

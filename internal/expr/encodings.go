@@ -1,0 +1,136 @@
+package expr
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+func init() {
+	encodings.scalar("hex(x)", "The bytes of a string, or an integer, in hexadecimal.", bindHex)
+	encodings.scalar("unhex(s)", "The bytes that hexadecimal digits stand for, or NULL.", mappedTo(types.Binary, unhex))
+	encodings.scalar("base64(bytes)", "The bytes in Base64, in lines of 76 characters.", mapped(toBase64))
+	encodings.scalar("unbase64(s)", "The bytes that Base64 stands for.", mappedTo(types.Binary, fromBase64))
+	encodings.scalar("encode(s, charset)", "s as bytes in UTF-8, UTF-16, UTF-16BE, UTF-16LE, ISO-8859-1 or US-ASCII.", compiledRows(types.Binary, 1, findCharset, encodeText, types.String))
+	encodings.scalar("decode(x, y, …)", "With two arguments, the reverse of encode. With more, the result after the first value that x equals, else the odd last one.", bindDecode)
+	toBinary := defaults(typed(types.Binary, eachText(parseBinary), types.String), 2, Text("hex"))
+	encodings.scalar("to_binary(s[, format])", "s read as 'hex', which is the default, 'base64' or 'utf-8'.", toBinary)
+	encodings.scalar("try_to_binary(s[, format])", "to_binary, with NULL for text that does not convert.", tolerant(toBinary))
+}
+
+func bindHex(env *Env, args []*Expr) (*Expr, error) {
+	if args[0].Type.IsNumeric() {
+		return typed(types.String, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+			return fmt.Appendf(dst, "%X", uint64(in[0].Ints[i])), nil
+		}), types.BigInt)(env, args)
+	}
+	return mapped(func(dst []byte, s string) ([]byte, error) { return fmt.Appendf(dst, "%X", s), nil })(env, args)
+}
+
+func unhex(dst []byte, s string) ([]byte, error) {
+	if len(s)%2 == 1 {
+		s = "0" + s
+	}
+	dst, err := hex.AppendDecode(dst, []byte(s))
+	if err != nil {
+		return nil, errNull
+	}
+	return dst, nil
+}
+
+func toBase64(dst []byte, s string) ([]byte, error) {
+	const lineBytes = 57
+	separator := ""
+	for line := range slices.Chunk([]byte(s), lineBytes) {
+		dst, separator = base64.StdEncoding.AppendEncode(append(dst, separator...), line), "\r\n"
+	}
+	return dst, nil
+}
+
+// fromBase64 skips what is not of the alphabet, as MIME does.
+func fromBase64(dst []byte, s string) ([]byte, error) {
+	digits := slices.DeleteFunc([]byte(s), func(c byte) bool { return !isAlphanumeric(c) && c != '+' && c != '/' })
+	dst, err := base64.RawStdEncoding.AppendDecode(dst, digits)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.BadCast, "%s is not Base64; try_to_binary gives NULL for such text", sqlerr.Excerpt(s))
+	}
+	return dst, nil
+}
+
+func isAlphanumeric(c byte) bool { return c-'0' <= 9 || c|0x20-'a' < 26 }
+
+func parseBinary(dst []byte, in []*vector.Vector, i int) (_ []byte, err error) {
+	s, format := in[0].Text(i), strings.ToLower(in[1].Text(i))
+	switch format {
+	case "hex":
+		dst, err = unhex(dst, s)
+	case "base64":
+		dst, err = base64.RawStdEncoding.AppendDecode(dst, []byte(strings.TrimRight(strings.Join(strings.Fields(s), ""), "=")))
+	case "utf-8", "utf8":
+		dst = append(dst, s...)
+	default:
+		return nil, sqlerr.New(sqlerr.BadValue, "to_binary has no format %s; use 'hex', 'base64' or 'utf-8'", sqlerr.Excerpt(format))
+	}
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.BadCast, "%s is not %s; try_to_binary gives NULL for such text", sqlerr.Excerpt(s), format)
+	}
+	return dst, nil
+}
+
+type charset struct {
+	encoding.Encoding
+	highest rune
+}
+
+var charsets = map[string]charset{
+	"UTF8": {unicode.UTF8, utf8.MaxRune}, "UTF16": {unicode.UTF16(unicode.BigEndian, unicode.UseBOM), utf8.MaxRune},
+	"UTF16BE":  {unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), utf8.MaxRune},
+	"UTF16LE":  {unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), utf8.MaxRune},
+	"ISO88591": {charmap.ISO8859_1, 0xff}, "USASCII": {charmap.ISO8859_1, 0x7f},
+}
+
+func findCharset(name string) (charset, error) {
+	set, ok := charsets[strings.ToUpper(strings.ReplaceAll(name, "-", ""))]
+	if !ok {
+		return set, sqlerr.New(sqlerr.Unsupported, "the charset %s is not supported; use UTF-8, UTF-16, UTF-16BE, UTF-16LE, ISO-8859-1 or US-ASCII", sqlerr.Excerpt(name))
+	}
+	return set, nil
+}
+
+// limit replaces the characters that the set lacks.
+func (c charset) limit(s string, replacement rune) string {
+	return strings.Map(func(r rune) rune {
+		if r > c.highest {
+			return replacement
+		}
+		return r
+	}, s)
+}
+
+func encodeText(set charset, out *vector.Vector, in []*vector.Vector, i int) error {
+	encoded, err := set.NewEncoder().String(set.limit(in[0].Text(i), '?'))
+	out.Data = append(out.Data, encoded...)
+	return err
+}
+
+func bindDecode(env *Env, args []*Expr) (*Expr, error) {
+	if len(args) > 2 {
+		return bindSearch(env, args)
+	}
+	return compiledRows(types.String, 1, findCharset, func(set charset, out *vector.Vector, in []*vector.Vector, i int) error {
+		decoded, err := set.NewDecoder().String(in[0].Text(i))
+		out.Data = append(out.Data, set.limit(decoded, utf8.RuneError)...)
+		return err
+	}, types.String)(env, args)
+}

@@ -1,0 +1,141 @@
+package expr
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/binary"
+	"encoding/hex"
+	"hash"
+	"hash/crc32"
+	"math"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+var sha2Sizes = map[int64]func() hash.Hash{0: sha256.New, 224: sha256.New224, 256: sha256.New, 384: sha512.New384, 512: sha512.New}
+
+func init() {
+	encodings.scalar("md5(bytes)", "The MD5 digest, in hexadecimal.", typed(types.String, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+		sum := md5.Sum(in[0].Bytes(i))
+		return hex.AppendEncode(dst, sum[:]), nil
+	}), types.String))
+	encodings.scalar("sha1|sha(bytes)", "The SHA-1 digest, in hexadecimal.", typed(types.String, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+		sum := sha1.Sum(in[0].Bytes(i))
+		return hex.AppendEncode(dst, sum[:]), nil
+	}), types.String))
+	encodings.scalar("sha2(bytes, bits)", "The SHA-2 digest of 224, 256, 384 or 512 bits, in hexadecimal.", typed(types.String, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+		start := sha2Sizes[in[1].Ints[i]]
+		if start == nil {
+			return nil, errNull
+		}
+		digest := start()
+		digest.Write(in[0].Bytes(i))
+		return hex.AppendEncode(dst, digest.Sum(nil)), nil
+	}), types.String, types.Int))
+	encodings.scalar("crc32(bytes)", "The CRC-32 checksum.", typed(types.BigInt, eachInt(func(in []*vector.Vector, i int) int64 {
+		return int64(crc32.ChecksumIEEE(in[0].Bytes(i)))
+	}), types.String))
+	encodings.scalar("hash(x, …)", "Spark's 32-bit Murmur3 hash of the values.", bindHash(types.Int, murmur3))
+	encodings.scalar("xxhash64(x, …)", "Spark's 64-bit xxHash of the values.", bindHash(types.BigInt, func(data []byte, seed int64) int64 {
+		var digest xxhash.Digest
+		digest.ResetWithSeed(uint64(seed))
+		_, _ = digest.Write(data)
+		return int64(digest.Sum64())
+	}))
+}
+
+// A valueHasher feeds values to a hash function as Spark does: each result seeds the next.
+type valueHasher struct {
+	sum     func(data []byte, seed int64) int64
+	scratch [16]byte
+}
+
+func bindHash(t *types.Type, sum func(data []byte, seed int64) int64) binder {
+	const seed = 42
+	return func(_ *Env, args []*Expr) (*Expr, error) {
+		for _, arg := range args {
+			if !arg.Type.IsComparable() {
+				return nil, errTypes
+			}
+		}
+		return seeingNulls(call(t, func(out *vector.Vector, in []*vector.Vector) error {
+			h := &valueHasher{sum: sum}
+			for i := range out.Ints {
+				out.Ints[i] = seed
+				for _, v := range in {
+					out.Ints[i] = h.add(out.Ints[i], v, i)
+				}
+			}
+			return nil
+		}, args...)), nil
+	}
+}
+
+func (h *valueHasher) add(seed int64, v *vector.Vector, i int) int64 {
+	switch {
+	case v.IsNull(i):
+		return seed
+	case v.Layout == vector.Structs:
+		for _, child := range v.Children {
+			seed = h.add(seed, child, i)
+		}
+		return seed
+	case v.Layout == vector.Lists:
+		for at := v.Spans[i].Start; at < v.Spans[i].End; at++ {
+			seed = h.add(seed, v.Children[0], at)
+		}
+		return seed
+	}
+	return h.sum(hashedBytes(h.scratch[:0], v, i), seed)
+}
+
+func hashedBytes(dst []byte, v *vector.Vector, i int) []byte {
+	const nan32, nan64 = 0x7fc00000, 0x7ff8000000000000 // Java's
+	order := binary.LittleEndian
+	switch t := v.Type; {
+	case t.IsBytes():
+		return v.Bytes(i)
+	case t.Kind == types.KindFloat && math.IsNaN(v.Floats[i]):
+		return order.AppendUint32(dst, nan32)
+	case t.Kind == types.KindFloat:
+		return order.AppendUint32(dst, math.Float32bits(float32(v.Floats[i]+0))) // adding makes -0 into 0
+	case t.Kind == types.KindDouble && math.IsNaN(v.Floats[i]):
+		return order.AppendUint64(dst, nan64)
+	case t.Kind == types.KindDouble:
+		return order.AppendUint64(dst, math.Float64bits(v.Floats[i]+0))
+	case t.Precision > 18:
+		dst = v.Decimal(i).AppendBytes(dst, 16)
+		for len(dst) > 1 && int8(dst[0]) == int8(dst[1])>>7 {
+			dst = dst[1:]
+		}
+		return dst
+	case t.Kind == types.KindDays:
+		return order.AppendUint64(dst, uint64(v.Ints[i]*vector.MicrosPerDay))
+	case t.Kind <= types.KindInt || t.Kind == types.KindDate || t.Kind == types.KindMonths:
+		return order.AppendUint32(dst, uint32(v.Ints[i]))
+	}
+	return order.AppendUint64(dst, uint64(v.Ints[i]))
+}
+
+// murmur3 is Spark's variant, which mixes each byte of the tail as a signed word.
+func murmur3(data []byte, seed int64) int64 {
+	h, size := uint32(seed), uint32(len(data))
+	for len(data) > 0 {
+		word, taken := uint32(int8(data[0])), 1
+		if len(data) >= 4 {
+			word, taken = binary.LittleEndian.Uint32(data), 4
+		}
+		h ^= bits.RotateLeft32(word*0xcc9e2d51, 15) * 0x1b873593
+		h, data = bits.RotateLeft32(h, 13)*5+0xe6546b64, data[taken:]
+	}
+	h ^= size
+	h = (h ^ h>>16) * 0x85ebca6b
+	h = (h ^ h>>13) * 0xc2b2ae35
+	return int64(int32(h ^ h>>16))
+}

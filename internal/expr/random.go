@@ -1,0 +1,104 @@
+package expr
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+
+	"github.com/google/uuid"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+func init() {
+	numbers.scalar("rand|random([seed])", "A random DOUBLE from 0 up to 1.", bindRandom(rand.Float64, (*xorShift).float))
+	numbers.scalar("randn([seed])", "A random DOUBLE from the standard normal distribution.", bindRandom(rand.NormFloat64, (*xorShift).normal))
+	texts.scalar("uuid()", "A random UUID.", func(*Env, []*Expr) (*Expr, error) {
+		return volatile(call(types.String, eachText(func(dst []byte, _ []*vector.Vector, _ int) ([]byte, error) {
+			return append(dst, uuid.NewString()...), nil
+		}))), nil
+	})
+	arrays.scalar("shuffle(array)", "The elements in random order.", onArrays(1, func(_ *Env, args []*Expr) (*Expr, error) {
+		return volatile(call(args[0].Type, eachList(func(out *vector.Vector, in []*vector.Vector, i int) error {
+			for _, n := range rand.Perm(lengthOf(in[0].Spans[i])) {
+				out.Children[0].AppendRow(in[0].Children[0], in[0].Spans[i].Start+n)
+			}
+			return nil
+		}), args...)), nil
+	}))
+}
+
+var volatileCalls atomic.Int32
+
+// volatile marks a call that gives another value each time. Its number keeps it from equalling another such call.
+func volatile(e *Expr) *Expr {
+	e.volatile, e.Column = true, int(volatileCalls.Add(1))
+	return e
+}
+
+func bindRandom(unseeded func() float64, seeded func(*xorShift) float64) binder {
+	return func(_ *Env, args []*Expr) (*Expr, error) {
+		next := unseeded
+		if len(args) > 0 {
+			if args[0].Value == nil || !args[0].Type.IsInteger() && args[0].Type.Kind != types.KindNull {
+				return nil, sqlerr.New(sqlerr.TypeMismatch, "a seed must be an integer constant")
+			}
+			// All threads draw from one sequence; with one each, they would repeat each other's numbers.
+			var lock sync.Mutex
+			source := newXorShift(args[0].Value.Ints[0])
+			next = func() float64 {
+				lock.Lock()
+				defer lock.Unlock()
+				return seeded(source)
+			}
+		}
+		return volatile(seeingNulls(call(types.Double, func(out *vector.Vector, _ []*vector.Vector) error {
+			for i := range out.Floats {
+				out.Floats[i] = next()
+			}
+			return nil
+		}, args...))), nil
+	}
+}
+
+// An xorShift gives the numbers that Spark does in its first partition.
+type xorShift struct {
+	state    uint64
+	spare    float64 // normal numbers come in pairs
+	hasSpare bool
+}
+
+func newXorShift(seed int64) *xorShift {
+	const arraySeed = 0x3c074a61 // Scala's, for hashing bytes
+	data := binary.LittleEndian.AppendUint64(nil, bits.ReverseBytes64(uint64(seed)))
+	low := murmur3(data, arraySeed)
+	return &xorShift{state: uint64(murmur3(data, low))<<32 | uint64(uint32(low))}
+}
+
+func (x *xorShift) bits(n int) uint64 {
+	x.state ^= x.state << 21
+	x.state ^= x.state >> 35
+	x.state ^= x.state << 4
+	return x.state & (1<<n - 1)
+}
+
+func (x *xorShift) float() float64 { return float64(x.bits(26)<<27+x.bits(27)) / (1 << 53) }
+
+func (x *xorShift) normal() float64 {
+	if x.hasSpare = !x.hasSpare; !x.hasSpare {
+		return x.spare
+	}
+	for {
+		a, b := 2*x.float()-1, 2*x.float()-1
+		if square := a*a + b*b; square < 1 && square > 0 {
+			scale := math.Sqrt(-2 * math.Log(square) / square)
+			x.spare = b * scale
+			return a * scale
+		}
+	}
+}

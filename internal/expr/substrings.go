@@ -1,0 +1,189 @@
+package expr
+
+import (
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+func init() {
+	text, whole := types.String, types.Int
+	texts.scalar("substr|substring(s, from[, length])", "The part of s from a character on, counted from 1 or, if negative, from the end.", bindSubstring)
+	texts.scalar("left(s, n)", "The first n characters of s.", func(env *Env, args []*Expr) (*Expr, error) {
+		return env.Call("substr", args[0], integer(1), args[1])
+	})
+	texts.scalar("right(s, n)", "The last n characters of s.", typed(text, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+		return append(dst, characters.substring(in[0].Text(i), -in[1].Ints[i], in[1].Ints[i])...), nil
+	}), text, whole))
+	texts.scalar("instr(s, part)", "The character at which part begins in s, from 1; or 0.", func(env *Env, args []*Expr) (*Expr, error) {
+		return env.Call("locate", args[1], args[0])
+	})
+	texts.scalar("locate|position(part, s[, from])", "The character at which part begins in s, from 1; or 0. Also POSITION(part IN s).",
+		defaults(seesNulls(typed(whole, each(locate), text, text, whole)), 3, integer(1)))
+	texts.scalar("overlay(s, new, from[, length])", "s with a part replaced. Also OVERLAY(s PLACING new FROM from FOR length).", bindOverlay)
+	texts.scalar("substring_index(s, separator, n)", "What precedes the nth separator or, if n is negative, follows the nth from the end.",
+		typed(text, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+			return append(dst, substringIndex(in[0].Text(i), in[1].Text(i), in[2].Ints[i])...), nil
+		}), text, text, whole))
+	texts.scalar("split_part(s, separator, n)", "The nth part of s, from 1 or, if negative, from the end; or ''.", typed(text, eachText(splitPart), text, text, whole))
+	texts.scalar("find_in_set(s, list)", "The place of s, from 1, in a list with commas; or 0.", typed(whole, eachInt(func(in []*vector.Vector, i int) (place int64) {
+		for item := range strings.SplitSeq(in[1].Text(i), ",") {
+			if place++; item == in[0].Text(i) {
+				return place
+			}
+		}
+		return 0
+	}), text))
+}
+
+// units are what positions count: the characters of a STRING, or the bytes of a BINARY.
+type units bool
+
+const characters units = true
+
+func unitsOf(v *vector.Vector) units { return v.Type.Kind == types.KindString }
+
+func bytesType(e *Expr) *types.Type {
+	if e.Type.Kind == types.KindBinary {
+		return types.Binary
+	}
+	return types.String
+}
+
+func (u units) count(s string) int64 {
+	if u == characters {
+		return int64(utf8.RuneCountInString(s))
+	}
+	return int64(len(s))
+}
+
+// skip returns the bytes that the first n units take.
+func (u units) skip(s string, n int64) int {
+	size := int(min(max(n, 0), int64(len(s))))
+	if u != characters || size == len(s) || isASCII(s[:size]) {
+		return size
+	}
+	for at := range s {
+		if n--; n < 0 {
+			return at
+		}
+	}
+	return len(s)
+}
+
+// bounds returns the bytes that substr takes.
+func (u units) bounds(s string, from, length int64) (start, end int) {
+	first := max(from-1, 0)
+	if from < 0 {
+		first = from + u.count(s)
+	}
+	start = u.skip(s, first)
+	return start, start + u.skip(s[start:], length+min(first, 0))
+}
+
+func (u units) substring(s string, from, length int64) string {
+	start, end := u.bounds(s, from, length)
+	return s[start:end]
+}
+
+func isASCII(s string) bool {
+	var all byte
+	for i := range len(s) {
+		all |= s[i]
+	}
+	return all < utf8.RuneSelf
+}
+
+// bindSubstring copies nothing: its result is narrower spans of the same bytes.
+func bindSubstring(env *Env, args []*Expr) (*Expr, error) {
+	t := bytesType(args[0])
+	return typed(t, func(out *vector.Vector, in []*vector.Vector) error {
+		s, unit, length := in[0], unitsOf(in[0]), int64(math.MaxInt32)
+		out.Borrow(s)
+		for i, span := range s.Spans[:out.Len] {
+			if len(in) > 2 {
+				length = in[2].Ints[i]
+			}
+			start, end := unit.bounds(s.Text(i), in[1].Ints[i], length)
+			out.Spans[i] = vector.Span{Start: span.Start + start, End: span.Start + end}
+		}
+		return nil
+	}, t, types.Int)(env, args)
+}
+
+func locate(out *vector.Vector, in []*vector.Vector, i int) error {
+	from := in[2].Ints[i]
+	switch out.Ints[i] = 0; {
+	case in[2].IsNull(i): // 0 as in Spark, and not NULL
+	case in[0].IsNull(i) || in[1].IsNull(i):
+		return errNull
+	case from >= 1 && in[0].Text(i) == "":
+		out.Ints[i] = 1
+	case from >= 1:
+		if before, _, found := strings.Cut(characters.substring(in[1].Text(i), from, math.MaxInt32), in[0].Text(i)); found {
+			out.Ints[i] = from + characters.count(before)
+		}
+	}
+	return nil
+}
+
+func bindOverlay(env *Env, args []*Expr) (*Expr, error) {
+	t := bytesType(args[0])
+	return defaults(typed(t, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+		unit, s, part, from, length := unitsOf(in[0]), in[0].Text(i), in[1].Text(i), in[2].Ints[i], in[3].Ints[i]
+		if length < 0 {
+			length = unit.count(part)
+		}
+		dst = append(append(dst, unit.substring(s, 1, from-1)...), part...)
+		return append(dst, unit.substring(s, from+length, math.MaxInt32)...), nil
+	}), t, t, types.Int), 4, integer(-1))(env, args)
+}
+
+// substringIndex counts separators that overlap, as Spark does.
+func substringIndex(s, separator string, n int64) string {
+	switch {
+	case separator == "" || n == 0:
+		return ""
+	case n > 0:
+		at := -1
+		for ; n > 0; n-- {
+			next := strings.Index(s[at+1:], separator)
+			if at += 1 + next; next < 0 {
+				return s
+			}
+		}
+		return s[:at]
+	}
+	end := len(s) + 1
+	for ; n < 0; n++ {
+		at := strings.LastIndex(s[:end-1], separator)
+		if end = at + len(separator); at < 0 {
+			return s
+		}
+	}
+	return s[end:]
+}
+
+func splitPart(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+	s, separator, n := in[0].Text(i), in[1].Text(i), in[2].Ints[i]
+	switch {
+	case n == 0:
+		return nil, sqlerr.New(sqlerr.BadValue, "split_part counts from 1, or from -1 at the end; there is no part 0")
+	case separator == "" && n*n == 1:
+		return append(dst, s...), nil
+	case separator == "":
+		return dst, nil
+	case n < 0:
+		n += int64(strings.Count(s, separator)) + 2
+	}
+	for part := range strings.SplitSeq(s, separator) {
+		if n--; n == 0 {
+			return append(dst, part...), nil
+		}
+	}
+	return dst, nil
+}
