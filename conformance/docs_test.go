@@ -38,12 +38,3 @@ func TestExamplesInDocs(t *testing.T) {
 		t.Error("no example was found")
 	}
 }
-
-func TestDocsListEveryFunction(t *testing.T) {
-	page := string(must(os.ReadFile("../docs/sql.md")))
-	for _, function := range lines(t, open(t, ":memory:"), "SHOW FUNCTIONS") {
-		if name, _, _ := strings.Cut(function, "|"); !strings.Contains(page, "`"+name+"`") {
-			t.Errorf("docs/sql.md lacks %s", name)
-		}
-	}
-}

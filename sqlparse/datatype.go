@@ -19,7 +19,7 @@ var typeNames = func() map[string]*types.Type {
 		types.String: "string varchar char character text tinytext mediumtext longtext json",
 		types.Binary: "binary varbinary bytes blob tinyblob mediumblob longblob",
 		types.Date:   "date", types.Timestamp: "timestamp timestamp_ltz datetime", types.TimestampNTZ: "timestamp_ntz",
-		types.Decimal(10, 0): "decimal dec numeric",
+		types.Decimal(10, 0): "decimal dec numeric", types.Decimal(20, 0): "unsigned",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			byName[name] = t
@@ -39,12 +39,14 @@ func (s *stream) dataType() *types.Type {
 	switch {
 	case name == "array" || name == "map" || name == "struct" || name == "row":
 		return s.nestedType(name)
+	case name == "interval":
+		return s.intervalType()
 	case t == nil:
 		fail(int(at.start), sqlerr.Unsupported, "the type %s is unknown or not supported%s", sqlerr.Excerpt(at.text),
 			sqlerr.Suggest(name, slices.Sorted(maps.Keys(typeNames)), "docs/sql.md lists the types"))
 	case name == "double":
 		s.accept("precision")
-	case name == "signed":
+	case name == "signed" || name == "unsigned":
 		s.acceptOne("int", "integer")
 	}
 	// Of the sizes, only a decimal's changes the values.
@@ -58,6 +60,8 @@ func (s *stream) dataType() *types.Type {
 		t = types.TimestampNTZ
 	case t.IsTimestamp() && (s.accept("with", "local", "time", "zone") || s.accept("with", "time", "zone")):
 		t = types.Timestamp
+	case t.Kind == types.KindString && (s.accept("character", "set") || s.accept("charset")):
+		s.charset()
 	case t.IsInteger() && s.accept("unsigned"):
 		t = map[*types.Type]*types.Type{types.TinyInt: types.SmallInt, types.SmallInt: types.Int, types.Int: types.BigInt, types.BigInt: types.Decimal(20, 0)}[t]
 	}
@@ -89,17 +93,30 @@ func (s *stream) nestedType(name string) (t *types.Type) {
 		s.expect(",")
 		t = types.Map(key, s.dataType())
 	default:
-		t = types.Struct(nil)
-		s.list(func() {
-			field := types.Field{Name: s.identifier()}
-			s.accept(":")
-			field.Type, field.Required = s.dataType(), s.accept("not", "null")
-			if s.accept("comment") {
-				field.Comment = s.string()
-			}
-			t.Fields = append(t.Fields, field)
-		})
+		t = s.fields()
 	}
 	s.expect(">")
 	return t
+}
+
+// fields takes the fields of a struct.
+func (s *stream) fields() *types.Type {
+	t := types.Struct(nil)
+	s.list(func() {
+		field := types.Field{Name: s.identifier()}
+		s.accept(":")
+		field.Type, field.Required = s.dataType(), s.accept("not", "null")
+		if s.accept("comment") {
+			field.Comment = s.string()
+		}
+		t.Fields = append(t.Fields, field)
+	})
+	return t
+}
+
+// charset takes the name of one in which text is what it is here.
+func (s *stream) charset() {
+	if s.acceptOne("utf8", "utf8mb3", "utf8mb4") == "" {
+		s.unsupported("a character set other than UTF-8")
+	}
 }

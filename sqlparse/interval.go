@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
 )
 
 func isUnit(t token) bool {
@@ -16,10 +18,53 @@ func isUnit(t token) bool {
 // seesInterval tells the keyword from a column of that name.
 func (s *stream) seesInterval() bool {
 	count := s.peekAt(1)
-	return count.kind == stringToken || count.kind == numberToken || isUnit(s.peekAt(2)) || count.is("-", ":") && isUnit(s.peekAt(3))
+	return count.kind == stringToken || count.kind == numberToken || s.countTokens(1) > 0
 }
 
-// interval takes INTERVAL 1 DAY 2 HOURS, INTERVAL '1' DAY (3) or INTERVAL '1 day'.
+// countTokens returns the length of the arithmetic that starts at a token and that a unit follows, or 0.
+func (s *stream) countTokens(start int) int {
+	const longest = 100
+	for at := start; at < longest; at++ {
+		if s.peekAt(at).is("-", "+", ":") {
+			continue
+		}
+		if s.peekAt(at).kind == wordToken && s.peekAt(at+1).kind == parensToken {
+			at++
+		}
+		if at++; isUnit(s.peekAt(at)) {
+			return at - start
+		}
+		if !s.peekAt(at).is("+", "-", "*", "/", "%", "div", ".") {
+			break
+		}
+	}
+	return 0
+}
+
+// intervalType takes DAY or DAY TO SECOND.
+func (s *stream) intervalType() *types.Type {
+	unit := func() types.Unit {
+		u := types.UnitNamed(s.peek().text)
+		if u == 0 {
+			s.unexpected("a unit such as DAY")
+		}
+		s.next()
+		s.sizes(1)
+		return u
+	}
+	at, first := s.peek(), unit()
+	last := first
+	if s.accept("to") {
+		last = unit()
+	}
+	t := types.Interval(first, last)
+	if t == nil {
+		fail(int(at.start), sqlerr.Syntax, "there is no INTERVAL %s TO %s; use YEAR TO MONTH, or a range within DAY TO SECOND", first, last)
+	}
+	return t
+}
+
+// interval takes INTERVAL 1 DAY 2 HOURS, INTERVAL '1' DAY (3), INTERVAL '1 day', INTERVAL '1-2' YEAR TO MONTH or INTERVAL n - 1 DAY.
 func (s *stream) interval() (sum ast.Expr) {
 	at := s.next().at()
 	add := func(count ast.Expr, unit string) {
@@ -28,6 +73,13 @@ func (s *stream) interval() (sum ast.Expr) {
 			part = &ast.Call{At: at, Name: "+", Args: []ast.Expr{sum, part}}
 		}
 		sum = part
+	}
+	if s.peekAt(2).is("to") || s.sees("-") && s.peekAt(3).is("to") {
+		negative := s.accept("-")
+		if sum = (&ast.Cast{At: at, Value: textLiteral(at, s.string()), Type: s.intervalType()}); negative {
+			sum = &ast.Call{At: at, Name: "negative", Args: []ast.Expr{sum}}
+		}
+		return sum
 	}
 	const maxUnits = 10
 	if s.peek().kind == stringToken && !isUnit(s.peekAt(1)) {
@@ -42,22 +94,12 @@ func (s *stream) interval() (sum ast.Expr) {
 		return sum
 	}
 	for units := 0; units == 0 || units < maxUnits && s.peek().kind == numberToken && isUnit(s.peekAt(1)); units++ {
-		count := s.literal()
-		if count == nil && s.seesParens() {
-			in := s.inner()
-			count = in.expression()
-			in.finish()
-		} else if count == nil {
-			count = s.name()
-		}
+		count := s.expressionBefore(max(s.countTokens(0), 1))
 		if !isUnit(s.peek()) {
 			s.unexpected("a unit such as DAY")
 		}
 		if add(count, s.next().text); s.seesParens() {
 			s.sizes(1)
-		}
-		if s.sees("to") {
-			s.unsupported("an interval of the form DAY TO SECOND")
 		}
 	}
 	return sum

@@ -84,6 +84,8 @@ func init() {
 		return appendDuration(dst, in[0].Ints[i]), nil
 	}), types.Decimal(18, 6)))
 
+	// The parser has made the cast of CONVERT(x, type).
+	fromMySQL.scalar("convert(x)", "Written CONVERT(x, type), a CAST. CONVERT(x USING charset) gives a STRING.", func(_ *Env, args []*Expr) (*Expr, error) { return args[0], nil })
 	fromMySQL.scalar("mid(s, from[, length])", "substr.", alias("substr"))
 	fromMySQL.scalar("strcmp(a, b)", "-1, 0 or 1 as a sorts before, with or after b.", typed(whole, eachInt(func(in []*vector.Vector, i int) int64 {
 		return int64(strings.Compare(in[0].Text(i), in[1].Text(i)))

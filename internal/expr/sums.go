@@ -21,6 +21,8 @@ func init() {
 	})
 	aggregates.aggregate("sum(x)", "The sum of the values that are not NULL.", bindSum(false))
 	aggregates.aggregate("avg|mean(x)", "The mean of the values that are not NULL.", bindSum(true))
+	aggregates.aggregate("try_sum(x)", "sum, with NULL for an overflow.", bindTrySum(false))
+	aggregates.aggregate("try_avg(x)", "avg, with NULL for an overflow.", bindTrySum(true))
 	statistics.aggregate("var_samp|variance(x)", "The variance of a sample.", bindSpread(1, false))
 	statistics.aggregate("var_pop(x)", "The variance of a population.", bindSpread(0, false))
 	statistics.aggregate("stddev_samp|stddev|std(x)", "The standard deviation of a sample.", bindSpread(1, true))
@@ -66,12 +68,19 @@ func (c *counts) Result(out *vector.Vector, group int) error {
 
 func bindSum(mean bool) func(*Env, *Aggregate) error {
 	return func(env *Env, a *Aggregate) (err error) {
-		if a.Args[0], err = env.numeric(a.Args[0]); err != nil {
+		if t := a.Args[0].Type; !t.IsInterval() {
+			a.Args[0], err = env.numeric(a.Args[0])
+		} else if mean {
+			a.Args[0], err = env.Cast(a.Args[0], widestInterval(t))
+		}
+		if err != nil {
 			return err
 		}
 		t := a.Args[0].Type
 		a.start = func() Accumulator { return &exactSums{mean: mean, scale: t.Scale} }
 		switch {
+		case t.IsInterval():
+			a.Type = t
 		case t.IsFloat():
 			a.Type, a.start = types.Double, func() Accumulator { return &floatSums{mean: mean} }
 		case t.IsInteger() && mean:
@@ -87,11 +96,23 @@ func bindSum(mean bool) func(*Env, *Aggregate) error {
 	}
 }
 
+func bindTrySum(mean bool) func(*Env, *Aggregate) error {
+	return func(env *Env, a *Aggregate) error {
+		err := bindSum(mean)(env, a)
+		if err == nil && !a.Args[0].Type.IsFloat() {
+			scale := a.Args[0].Type.Scale
+			a.start = func() Accumulator { return &exactSums{mean: mean, scale: scale, tolerant: true} }
+		}
+		return err
+	}
+}
+
 // exactSums adds in 192 bits, so that only a result can overflow, whatever the order of the rows.
 type exactSums struct {
-	groups []exactSum
-	mean   bool
-	scale  int
+	groups   []exactSum
+	mean     bool
+	scale    int
+	tolerant bool // an overflow gives NULL
 }
 
 type exactSum struct {
@@ -170,7 +191,10 @@ func (s *exactSums) Result(out *vector.Vector, group int) error {
 	if s.mean && ok {
 		value, ok = value.Divide(decimal.Of(sum.rows), out.Type.Scale-s.scale)
 	}
-	if !ok || !setExact(out, out.Grow(1), value, out.Type.Scale) {
+	if row := out.Grow(1); !ok || !setExact(out, row, value, out.Type.Scale) {
+		if out.SetNull(row); s.tolerant {
+			return nil
+		}
 		return sqlerr.New(sqlerr.OutOfRange, "overflow: a sum does not fit %s; cast its argument to a wider type or to DOUBLE", out.Type)
 	}
 	return nil
