@@ -80,8 +80,8 @@ func (env *Env) decimalArithmetic(op string, args []*Expr, common *types.Type) (
 		if arg.Type.Kind == types.KindNull {
 			args[i] = Null(common)
 		}
-		// An integer literal counts only the digits that it has.
-		if operands[i] = asDecimal(args[i].Type); arg.Value != nil && arg.Type.IsInteger() {
+		// An integer literal, but for a TINYINT, counts only the digits that it has.
+		if operands[i] = asDecimal(args[i].Type); arg.Value != nil && arg.Type.IsInteger() && arg.Type.Kind != types.KindTinyInt {
 			operands[i] = types.Decimal(len(arg.Value.Decimal(0).Abs().AppendText(nil, 0)), 0)
 		}
 	}

@@ -31,7 +31,7 @@ func Common(a, b *types.Type) *types.Type {
 		a = asDecimal(a)
 		scale := max(a.Scale, b.Scale)
 		whole := max(a.Precision-a.Scale, b.Precision-b.Scale)
-		return types.Decimal(min(whole+scale, types.MaxPrecision), min(scale, types.MaxPrecision-whole))
+		return types.Decimal(min(whole+scale, types.MaxPrecision), scale)
 	case a.IsInteger() && b.Kind == types.KindString:
 		return types.BigInt
 	case a.IsNumeric() && (b.IsFloat() || b.Kind == types.KindString):

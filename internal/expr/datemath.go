@@ -74,6 +74,10 @@ func bindTimestampAdd(env *Env, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if interval.Type.Kind == types.KindMicros {
+		// Unlike INTERVAL 24 HOURS, these pass on the time line and not on the clock.
+		return call(args[2].Type, exactKernel("+"), args[2], interval), nil
+	}
 	return env.Call("+", args[2], interval)
 }
 
@@ -134,7 +138,7 @@ func (env *Env) timeArithmetic(op string, a, b *Expr) (*Expr, error) {
 		a, b = b, a
 	}
 	args := []*Expr{a, b}
-	if op == "-" && (a.Type.Kind == types.KindString && b.Type.IsTemporal() || a.Type.IsTemporal() && (b.Type.Kind == types.KindString || b.Type.Kind == types.KindNull)) {
+	if op == "-" && (a.Type.Kind == types.KindString && b.Type.IsTemporal() || a.Type.IsTemporal() && b.Type.Kind == types.KindString) {
 		if _, err := env.Unify(args); err != nil {
 			return nil, err
 		}

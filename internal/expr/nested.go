@@ -109,10 +109,12 @@ func bindSubscript(env *Env, args []*Expr) (*Expr, error) {
 			}
 			return span.Start + int(n), nil
 		}), env.coerceEach(args[1:], types.Int)
+	case t.Kind == types.KindMap && t.Fields[0].Type.Kind == types.KindNull:
+		return Null(t.Fields[1].Type), nil
 	case t.Kind == types.KindMap:
 		return pickElement(t.Fields[1].Type, args, func(list, key *vector.Vector, i int) (int, error) {
 			return findElement(list, i, key, i), nil
-		}), env.unifyElement(args, 1)
+		}), env.coerceEach(args[1:], t.Fields[0].Type)
 	}
 	return nil, sqlerr.New(sqlerr.TypeMismatch, "%s is %s, which has no part %s", args[0], t, args[1])
 }
