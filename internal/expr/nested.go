@@ -35,7 +35,7 @@ func init() {
 		return structOf(fields, values), nil
 	})
 	arrays.scalar("size|cardinality(x)", "The elements in an array or a map.", func(_ *Env, args []*Expr) (*Expr, error) {
-		if vector.LayoutOf(args[0].Type) != vector.Lists {
+		if args[0].Type.Kind != types.KindMap && lists(types.KindArray, args) != nil {
 			return nil, errTypes
 		}
 		return call(types.Int, eachInt(func(in []*vector.Vector, i int) int64 { return int64(in[0].Spans[i].End - in[0].Spans[i].Start) }), args...), nil
