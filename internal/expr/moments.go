@@ -12,7 +12,7 @@ import (
 
 func init() {
 	ofPairs := func(name, help string, result func(m comoments) (float64, bool)) {
-		statistics.aggregate(name+"(y, x)", help, bindStatistic(func(args []*vector.Vector, i int) comoments {
+		statistics.aggregate(name+"(y, x)", help, bindStatistic(comoments.plus, func(args []*vector.Vector, i int) comoments {
 			return comoments{rows: 1, y: args[0].Floats[i], x: args[1].Floats[i]}
 		}, result))
 	}
@@ -42,7 +42,7 @@ func init() {
 	}
 
 	ofShape := func(name, help string, result func(m shape) float64) {
-		statistics.aggregate(name+"(x)", help, bindStatistic(func(args []*vector.Vector, i int) shape { return shape{rows: 1, mean: args[0].Floats[i]} },
+		statistics.aggregate(name+"(x)", help, bindStatistic(shape.plus, func(args []*vector.Vector, i int) shape { return shape{rows: 1, mean: args[0].Floats[i]} },
 			func(m shape) (float64, bool) { return result(m), m.m2 != 0 }))
 	}
 	ofShape("skewness", "The skewness of a population.", func(m shape) float64 { return math.Sqrt(m.rows) * m.m3 / math.Sqrt(m.m2*m.m2*m.m2) })
@@ -85,10 +85,10 @@ func (f *folds[S]) Result(out *vector.Vector, group int) error {
 	return nil
 }
 
-func bindStatistic[S interface{ plus(S) S }](of func(args []*vector.Vector, i int) S, result func(S) (float64, bool)) func(*Env, *Aggregate) error {
+func bindStatistic[S any](plus func(a, b S) S, of func(args []*vector.Vector, i int) S, result func(S) (float64, bool)) func(*Env, *Aggregate) error {
 	return func(env *Env, a *Aggregate) error {
 		a.Type, a.start = types.Double, func() Accumulator {
-			return &folds[S]{of: of, plus: S.plus, result: func(out *vector.Vector, state S) {
+			return &folds[S]{of: of, plus: plus, result: func(out *vector.Vector, state S) {
 				if value, defined := result(state); defined {
 					out.AppendFloat(value)
 				} else {
