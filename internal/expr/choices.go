@@ -51,6 +51,10 @@ func init() {
 	session("last_position()", "The position of this connection's last commit or, if it has made none, the sql.DB's; or NULL.", func(env *Env) string { return env.LastPosition })
 	session("current_database|current_schema|database|schema()", "The current database.", func(env *Env) string { return cmp.Or(env.Database, "default") })
 	session("current_timezone()", "The session's time zone.", func(env *Env) string { return env.Zone.String() })
+	session("current_user|user|session_user()", "The name that a client of the server logged in with, or NULL.", func(env *Env) string { return env.User })
+	sessionValues.scalar("connection_id()", "The number of a client's connection to the server, or 0.", func(env *Env, _ []*Expr) (*Expr, error) {
+		return Constant(vector.OfInt(types.BigInt, env.ConnectionID)), nil
+	})
 	session("version()", "The version of the engine.", func(env *Env) string { return env.Version })
 }
 

@@ -26,6 +26,9 @@ type Env struct {
 	LastPosition string
 	// Database is the session's current one, and Version what version() gives.
 	Database, Version string
+	// User and ConnectionID are those of a client of the server, or zero.
+	User         string
+	ConnectionID int64
 
 	lambdaDepth int // how many lambdas enclose what is being bound
 }

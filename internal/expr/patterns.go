@@ -41,10 +41,26 @@ func constantText(e *Expr) string {
 }
 
 func matching(compile compiler[matcher]) binder {
-	return compiledRows(types.Boolean, 1, compile, func(matches matcher, out *vector.Vector, in []*vector.Vector, i int) error {
+	varying := compiledRows(types.Boolean, 1, compile, func(matches matcher, out *vector.Vector, in []*vector.Vector, i int) error {
 		out.Ints[i] = vector.Bit(matches(in[0].Text(i)))
 		return nil
 	}, types.String)
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		if constantText(args[1]) == "" {
+			return varying(env, args)
+		}
+		// Filters spend their time here, so a constant pattern gets a loop with nothing else in it.
+		matches, err := compile(constantText(args[1]))
+		if err != nil {
+			return nil, err
+		}
+		return typed(types.Boolean, func(out *vector.Vector, in []*vector.Vector) error {
+			for i := range out.Ints {
+				out.Ints[i] = vector.Bit(matches(in[0].Text(i)))
+			}
+			return nil
+		}, types.String)(env, args)
+	}
 }
 
 // compileLike searches for the pieces between the % signs. Only a pattern with _ needs a regular expression.

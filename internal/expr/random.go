@@ -23,6 +23,16 @@ func init() {
 			return append(dst, uuid.NewString()...), nil
 		}))), nil
 	})
+	numbers.scalar("monotonically_increasing_id()", "Another BIGINT for each row, counting from 0.", func(*Env, []*Expr) (*Expr, error) {
+		var taken atomic.Int64
+		return volatile(call(types.BigInt, func(out *vector.Vector, _ []*vector.Vector) error {
+			first := taken.Add(int64(out.Len)) - int64(out.Len)
+			for i := range out.Ints {
+				out.Ints[i] = first + int64(i)
+			}
+			return nil
+		})), nil
+	})
 	arrays.scalar("shuffle(array)", "The elements in random order.", onArrays(1, func(_ *Env, args []*Expr) (*Expr, error) {
 		return volatile(call(args[0].Type, eachList(func(out *vector.Vector, in []*vector.Vector, i int) error {
 			for _, n := range rand.Perm(lengthOf(in[0].Spans[i])) {
