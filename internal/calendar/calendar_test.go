@@ -22,7 +22,7 @@ func FuzzPattern(f *testing.F) {
 	f.Add("yyyy-MM-dd['T'HH:mm:ss.SSS[XXX]] z", "2020-01-02T03:04:05.6Z UTC")
 	f.Add("%X%V %W %D", "202001 Sunday 5th")
 	f.Fuzz(func(t *testing.T, format, text string) {
-		if p, err := Compile(format); err == nil {
+		if p, err := CompileSQL(format); err == nil {
 			wall, _, _ := p.Parse(text)
 			p.Parse(string(p.Format(nil, time.UnixMicro(wall).UTC())))
 		}

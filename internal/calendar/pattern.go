@@ -44,15 +44,26 @@ var mysqlElements = func() map[byte]Pattern {
 		'H': "HH", 'k': "H", 'h': "hh", 'I': "hh", 'l': "h", 'i': "mm", 's': "ss", 'S': "ss", 'f': "SSSSSS", 'p': "a",
 		'T': "HH:mm:ss", 'r': "hh:mm:ss a", '%': "%",
 	} {
-		elements[letter], _ = compileJava(java)
+		elements[letter], _ = compileJava(java, sharedSymbols)
 	}
 	return elements
 }()
 
-// Compile reads a format. One that holds % is MySQL's.
-func Compile(format string) (Pattern, error) {
+// What has a meaning in a format. Hudi's settings are Joda's or SimpleDateFormat's, in which brackets are text.
+const (
+	sharedSymbols = "yMdDEQHhmsSaXxZ"
+	sparkSymbols  = sharedSymbols + "GLFqKkzVO[]"
+)
+
+// Compile reads a format from a table's or a file's settings. One that holds % is MySQL's.
+func Compile(format string) (Pattern, error) { return compile(format, sharedSymbols) }
+
+// CompileSQL is Compile for a format in a query, which has all of Spark's symbols.
+func CompileSQL(format string) (Pattern, error) { return compile(format, sparkSymbols) }
+
+func compile(format, symbols string) (Pattern, error) {
 	if !strings.Contains(format, "%") {
-		return compileJava(format)
+		return compileJava(format, symbols)
 	}
 	var p Pattern
 	for rest := format; rest != ""; rest = rest[1:] {
@@ -72,7 +83,7 @@ func Compile(format string) (Pattern, error) {
 	return p, nil
 }
 
-func compileJava(format string) (p Pattern, err error) {
+func compileJava(format, symbols string) (p Pattern, err error) {
 	const maxNesting = 10
 	quoted := false
 	var outer []Pattern
@@ -86,13 +97,13 @@ func compileJava(format string) (p Pattern, err error) {
 			p, size = append(p, element{text: "'"}), 2
 		case c == '\'':
 			quoted = !quoted
-		case !quoted && c == '[' && len(outer) < maxNesting:
+		case !quoted && c == '[' && symbols == sparkSymbols && len(outer) < maxNesting:
 			p, outer = nil, append(outer, p)
 		case !quoted && c == ']' && len(outer) > 0:
 			closeBracket()
 		case quoted || (c|0x20)-'a' >= 26:
 			p = append(p, element{text: rest[:1]})
-		case !strings.Contains("GyMLdDEFQqHhKkmsSaXxZzVO", rest[:1]):
+		case !strings.Contains(symbols, rest[:1]):
 			return nil, sqlerr.New(sqlerr.Unsupported, "the letter %c in the date format %s is not supported; quote it if it is text", c, sqlerr.Excerpt(format))
 		default:
 			size = len(rest) - len(strings.TrimLeft(rest, rest[:1]))

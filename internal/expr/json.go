@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	jsonFunctions.scalar("get_json_object(json, path)", "The text at a path such as '$.a[0].b', or NULL. [*] takes every element.", compiledRows(types.String, 1, compilePath,
+	jsonFunctions.scalar("get_json_object(json, path)", "The text at a path such as '$.a[0].b', or NULL. [*] takes every element.", takingApart(compiledRows(types.String, 1, compilePath,
 		func(path *jsontree.Path, out *vector.Vector, in []*vector.Vector, i int) error {
 			if value, ok := jsontree.Parse(in[0].Text(i)); ok && path != nil {
 				if text, found := path.Find(value); found {
@@ -25,15 +25,15 @@ func init() {
 				}
 			}
 			return errNull
-		}, types.String))
-	jsonFunctions.scalar("json_array_length(json)", "The elements in a JSON array, or NULL.", typed(types.Int, each(func(out *vector.Vector, in []*vector.Vector, i int) error {
+		}, types.String)))
+	jsonFunctions.scalar("json_array_length(json)", "The elements in a JSON array, or NULL.", takingApart(typed(types.Int, each(func(out *vector.Vector, in []*vector.Vector, i int) error {
 		value, ok := jsontree.Parse(in[0].Text(i))
 		if out.Ints[i] = int64(len(value.Items)); !ok || value.Kind != jsontree.Array {
 			return errNull
 		}
 		return nil
-	}), types.String))
-	jsonFunctions.scalar("json_object_keys(json)", "An array of the keys of a JSON object, or NULL.", typed(types.Array(types.String), eachList(func(out *vector.Vector, in []*vector.Vector, i int) error {
+	}), types.String)))
+	jsonFunctions.scalar("json_object_keys(json)", "An array of the keys of a JSON object, or NULL.", takingApart(typed(types.Array(types.String), eachList(func(out *vector.Vector, in []*vector.Vector, i int) error {
 		value, ok := jsontree.Parse(in[0].Text(i))
 		if !ok || value.Kind != jsontree.Object {
 			return errNull
@@ -42,7 +42,7 @@ func init() {
 			out.Children[0].AppendString(item.Key)
 		}
 		return nil
-	}), types.String))
+	}), types.String)))
 	jsonFunctions.scalar("to_json(x[, options])", "An array, map or struct as JSON.", func(env *Env, args []*Expr) (*Expr, error) {
 		if !args[0].Type.IsNested() {
 			return nil, errTypes
@@ -51,13 +51,13 @@ func init() {
 		return call(types.String, eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) { return format.write(dst, in[0], i), nil }), args...), err
 	})
 	// The parser turns the text of the schema into a NULL of that type.
-	jsonFunctions.scalar("from_json(json, schema[, options])", "JSON read by a schema such as 'a INT, b ARRAY<STRING>'. What does not fit is NULL.", func(env *Env, args []*Expr) (*Expr, error) {
+	jsonFunctions.scalar("from_json(json, schema[, options])", "JSON read by a schema such as 'a INT, b ARRAY<STRING>'. What does not fit is NULL.", takingApart(func(env *Env, args []*Expr) (*Expr, error) {
 		if !args[1].Type.IsNested() {
 			return nil, sqlerr.New(sqlerr.TypeMismatch, "from_json takes its schema as a string literal: fields such as 'a INT', or an ARRAY, MAP or STRUCT type")
 		}
 		format, err := env.jsonFormat(args[2:])
 		return builder(args[1].Type.Nullable(), args, format.readRow), cmp.Or(err, env.coerceEach(args[:1], types.String))
-	})
+	}))
 }
 
 // compilePath gives nil for what is no path, which Spark takes to match nothing.
@@ -91,11 +91,11 @@ func (env *Env) jsonFormat(options []*Expr) (f *jsonFormat, err error) {
 	for at := given.Spans[0].Start; at < given.Spans[0].End && err == nil; at++ {
 		switch name, value := given.Children[0].Text(at), given.Children[1].Text(at); strings.ToLower(name) {
 		case "dateformat":
-			f.patterns[types.KindDate], err = calendar.Compile(value)
+			f.patterns[types.KindDate], err = calendar.CompileSQL(value)
 		case "timestampformat":
-			f.patterns[types.KindTimestamp], err = calendar.Compile(value)
+			f.patterns[types.KindTimestamp], err = calendar.CompileSQL(value)
 		case "timestampntzformat":
-			f.patterns[types.KindTimestampNTZ], err = calendar.Compile(value)
+			f.patterns[types.KindTimestampNTZ], err = calendar.CompileSQL(value)
 		case "timezone":
 			f.zone, err = findZone(value)
 		case "ignorenullfields":

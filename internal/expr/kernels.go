@@ -165,6 +165,27 @@ func seesNulls(bind binder) binder {
 	}
 }
 
+// takingApart limits the first argument of a function that holds all the parts of a string at once, at many times its size.
+func takingApart(bind binder) binder {
+	const maxBytes = 1 << 25
+	return func(env *Env, args []*Expr) (*Expr, error) {
+		e, err := bind(env, args)
+		if err != nil {
+			return nil, err
+		}
+		unchecked := e.kernel
+		e.kernel = func(out *vector.Vector, in []*vector.Vector) error {
+			for i, span := range in[0].Spans {
+				if lengthOf(span) > maxBytes && !in[0].IsNull(i) {
+					return sqlerr.New(sqlerr.TooLarge, "a string to split, match all over or read as JSON exceeds the limit of 32 MiB; shorten it")
+				}
+			}
+			return unchecked(out, in)
+		}
+		return e, nil
+	}
+}
+
 // tolerant binds the try_ form of a function, which gives NULL for a row that the function fails on.
 func tolerant(bind binder) binder {
 	return func(env *Env, args []*Expr) (*Expr, error) {

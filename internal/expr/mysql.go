@@ -16,13 +16,13 @@ import (
 // daysBefore1970 counts from MySQL's year 0.
 const daysBefore1970 = 719528
 
-var clockFormat, _ = calendar.Compile("%T")
+var clockFormat, _ = calendar.CompileSQL("%T")
 
 func init() {
 	text, whole := types.String, types.Int
 	fromMySQL.scalar("str_to_date(s, format)", "s as a DATE, or a TIMESTAMP if the format has a time; NULL if it does not fit.", func(env *Env, args []*Expr) (*Expr, error) {
 		t := types.Timestamp
-		if pattern, err := calendar.Compile(constantText(args[1])); err == nil && args[1].Value != nil && !pattern.HasTime() {
+		if pattern, err := calendar.CompileSQL(constantText(args[1])); err == nil && args[1].Value != nil && !pattern.HasTime() {
 			t = types.Date
 		}
 		return tolerant(parsed(t))(env, args)
@@ -66,7 +66,7 @@ func init() {
 			return appendDuration(dst, end-start), cmp.Or(endErr, startErr)
 		}), text)(env, args)
 	})
-	fromMySQL.scalar("time_format(time, format)", "A time of day, or a length of time such as '25:30:00', in a format.", compiledRows(text, 1, calendar.Compile,
+	fromMySQL.scalar("time_format(time, format)", "A time of day, or a length of time such as '25:30:00', in a format.", compiledRows(text, 1, calendar.CompileSQL,
 		func(p calendar.Pattern, out *vector.Vector, in []*vector.Vector, i int) error {
 			micros, err := mysqlTime(in[0].Text(i), false)
 			if err != nil || p.HasDate() {

@@ -20,9 +20,9 @@ func init() {
 	patterns.scalar("regexp_extract(s, pattern[, group])", "A group, by default 1, of the first match; or ''.",
 		defaults(compiledRows(text, 1, javaregex.Compile, extractGroups, text, text, whole), 3, integer(1)))
 	patterns.scalar("regexp_extract_all(s, pattern[, group])", "An array of a group, by default 1, of every match.",
-		defaults(compiledRows(types.Array(text), 1, javaregex.Compile, extractGroups, text, text, whole), 3, integer(1)))
+		defaults(takingApart(compiledRows(types.Array(text), 1, javaregex.Compile, extractGroups, text, text, whole)), 3, integer(1)))
 	patterns.scalar("regexp_replace(s, pattern, new[, from])", "s with every match replaced. In new, $1 stands for a group.",
-		defaults(compiledRows(text, 1, javaregex.Compile, replaceMatches, text, text, text, whole), 4, integer(1)))
+		defaults(takingApart(compiledRows(text, 1, javaregex.Compile, replaceMatches, text, text, text, whole)), 4, integer(1)))
 	patterns.scalar("regexp_substr(s, pattern)", "The first match, or NULL.", func(env *Env, args []*Expr) (*Expr, error) {
 		match, err := env.Call("regexp_extract", args[0], args[1], integer(0))
 		if err != nil {
@@ -30,11 +30,11 @@ func init() {
 		}
 		return env.Call("nullif", match, Text(""))
 	})
-	patterns.scalar("regexp_count(s, pattern)", "The number of matches.", compiledRows(whole, 1, javaregex.Compile,
+	patterns.scalar("regexp_count(s, pattern)", "The number of matches.", takingApart(compiledRows(whole, 1, javaregex.Compile,
 		func(r *javaregex.Regexp, out *vector.Vector, in []*vector.Vector, i int) error {
 			out.Ints[i] = int64(len(r.Find(in[0].Text(i), -1)))
 			return nil
-		}, text))
+		}, text)))
 	patterns.scalar("regexp_instr(s, pattern)", "The character at which the first match begins, from 1; or 0.", compiledRows(whole, 1, javaregex.Compile,
 		func(r *javaregex.Regexp, out *vector.Vector, in []*vector.Vector, i int) error {
 			out.Ints[i] = 0
@@ -44,7 +44,7 @@ func init() {
 			return nil
 		}, text))
 	patterns.scalar("split(s, pattern[, most])", "An array of the parts of s between the matches.",
-		defaults(compiledRows(types.Array(text), 1, compileSplitter, splitRow, text, text, whole), 3, integer(-1)))
+		defaults(takingApart(compiledRows(types.Array(text), 1, compileSplitter, splitRow, text, text, whole)), 3, integer(-1)))
 	mapsAndRows.scalar("str_to_map(s[, between_pairs, within_pair])", "A map of the pairs in s, split by two patterns: by default ',' and ':'.", defaults(bindStringToMap, 3, Text(","), Text(":")))
 }
 

@@ -27,7 +27,7 @@ func init() {
 		return tolerant(parsed(types.Timestamp))(env, args)
 	})
 	times.scalar("date_format(t, format)", "A date or timestamp as text, by a Java pattern or, if it holds %, MySQL's.", func(env *Env, args []*Expr) (*Expr, error) {
-		return compiledRows(types.String, 1, calendar.Compile, func(p calendar.Pattern, out *vector.Vector, in []*vector.Vector, i int) error {
+		return compiledRows(types.String, 1, calendar.CompileSQL, func(p calendar.Pattern, out *vector.Vector, in []*vector.Vector, i int) error {
 			out.Data = p.Format(out.Data, in[0].Time(i, env.Zone))
 			return nil
 		}, types.Timestamp, types.String)(env, args)
@@ -94,7 +94,7 @@ func parsed(t *types.Type) binder {
 		if len(args) == 1 || args[0].Type.IsTemporal() {
 			return env.Cast(args[0], t)
 		}
-		return compiledRows(t, 1, calendar.Compile, func(p calendar.Pattern, out *vector.Vector, in []*vector.Vector, i int) error {
+		return compiledRows(t, 1, calendar.CompileSQL, func(p calendar.Pattern, out *vector.Vector, in []*vector.Vector, i int) error {
 			wall, zone, ok := p.Parse(in[0].Text(i))
 			if zone != nil && t.Kind == types.KindDate {
 				wall = calendar.ToWall(calendar.FromWall(wall, zone), env.Zone)
