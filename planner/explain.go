@@ -14,87 +14,70 @@ import (
 )
 
 func (p *planner) explain(s *ast.Explain) (plan.Node, error) {
-	if s.Analyze {
-		return nil, unsupported(s, "EXPLAIN ANALYZE")
-	}
 	node, err := p.optimized(p.query(s.Query))
 	if err != nil {
 		return nil, err
 	}
-	e := &explainer{planner: p, out: plan.Listing("plan")}
-	return e.out, e.node(node, 0)
+	describe := func(measures map[plan.Node]plan.Measure) (*plan.Values, error) {
+		e := &explainer{planner: p, out: plan.Listing("plan"), measures: measures}
+		return e.out, e.node(node, 0)
+	}
+	if s.Analyze {
+		return &plan.Analyze{Input: node, Describe: describe}, nil
+	}
+	return describe(nil)
 }
 
 type explainer struct {
 	*planner
-	out *plan.Values
+	out      *plan.Values
+	measures map[plan.Node]plan.Measure // nil without ANALYZE
+	shown    []*plan.Shared
 }
 
 func (e *explainer) line(depth int, format string, args ...any) {
 	e.out.Add(strings.Repeat("  ", depth) + fmt.Sprintf(format, args...))
 }
 
-func joined[T fmt.Stringer](items []T, separator string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = item.String()
-	}
-	return strings.Join(texts, separator)
-}
-
 func (e *explainer) node(node plan.Node, depth int) error {
-	var input plan.Node
+	e.line(depth, "%s%s", headline(node), e.measureOf(node))
+	inputs := plan.Inputs(node)
 	switch n := node.(type) {
 	case *plan.Scan:
-		return e.scan(n, depth)
-	case *plan.Values:
-		e.line(depth, "Values: %d rows", n.Rows.Len)
-	case *plan.Import:
-		e.line(depth, "%s", n)
-	case *plan.Range:
-		e.line(depth, "Range: from %d to %d by %d", n.Start, n.End, n.Step)
-	case *plan.Filter:
-		input = n.Input
-		e.line(depth, "Filter: %s", joined(n.Conditions, "; "))
-	case *plan.Project:
-		input = n.Input
-		e.line(depth, "Project: %s", joined(n.Exprs, ", "))
-	case *plan.Aggregate:
-		input = n.Input
-		e.line(depth, "Aggregate: [%s] by [%s]", joined(n.Aggregates, ", "), joined(n.Keys, ", "))
-	case *plan.Limit:
-		input = n.Input
-		e.line(depth, "Limit: %s after %d", count(n.Count), n.Offset)
-	case *plan.Sort:
-		var keys []string
-		for _, key := range n.Keys {
-			keys = append(keys, n.Fields()[key.Column].Name+map[bool]string{true: " DESC"}[key.Descending])
+		return e.scan(n, depth+1)
+	case *plan.CountRows:
+		return e.scan(n.Scan, depth+1)
+	case *plan.Reuse:
+		if !slices.Contains(e.shown, n.Of) {
+			e.shown, inputs = append(e.shown, n.Of), []*plan.Node{&n.Of.Input}
 		}
-		input = n.Input
-		e.line(depth, "Sort: %s; keep %s", strings.Join(keys, ", "), count(n.Keep))
 	}
-	if input == nil {
-		return nil
+	for _, input := range inputs {
+		if err := e.node(*input, depth+1); err != nil {
+			return err
+		}
 	}
-	return e.node(input, depth+1)
+	return nil
 }
 
-func count(n int64) string {
-	if n < 0 {
-		return "all"
+func (e *explainer) measureOf(node plan.Node) string {
+	m, ran := e.measures[node]
+	if e.measures == nil {
+		return ""
+	} else if !ran {
+		return " (never run)"
 	}
-	return strconv.FormatInt(n, 10)
+	text := fmt.Sprintf(" (rows=%d time=%s bytes=%d", m.Rows, m.Time.Round(10*time.Microsecond), m.Bytes)
+	if m.Files > 0 {
+		text += fmt.Sprintf(" files=%d read=%d", m.Files, m.Read)
+	}
+	if m.Spilled > 0 {
+		text += fmt.Sprintf(" spilled=%d", m.Spilled)
+	}
+	return text + ")"
 }
 
 func (e *explainer) scan(scan *plan.Scan, depth int) error {
-	read := scan.Read.String()
-	if end := cmp.Or(scan.End.Position, scan.End.Requested); scan.Read >= plan.Incremental {
-		read += fmt.Sprintf(" over (%s, %s]", scan.Begin, cmp.Or(end, "latest"))
-	} else if end != "" {
-		read += " as of " + end
-	}
-	e.line(depth, "Scan %s: %s", scan.Table.Name(), read)
-	depth++
 	var names []string
 	for _, column := range scan.Columns {
 		names = append(names, column.Name)
@@ -106,7 +89,10 @@ func (e *explainer) scan(scan *plan.Scan, depth int) error {
 	all := slices.Concat(append([][]*hudi.Slice{scan.Slices}, scan.Commits...)...)
 	e.line(depth, "partitions: %d of %d, %d pruned", scan.PartitionsKept, scan.Partitions, scan.Partitions-scan.PartitionsKept)
 	e.line(depth, "file slices: %d", len(all))
-	const shown = 100
+	shown := 100
+	if e.measures != nil {
+		shown = 0 // the measures say what was read
+	}
 	for _, slice := range all[:min(len(all), shown)] {
 		e.line(depth+1, "slice %s", path.Join(slice.Partition, slice.FileID))
 		if err := e.base(scan, slice, depth+2); err != nil {
@@ -116,7 +102,7 @@ func (e *explainer) scan(scan *plan.Scan, depth int) error {
 			e.line(depth+2, "log %s: %d bytes", path.Base(log.Path), log.Size)
 		}
 	}
-	if len(all) > shown {
+	if len(all) > shown && shown > 0 {
 		e.line(depth+1, "and %d more", len(all)-shown)
 	}
 	return nil

@@ -114,8 +114,10 @@ func (p *planner) bindNode(s scope, node ast.Expr) (*expr.Expr, error) {
 			return nil, err
 		}
 		return p.env.Interval(count, n.Unit)
+	case *ast.Subquery:
+		return p.scalarSubquery(s, n)
 	}
-	return nil, unsupported(node, "a subquery in an expression")
+	return nil, sqlerr.New(sqlerr.Syntax, "a lambda stands only as an argument of a function such as transform or filter")
 }
 
 func (p *planner) literal(n *ast.Literal) (*expr.Expr, error) {
@@ -151,13 +153,28 @@ func (p *planner) literal(n *ast.Literal) (*expr.Expr, error) {
 }
 
 func (p *planner) name(s scope, n *ast.Name) (*expr.Expr, error) {
-	e, fields, err := s.resolve(n)
-	if e == nil && err == nil {
-		if word := strings.ToLower(n.Parts[0]); len(n.Parts) == 1 && (word == "current_date" || word == "current_timestamp") {
-			return p.env.Call(word)
-		}
-		return nil, s.noSuchColumn(n)
+	if e, err := p.nameIn(s, n); e != nil || err != nil {
+		return e, err
 	}
+	for outer := p.outer; outer != nil; outer = outer.parent {
+		if e, err := p.nameIn(outer.scope, n); err != nil {
+			return nil, err
+		} else if e != nil {
+			return p.capture(outer, e), nil
+		}
+	}
+	if word := strings.ToLower(n.Parts[0]); len(n.Parts) == 1 && (word == "current_date" || word == "current_timestamp") {
+		return p.env.Call(word)
+	}
+	if len(s.fields) == 0 && p.outer != nil {
+		s = p.outer.scope
+	}
+	return nil, s.noSuchColumn(n)
+}
+
+// nameIn returns what a name means in one scope, or nil.
+func (p *planner) nameIn(s scope, n *ast.Name) (*expr.Expr, error) {
+	e, fields, err := s.resolve(n)
 	for i := 0; i < len(fields) && err == nil; i++ {
 		e, err = p.env.Call("[]", e, expr.Text(fields[i]))
 	}
@@ -165,15 +182,54 @@ func (p *planner) name(s scope, n *ast.Name) (*expr.Expr, error) {
 }
 
 func (p *planner) call(s scope, n *ast.Call) (*expr.Expr, error) {
-	if expr.IsAggregate(n.Name) && s.grouping != nil {
-		return p.aggregate(s, n)
+	var subquery *ast.Subquery
+	if len(n.Args) > 0 {
+		subquery, _ = n.Args[len(n.Args)-1].(*ast.Subquery)
 	}
-	if (n.Distinct || n.Filter != nil) && !expr.IsAggregate(n.Name) {
-		return nil, sqlerr.New(sqlerr.Syntax, "DISTINCT and FILTER go with aggregates, and %s is none", n.Name)
+	switch _, needsWindow := windowFunctions[n.Name]; {
+	case n.Over != nil:
+		return p.windowCall(s, n)
+	case needsWindow:
+		return nil, sqlerr.New(sqlerr.Syntax, "%s is a window function; add OVER (ORDER BY …)", n.Name)
+	case expr.IsAggregate(n.Name) || n.Within != nil:
+		return p.aggregate(s, n)
+	case n.Distinct || n.Filter != nil || n.IgnoreNulls:
+		return nil, sqlerr.New(sqlerr.Syntax, "DISTINCT, FILTER and IGNORE NULLS go with aggregates, and %s is none", n.Name)
+	case isGenerator(n.Name):
+		return nil, sqlerr.New(sqlerr.Syntax, "the generator %s cannot stand within an expression; select it by itself, or use LATERAL VIEW", n.Name)
+	case n.Name == "grouping" || n.Name == "grouping_id":
+		return p.groupingCall(s, n)
+	case subquery != nil && n.Name == "exists" && len(n.Args) == 1:
+		return p.exists(s, subquery)
+	case subquery != nil && subquery.Quantifier != "" && len(n.Args) == 2:
+		return p.quantified(s, n, subquery)
+	case slices.ContainsFunc(n.Args, isLambda):
+		return p.callWithLambdas(s, n)
 	}
 	args, err := p.bindAll(s, n.Args)
 	if err != nil {
 		return nil, err
 	}
 	return p.env.Call(n.Name, args...)
+}
+
+func isLambda(node ast.Expr) bool {
+	_, ok := node.(*ast.Lambda)
+	return ok
+}
+
+func (p *planner) callWithLambdas(s scope, n *ast.Call) (_ *expr.Expr, err error) {
+	args, lambdas := make([]*expr.Expr, len(n.Args)), map[int]expr.Lambda{}
+	for i, arg := range n.Args {
+		if lambda, ok := arg.(*ast.Lambda); ok {
+			lambdas[i] = expr.Lambda{Arity: len(lambda.Parameters), Bind: func(parameters []*expr.Expr) (*expr.Expr, error) {
+				inner := s
+				inner.variables = outputs{slices.Concat(s.variables.exprs, parameters), slices.Concat(s.variables.names, lambda.Parameters)}
+				return p.bind(inner, lambda.Body)
+			}}
+		} else if args[i], err = p.bind(s, arg); err != nil {
+			return nil, err
+		}
+	}
+	return p.env.CallWithLambdas(n.Name, args, lambdas)
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
+// version is what version() gives. MySQL's clients choose their SQL by it.
+const version = "8.0.36-hudisql"
+
 // A planner plans one statement.
 type planner struct {
 	ctx     context.Context
@@ -25,18 +28,30 @@ type planner struct {
 	depth   int
 	work    int
 	ctes    *cte // the innermost that is in scope
+	outer *outerQuery
+	// A table that the statement names twice is read at one snapshot.
+	tables map[hudi.Name]hudi.Table
+	// What placeholders stand for, by their ids.
+	subqueries map[int]*subquery
+	windows map[int]*plan.Window
+	ids, operators int
+	failure error
 
 	writing *plan.Write // the write being planned, if any
 }
 
-// A cte is a query of WITH.
-type cte struct{}
+func (p *planner) newID() int {
+	if p.ids++; p.subqueries == nil {
+		p.subqueries, p.windows = map[int]*subquery{}, map[int]*plan.Window{}
+	}
+	return p.ids
+}
 
 // Plan plans a statement against the latest commit of each table that it names.
 func Plan(ctx context.Context, statement handle.Statement, session handle.Session) (_ handle.Plan, err error) {
 	defer sqlerr.Recover(&err)
 	p := &planner{ctx: ctx, session: handle.OpenSession(session)}
-	p.env = &expr.Env{Zone: p.session.Zone, Now: time.Now(), LastPosition: p.session.LastPosition}
+	p.env = &expr.Env{Zone: p.session.Zone, Now: time.Now(), LastPosition: p.session.LastPosition, Database: p.session.Database, Version: version}
 	node := handle.OpenStatement(statement).Statement
 	root, err := p.statement(node)
 	if err != nil {

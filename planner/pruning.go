@@ -12,7 +12,7 @@ import (
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-func allOf(scan *plan.Scan, conditions []*expr.Expr) *hudi.Predicate {
+func predicateOfAll(scan *plan.Scan, conditions []*expr.Expr) *hudi.Predicate {
 	all := &hudi.Predicate{}
 	for _, condition := range conditions {
 		if part := predicateOf(scan, condition); part != nil {
@@ -42,7 +42,7 @@ func predicateOf(scan *plan.Scan, e *expr.Expr) *hudi.Predicate {
 	case e.Op == "isnull" || e.Op == "isnotnull":
 		return test(e.Args[0], e.Op, nil)
 	case e.Op == "and":
-		return allOf(scan, e.Args)
+		return predicateOfAll(scan, e.Args)
 	case e.Op == "or" && len(e.Args) <= maxBranches:
 		for _, branch := range e.Args {
 			either.Any = append(either.Any, predicateOf(scan, branch))

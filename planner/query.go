@@ -1,48 +1,61 @@
 package planner
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
-	"github.com/hudisql/hudisql/internal/types"
-	"github.com/hudisql/hudisql/internal/vector"
 )
 
 func (p *planner) query(q *ast.Query) (node plan.Node, err error) {
-	if len(q.With) > 0 {
-		return nil, sqlerr.At(q.Pos(), sqlerr.Unsupported, "WITH is not supported; put the query in FROM, in parentheses")
-	}
-	block, isBlock := q.Body.(*ast.Select)
-	switch body := q.Body.(type) {
-	case *ast.Values:
-		node, err = p.values(body, nil)
-	case *ast.Query:
-		node, err = p.query(body)
-	case *ast.SetOperation:
-		err = unsupported(body, body.Op)
-	}
-	if err != nil {
+	defer func(outside *cte) { p.ctes = outside }(p.ctes)
+	if err := p.with(q.With); err != nil {
 		return nil, err
 	}
-	var from *relation
-	if isBlock {
-		from, err = p.source(block.From, block.Hints)
-	} else {
-		from, block = relationOf(node), &ast.Select{Items: []ast.Item{{Expr: &ast.Star{}}}}
-	}
-	if err == nil {
-		node, err = p.block(from, block, q.OrderBy)
+	if block, ok := q.Body.(*ast.Select); ok {
+		node, err = p.selection(block, q.OrderBy)
+	} else if node, err = p.body(q.Body); err == nil && q.OrderBy != nil {
+		node, err = p.block(relationOf(node), &ast.Select{Items: []ast.Item{{Expr: &ast.Star{}}}}, q.OrderBy)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return p.limit(node, q)
+}
+
+func (p *planner) body(body ast.Node) (plan.Node, error) {
+	switch b := body.(type) {
+	case *ast.Values:
+		return p.values(b, nil)
+	case *ast.Query:
+		return p.query(b)
+	case *ast.SetOperation:
+		return p.setOperation(b)
+	}
+	return p.selection(body.(*ast.Select), nil)
+}
+
+func (p *planner) selection(block *ast.Select, orderBy []ast.SortKey) (plan.Node, error) {
+	from, err := p.source(block.From, block.Hints)
+	if err != nil {
+		return nil, err
+	}
+	return p.block(from, block, orderBy)
+}
+
+// A boundBlock is the clauses of a query block as expressions over its FROM and its aggregates.
+type boundBlock struct {
+	*ast.Select
+	scope           scope
+	having, qualify *expr.Expr
+	// The select list, and after it what only ORDER BY needs, with the place of each.
+	results []*expr.Expr
+	places  []ast.Node
+	order   []plan.SortKey
 }
 
 // block plans a query block, whose ORDER BY may use what its select list leaves out.
@@ -51,128 +64,103 @@ func (p *planner) block(from *relation, block *ast.Select, orderBy []ast.SortKey
 	if err != nil {
 		return nil, err
 	}
-	node, out, g := filtered(from.node, where), &outputs{}, &grouping{width: len(from.fields)}
-	s := scope{relation: from, grouping: g, outputs: out}
-	var places []ast.Node
-	for _, item := range block.Items {
-		if err := p.item(s, item); err != nil {
-			return nil, err
-		}
-		for len(places) < len(out.exprs) {
-			places = append(places, item.Expr)
-		}
-	}
-	if err := p.groupBy(s, block); err != nil {
+	b := &boundBlock{Select: block, scope: scope{relation: from, grouping: &grouping{width: len(from.fields)}, outputs: &outputs{}, block: block}}
+	if err := p.bindClauses(b); err != nil {
 		return nil, err
 	}
-	having, err := p.having(s, block.Having)
+	if err := p.bindOrder(b, orderBy); err != nil {
+		return nil, err
+	}
+	node, err := p.grouped(filtered(from.node, where), b)
 	if err != nil {
 		return nil, err
 	}
-
-	s.outputsFirst = true
-	final := &plan.Project{Exprs: slices.Clone(out.exprs), Names: slices.Clone(out.names)}
-	sort := &plan.Sort{Keep: -1}
-	for _, key := range orderBy {
-		e, err := p.keyOf(s, key.Expr, "ORDER BY")
-		if err != nil {
-			return nil, err
-		}
-		column := slices.IndexFunc(final.Exprs, e.Equal)
-		if column < 0 && block.Distinct {
-			return nil, sqlerr.At(key.Expr.Pos(), sqlerr.Grouping, "with DISTINCT, ORDER BY takes only what is selected; add %s to the select list", e)
-		}
-		if column < 0 {
-			column, places = len(final.Exprs), append(places, key.Expr)
-			final.Exprs, final.Names = append(final.Exprs, e), append(final.Names, e.String())
-		}
-		sort.Keys = append(sort.Keys, plan.SortKey{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst})
+	pending := append(plan.Places(b.results), &b.qualify)
+	node = p.withWindows(withGenerators(node, pending), pending)
+	node = withGenerators(node, pending) // those over a window function
+	names := b.scope.outputs.names
+	final := projected(filtered(node, b.qualify), b.results...)
+	if copy(final.Names, names); !block.Distinct && b.order == nil {
+		return final, nil
 	}
-
-	if len(g.keys)+len(g.aggregates) > 0 || having != nil {
-		node = &plan.Aggregate{Input: node, Keys: g.keys, Aggregates: g.aggregates}
-		if having != nil {
-			if having, err = g.lift(having, block.Having); err != nil {
-				return nil, err
-			}
-		}
-		for i, e := range final.Exprs {
-			if final.Exprs[i], err = g.lift(e, places[i]); err != nil {
-				return nil, err
-			}
-		}
-	}
-	final.Input = filtered(node, having)
 	if node = final; block.Distinct {
-		if err := checkComparable(block, "DISTINCT", final.Exprs...); err != nil {
+		if err := checkComparable(block, "DISTINCT", b.results...); err != nil {
 			return nil, err
 		}
-		node = &plan.Aggregate{Input: node, Keys: firstColumns(node, out.names).Exprs}
+		node = distinctRows(node)
 	}
-	if len(sort.Keys) > 0 {
-		sort.Input, node = node, sort
+	if b.order != nil {
+		node = &plan.Sort{Input: node, Keys: b.order, Keep: -1}
 	}
-	if node == plan.Node(final) {
-		return node, nil
-	}
-	return firstColumns(node, out.names), nil
+	return firstColumns(node, names), nil
 }
 
-func filtered(node plan.Node, condition *expr.Expr) plan.Node {
-	if condition == nil {
-		return node
-	}
-	return &plan.Filter{Input: node, Conditions: condition.Conjuncts()}
-}
-
-// firstColumns keeps as many of a node's columns as there are names.
-func firstColumns(node plan.Node, names []string) *plan.Project {
-	project := &plan.Project{Input: node, Names: names}
-	for i, field := range node.Fields()[:len(names)] {
-		project.Exprs = append(project.Exprs, expr.Column(i, names[i], field.Type))
-	}
-	return project
-}
-
-// item adds an entry of the select list to the scope's outputs.
-func (p *planner) item(s scope, item ast.Item) error {
-	star, isStar := item.Expr.(*ast.Star)
-	if isStar && s.isCalled(star.Qualifier) {
-		if len(s.star) == 0 {
-			return sqlerr.At(star.Pos(), sqlerr.Syntax, "* needs a FROM")
+func (p *planner) bindClauses(b *boundBlock) (err error) {
+	s := b.scope
+	for _, item := range b.Items {
+		if err := p.item(s, item); err != nil {
+			return err
 		}
-		for _, i := range s.star {
-			s.outputs.add(s.column(i), s.fields[i].Name)
+		for len(b.places) < len(s.outputs.exprs) {
+			b.places = append(b.places, item.Expr)
 		}
-		return nil
 	}
-	if isStar {
-		return p.structStar(s, &ast.Name{At: star.At, Parts: star.Qualifier})
+	b.results = slices.Clone(s.outputs.exprs)
+	if err := p.groupBy(s, b.Select); err != nil {
+		return err
 	}
-	e, err := p.bind(s, item.Expr)
-	if name, ok := item.Expr.(*ast.Name); ok {
-		item.Text = name.Parts[len(name.Parts)-1]
+	if b.having, err = p.having(s, b.Having); err != nil {
+		return err
 	}
-	s.outputs.add(e, cmp.Or(item.Alias, item.Text))
+	b.qualify, err = p.condition(s, b.Qualify)
 	return err
 }
 
-func (p *planner) structStar(s scope, name *ast.Name) error {
-	record, err := p.bind(s, name)
-	if err != nil {
-		return err
-	}
-	if record.Type.Kind != types.KindStruct {
-		return sqlerr.At(name.Pos(), sqlerr.TypeMismatch, "%s is %s; only a table or a struct takes .*", record, record.Type)
-	}
-	for _, field := range record.Type.Fields {
-		e, err := p.env.Call("[]", record, expr.Text(field.Name))
-		if err != nil {
-			return err
+func (p *planner) bindOrder(b *boundBlock, orderBy []ast.SortKey) error {
+	s := b.scope
+	s.outputsFirst = true
+	for _, key := range orderBy {
+		exprs := s.outputs.exprs
+		if len(orderBy) > 1 || !meansAll(s, key.Expr) {
+			e, err := p.keyOf(s, key.Expr, "ORDER BY")
+			if exprs = []*expr.Expr{e}; err != nil {
+				return err
+			}
 		}
-		s.outputs.add(e, field.Name)
+		for _, e := range exprs {
+			if err := b.orderBy(e, key); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+// meansAll tells ORDER BY ALL from a column of that name.
+func meansAll(s scope, node ast.Expr) bool {
+	name, ok := node.(*ast.Name)
+	if !ok || len(name.Parts) > 1 || !strings.EqualFold(name.Parts[0], "all") {
+		return false
+	}
+	e, _, err := s.resolve(name)
+	return e == nil && err == nil
+}
+
+func (b *boundBlock) orderBy(e *expr.Expr, key ast.SortKey) error {
+	column := slices.IndexFunc(b.results, e.Equal)
+	if column < 0 && b.Distinct && !isComputedFrom(e, b.scope.outputs.exprs) {
+		return sqlerr.At(key.Expr.Pos(), sqlerr.Grouping, "with DISTINCT, ORDER BY takes only what is selected; add %s to the select list", e)
+	}
+	if column < 0 {
+		column, b.results, b.places = len(b.results), append(b.results, e), append(b.places, key.Expr)
+	}
+	b.order = append(b.order, plan.SortKey{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst})
+	return checkComparable(key.Expr, "ORDER BY", e)
+}
+
+func isComputedFrom(e *expr.Expr, known []*expr.Expr) bool {
+	return slices.ContainsFunc(known, e.Equal) || !e.IsColumn() && !e.IsVolatile() && !isWindow(e) &&
+		!slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !isComputedFrom(arg, known) })
 }
 
 // keyOf binds an item of GROUP BY or ORDER BY, where a number counts along the select list.
@@ -188,7 +176,7 @@ func (p *planner) keyOf(s scope, node ast.Expr, clause string) (*expr.Expr, erro
 		}
 		e = s.outputs.exprs[n-1]
 	}
-	return e, checkComparable(node, clause, e)
+	return e, nil
 }
 
 func checkComparable(at ast.Node, clause string, exprs ...*expr.Expr) error {
@@ -204,7 +192,7 @@ func (p *planner) limit(node plan.Node, q *ast.Query) (plan.Node, error) {
 	if q.Limit == nil && q.Offset == nil {
 		return node, nil
 	}
-	limit := &plan.Limit{Input: node, Count: -1}
+	limit := &plan.Limit{Count: -1}
 	for _, part := range []struct {
 		name  string
 		given ast.Expr
@@ -221,42 +209,20 @@ func (p *planner) limit(node plan.Node, q *ast.Query) (plan.Node, error) {
 			return nil, sqlerr.At(part.given.Pos(), sqlerr.BadValue, "%s cannot be negative", part.name)
 		}
 	}
-	if project, ok := node.(*plan.Project); ok && limit.Count >= 0 && limit.Count < math.MaxInt32 && limit.Offset < math.MaxInt32 {
-		if sort, ok := project.Input.(*plan.Sort); ok {
-			sort.Keep = limit.Offset + limit.Count
-		}
-	}
-	return limit, nil
+	return limited(node, limit), nil
 }
 
-// values evaluates rows into columns of the types given, or else of each column's common type.
-func (p *planner) values(values *ast.Values, into []types.Field) (*plan.Values, error) {
-	node := &plan.Values{Rows: &vector.Batch{Len: len(values.Rows)}}
-	cells := make([]*expr.Expr, len(values.Rows))
-	for c := range values.Rows[0] {
-		field := types.Field{Name: fmt.Sprintf("col%d", c+1)}
-		var err error
-		for r := 0; r < len(cells) && err == nil; r++ {
-			if cells[r], err = p.bind(noColumns, values.Rows[r][c]); err == nil && into != nil {
-				cells[r], err = p.assign(cells[r], into[c])
-				err = sqlerr.Place(values.Rows[r][c].Pos(), err)
-			}
+// limited puts a limit below the projections, so that it stands right above its sort, which then keeps only so many rows.
+func limited(node plan.Node, limit *plan.Limit) plan.Node {
+	switch n := plan.Copy(node).(type) {
+	case *plan.Project:
+		n.Input = limited(n.Input, limit)
+		return n
+	case *plan.Sort:
+		if node = n; limit.Count >= 0 && limit.Count < math.MaxInt32 && limit.Offset < math.MaxInt32 {
+			n.Keep = limit.Offset + limit.Count
 		}
-		if err == nil {
-			field.Type, err = p.env.Unify(cells)
-		}
-		if err != nil {
-			return nil, sqlerr.Place(values.Pos(), err)
-		}
-		column := vector.New(field.Type)
-		for r, cell := range cells {
-			value, err := expr.Evaluate(cell)
-			if err != nil {
-				return nil, sqlerr.Place(values.Rows[r][c].Pos(), err)
-			}
-			column.AppendRow(value, 0)
-		}
-		node.Columns, node.Rows.Columns = append(node.Columns, field), append(node.Rows.Columns, column)
 	}
-	return node, nil
+	limit.Input = node
+	return limit
 }

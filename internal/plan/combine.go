@@ -51,7 +51,8 @@ type Analyze struct {
 
 // A Measure is what one operator did. Its time is summed over the threads, and leaves out that of its inputs.
 type Measure struct {
-	Rows, Bytes, Files, Spilled int64
+	Rows, Bytes int64 // that it gave
+	Files, Read, Spilled int64
 	Time                        time.Duration
 }
 

@@ -45,8 +45,10 @@ type Join struct {
 	// Two rows match if all keys are equal and all conditions hold.
 	Keys       []JoinKey
 	Conditions []*expr.Expr
-	Outputs    []int
+	Outputs    []int // set by Giving
 	Filters    []JoinFilter
+
+	fields []types.Field
 }
 
 // A JoinKey is a column of each side, counted within that side. They are held alike.
@@ -72,18 +74,22 @@ func NewJoin(kind JoinKind, left, right Node, conditions []*expr.Expr) *Join {
 			n.Outputs = append(n.Outputs, column)
 		}
 	}
-	return n
+	return n.Giving(n.Outputs)
 }
 
 // Fields implements [Node].
-func (n *Join) Fields() []types.Field {
+func (n *Join) Fields() []types.Field { return n.fields }
+
+// Giving sets the columns that the join gives, and returns it.
+func (n *Join) Giving(outputs []int) *Join {
 	left := n.Left.Fields()
 	all := append(append(left[:len(left):len(left)], n.Right.Fields()...), types.Field{Name: "exists", Type: types.Boolean})
-	fields := make([]types.Field, len(n.Outputs))
-	for i, column := range n.Outputs {
+	fields := make([]types.Field, len(outputs))
+	for i, column := range outputs {
 		if fields[i] = all[column]; column < len(left) && n.Kind.KeepsRight() || column >= len(left) && n.Kind.KeepsLeft() {
 			fields[i].Required = false
 		}
 	}
-	return fields
+	n.Outputs, n.fields = outputs, fields
+	return n
 }

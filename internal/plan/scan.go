@@ -65,6 +65,14 @@ type Scan struct {
 	Partitions, PartitionsKept int
 }
 
+// CountRows gives one row with the number of a scan's rows, which it takes from footers where they tell.
+type CountRows struct{ Scan *Scan }
+
+// Fields implements [Node].
+func (n *CountRows) Fields() []types.Field {
+	return []types.Field{{Name: "count(*)", Type: types.BigInt, Required: true}}
+}
+
 // Fields implements [Node].
 func (n *Scan) Fields() []types.Field {
 	fields := make([]types.Field, n.Outputs)

@@ -28,36 +28,36 @@ func Inputs(node Node) []*Node {
 	case *Join:
 		return []*Node{&n.Left, &n.Right}
 	case *Union:
-		return places(n.Inputs)
+		return Places(n.Inputs)
 	}
 	return nil
 }
 
 // Exprs returns the places of a node's expressions.
 func Exprs(node Node) (all []**expr.Expr) {
-	ofAggregate := func(a *expr.Aggregate) []**expr.Expr { return append(places(a.Args), &a.Filter) }
+	ofAggregate := func(a *expr.Aggregate) []**expr.Expr { return append(Places(a.Args), &a.Filter) }
 	switch n := node.(type) {
 	case *Filter:
-		all = places(n.Conditions)
+		all = Places(n.Conditions)
 	case *Project:
-		all = places(n.Exprs)
+		all = Places(n.Exprs)
 	case *Join:
-		all = places(n.Conditions)
+		all = Places(n.Conditions)
 	case *Generate:
 		all = append(all, &n.Value)
 	case *Expand:
 		for _, row := range n.Rows {
-			all = append(all, places(row)...)
+			all = append(all, Places(row)...)
 		}
 	case *Aggregate:
-		all = places(n.Keys)
+		all = Places(n.Keys)
 		for _, a := range n.Aggregates {
 			all = append(all, ofAggregate(a)...)
 		}
 	case *Window:
 		for i := range n.Functions {
 			f := &n.Functions[i]
-			if all = append(append(all, places(f.Args)...), &f.Start.Key, &f.Start.Bound, &f.End.Key, &f.End.Bound); f.Aggregate != nil {
+			if all = append(append(all, Places(f.Args)...), &f.Start.Key, &f.Start.Bound, &f.End.Key, &f.End.Bound); f.Aggregate != nil {
 				all = append(all, ofAggregate(f.Aggregate)...)
 			}
 		}
@@ -65,7 +65,8 @@ func Exprs(node Node) (all []**expr.Expr) {
 	return slices.DeleteFunc(all, func(e **expr.Expr) bool { return *e == nil })
 }
 
-func places[T any](items []T) []*T {
+// Places returns the place of each item.
+func Places[T any](items []T) []*T {
 	all := make([]*T, len(items))
 	for i := range items {
 		all[i] = &items[i]
@@ -93,7 +94,9 @@ func Copy(node Node) Node {
 	case *Union:
 		return &Union{slices.Clone(n.Inputs)}
 	case *Join:
-		return &Join{Kind: n.Kind, Left: n.Left, Right: n.Right, Keys: slices.Clone(n.Keys), Conditions: slices.Clone(n.Conditions), Outputs: n.Outputs}
+		join := *n
+		join.Keys, join.Conditions = slices.Clone(n.Keys), slices.Clone(n.Conditions)
+		return &join
 	case *Expand:
 		return &Expand{n.Input, copyEach(n.Rows, slices.Clone), n.Names}
 	case *Aggregate:
