@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"sync"
 
 	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/memory"
@@ -23,16 +24,28 @@ import (
 
 // A run is what the operators of one statement share.
 type run struct {
-	session *plan.Session
-	outcome plan.Outcome
-	threads int
-	memory  *memory.Account
-	spills  *spills
-	slots   chan struct{} // of one scan; nil outside any
+	session     *plan.Session
+	outcome     plan.Outcome
+	threads     int
+	memory      *memory.Account
+	spills      *spills
+	joinFilters *joinFilters
+	shared      *sync.Map // of *sharedRows, by *plan.Shared
+
+	// Under EXPLAIN ANALYZE, each operator has a copy of the run, with its own measure.
+	measures *sync.Map // of *measure, by plan.Node
+	measure  *measure
 }
 
 func newRun(session *plan.Session) *run {
-	return &run{session: session, threads: session.Threads, memory: session.Memory.Open(), spills: &spills{}}
+	return &run{session: session, threads: session.Threads, memory: session.Memory.Open(), spills: &spills{}, joinFilters: &joinFilters{}, shared: &sync.Map{}}
+}
+
+// alone returns the run for work that one worker does by itself.
+func (r *run) alone() *run {
+	one := *r
+	one.threads = 1
+	return &one
 }
 
 // close frees what the statement's operators left behind.
@@ -108,25 +121,53 @@ func (r *result) Close() {
 
 // open returns the source of a node's rows.
 func (r *run) open(ctx context.Context, node plan.Node) (source, error) {
+	open := r.openNode
+	if r.measures != nil {
+		open = r.openMeasured
+	}
+	s, err := open(ctx, node)
+	if err == nil && r.session.BatchRows < vector.BatchRows {
+		s = r.inSmallBatches(s)
+	}
+	return s, err
+}
+
+func (r *run) openNode(ctx context.Context, node plan.Node) (source, error) {
 	switch n := node.(type) {
 	case *plan.Values:
 		return single(n.Rows.Each), nil
 	case *plan.Range:
 		return r.openRange(n), nil
 	case *plan.Scan:
-		return r.openScan(ctx, n)
+		return r.openScan(ctx, r.joinFilters.apply(n))
+	case *plan.CountRows:
+		return r.openCount(ctx, n)
 	case *plan.Import:
 		return r.openImport(ctx, n)
 	case *plan.Filter:
 		return r.openFilter(ctx, n)
 	case *plan.Project:
-		return r.openProject(ctx, n)
+		return r.openExpand(ctx, n.Input, n.Exprs)
+	case *plan.Expand:
+		return r.openExpand(ctx, n.Input, n.Rows...)
+	case *plan.Generate:
+		return r.openGenerate(ctx, n)
 	case *plan.Aggregate:
 		return r.openAggregate(ctx, n)
+	case *plan.Join:
+		return r.openJoin(ctx, n)
+	case *plan.Window:
+		return r.openWindow(ctx, n)
 	case *plan.Sort:
 		return r.openSort(ctx, n)
 	case *plan.Limit:
 		return r.openLimit(n), nil
+	case *plan.Union:
+		return r.openUnion(n), nil
+	case *plan.Reuse:
+		return r.openReuse(ctx, n)
+	case *plan.Analyze:
+		return r.openAnalyze(ctx, n)
 	}
 	return nil, sqlerr.New(sqlerr.Internal, "no operator runs %T", node)
 }

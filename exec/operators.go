@@ -1,8 +1,10 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/plan"
@@ -26,15 +28,58 @@ func (r *run) openFilter(ctx context.Context, n *plan.Filter) (source, error) {
 	return r.openStage(ctx, n.Input, func() step {
 		filter, out := expr.NewFilter(n.Conditions), &vector.Batch{}
 		var rows []int32
-		return func(b *vector.Batch) (_ *vector.Batch, err error) {
-			rows, err = filter.Select(b, vector.Sequence(rows, 0, b.Len))
-			return selection(out, b, rows), err
+		return func(_ context.Context, b *vector.Batch, emit emitter) (err error) {
+			if rows, err = filter.Select(b, vector.Sequence(rows, 0, b.Len)); len(rows) == 0 {
+				return err
+			}
+			return emit(selection(out, b, rows))
 		}
 	})
 }
 
-func (r *run) openProject(ctx context.Context, n *plan.Project) (source, error) {
-	return r.openStage(ctx, n.Input, func() step { return expr.NewProgram(n.Exprs...).Run })
+// openExpand gives a row for each list of expressions, and each row of the input.
+func (r *run) openExpand(ctx context.Context, input plan.Node, lists ...[]*expr.Expr) (source, error) {
+	return r.openStage(ctx, input, func() step {
+		var programs []*expr.Program
+		for _, exprs := range lists {
+			programs = append(programs, expr.NewProgram(exprs...))
+		}
+		return func(ctx context.Context, b *vector.Batch, emit emitter) error {
+			for _, program := range programs {
+				out, err := program.Run(b)
+				if err == nil {
+					err = cmp.Or(emit(out), ctx.Err())
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+}
+
+func (r *run) openUnion(n *plan.Union) source {
+	inputs := &series{}
+	for _, input := range n.Inputs {
+		inputs.opens = append(inputs.opens, func(ctx context.Context) (source, error) { return r.open(ctx, input) })
+	}
+	return inputs
+}
+
+// inSmallBatches cuts a source's batches to the session's batch_rows.
+func (r *run) inSmallBatches(s source) source {
+	return &stage{s, make([]step, r.threads), func() step {
+		var part vector.Batch
+		return func(_ context.Context, b *vector.Batch, emit emitter) error {
+			for rows := range slices.Chunk(vector.AllRows(b.Len), r.session.BatchRows) {
+				if err := emit(selection(&part, b, rows)); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}}
 }
 
 var errEnough = errors.New("the limit is reached")
@@ -45,6 +90,7 @@ func (r *run) openLimit(n *plan.Limit) source {
 		var part vector.Batch
 		var rows []int32
 		var above error
+		defer charge(ctx, nil)()
 		err := r.inOrder(ctx, n.Input, func(b *vector.Batch) error {
 			start, end := min(skip, int64(b.Len)), int64(b.Len)
 			if skip -= start; n.Count >= 0 {

@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hudisql/hudisql/internal/plan"
-	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
@@ -75,14 +71,71 @@ func (c *chain) close() {
 	}
 }
 
-// A stage turns each batch of a source into another, or into nil, with a step of each worker's own.
+// A series is several sources, each opened once every task of the one before has ended, and that is closed.
+type series struct {
+	opens   []func(context.Context) (source, error)
+	current source
+	running sync.WaitGroup
+}
+
+func (s *series) next(ctx context.Context) (_ task, err error) {
+	for s.current != nil || len(s.opens) > 0 {
+		if s.current == nil {
+			open := s.opens[0]
+			s.opens = s.opens[1:]
+			opened, err := open(ctx)
+			if err != nil {
+				s.opens = nil
+				return nil, err
+			}
+			s.current = opened
+		}
+		t, err := s.current.next(ctx)
+		if err != nil || len(s.opens) == 0 {
+			return t, err
+		}
+		if t != nil {
+			s.running.Add(1)
+			return func(ctx context.Context, worker int, emit emitter) error {
+				defer s.running.Done()
+				return t(ctx, worker, emit)
+			}, nil
+		}
+		// Only cancellation keeps a task from being run, and no call follows it.
+		resume := charge(ctx, nil)
+		s.running.Wait()
+		resume()
+		s.close()
+	}
+	return nil, nil
+}
+
+func (s *series) close() {
+	if s.current != nil {
+		s.current.close()
+		s.current = nil
+	}
+}
+
+// A closing source frees something more when it is closed.
+type closing struct {
+	source
+	free func()
+}
+
+func (c closing) close() {
+	c.source.close()
+	c.free()
+}
+
+// A stage turns each batch of a source into any number of others, with a step of each worker's own.
 type stage struct {
 	source
 	steps   []step
 	newStep func() step
 }
 
-type step func(*vector.Batch) (*vector.Batch, error)
+type step func(ctx context.Context, b *vector.Batch, emit emitter) error
 
 func (r *run) openStage(ctx context.Context, input plan.Node, newStep func() step) (source, error) {
 	s, err := r.open(ctx, input)
@@ -98,201 +151,6 @@ func (s *stage) next(ctx context.Context) (task, error) {
 		if s.steps[worker] == nil {
 			s.steps[worker] = s.newStep()
 		}
-		return inner(ctx, worker, func(b *vector.Batch) error {
-			out, err := s.steps[worker](b)
-			if out == nil || err != nil {
-				return err
-			}
-			return emit(out)
-		})
+		return inner(ctx, worker, func(b *vector.Batch) error { return s.steps[worker](ctx, b, emit) })
 	}, nil
-}
-
-// workers runs work on so many goroutines. The first error cancels the others.
-func workers(ctx context.Context, n int, work func(ctx context.Context, worker int) error) error {
-	if n == 1 {
-		return work(ctx, 0)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	for worker := range n {
-		group.Go(func() (err error) {
-			defer sqlerr.Recover(&err)
-			return work(ctx, worker)
-		})
-	}
-	return group.Wait()
-}
-
-// each runs n jobs on the statement's workers.
-func (r *run) each(ctx context.Context, n int, job func(ctx context.Context, index, worker int) error) error {
-	var started atomic.Int64
-	return workers(ctx, min(r.threads, n), func(ctx context.Context, worker int) error {
-		for index := started.Add(1) - 1; index < int64(n); index = started.Add(1) - 1 {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := job(ctx, int(index), worker); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// drain runs every task of a source. It calls start for each, one call at a time and in order,
-// and the worker then calls what that returned.
-func (r *run) drain(ctx context.Context, s source, start func(context.Context, task) (func(worker int) error, error)) error {
-	var mu sync.Mutex
-	take := func(ctx context.Context) (func(int) error, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		t, err := s.next(ctx)
-		if t == nil {
-			return nil, err
-		}
-		return start(ctx, t)
-	}
-	return workers(ctx, r.threads, func(ctx context.Context, worker int) error {
-		for {
-			work, err := take(ctx)
-			if work == nil {
-				return err
-			}
-			if err := work(worker); err != nil {
-				return err
-			}
-		}
-	})
-}
-
-// consume hands every batch of a node to the worker that produced it, with the number of its task.
-func (r *run) consume(ctx context.Context, node plan.Node, use func(worker, taskNumber int, b *vector.Batch) error) error {
-	s, err := r.open(ctx, node)
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	started := 0
-	return r.drain(ctx, s, func(ctx context.Context, t task) (func(int) error, error) {
-		number := started
-		started++
-		return func(worker int) error {
-			return t(ctx, worker, func(b *vector.Batch) error { return use(worker, number, b) })
-		}, nil
-	})
-}
-
-// inOrder hands over the rows of a node in order, on the caller's goroutine, while the workers run a little ahead.
-func (r *run) inOrder(ctx context.Context, node plan.Node, emit emitter) error {
-	s, err := r.open(ctx, node)
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	const ahead = 4 // batches for each task
-	ctx, cancel := context.WithCancel(ctx)
-	outputs, spare := make(chan *output, r.threads), make(chan *vector.Batch, 2*ahead*r.threads)
-	var drainErr error
-	go func() {
-		defer close(outputs)
-		defer sqlerr.Recover(&drainErr)
-		drainErr = r.drain(ctx, failLast{s}, func(ctx context.Context, t task) (func(int) error, error) {
-			out := &output{batches: make(chan *vector.Batch, ahead), spare: spare}
-			if err := send(ctx, outputs, out); err != nil {
-				return nil, err
-			}
-			return func(worker int) error { return out.fill(ctx, worker, t) }, nil
-		})
-	}()
-	defer func() {
-		cancel()
-		for running := true; running; {
-			_, running = <-outputs
-		}
-	}()
-	for out := range outputs {
-		if err := out.empty(emit); err != nil {
-			return err
-		}
-	}
-	return drainErr
-}
-
-// failLast turns a source's failure into a task, so that the rows before it still arrive.
-// A LIMIT that they satisfy then succeeds, however far ahead the workers were.
-type failLast struct{ source }
-
-func (f failLast) next(ctx context.Context) (task, error) {
-	t, err := f.source.next(ctx)
-	if err != nil {
-		return func(context.Context, int, emitter) error { return err }, nil
-	}
-	return t, nil
-}
-
-// An output carries copies of one task's rows, and then its error.
-type output struct {
-	batches chan *vector.Batch
-	spare   chan *vector.Batch
-	err     error
-}
-
-func (o *output) fill(ctx context.Context, worker int, t task) error {
-	defer close(o.batches)
-	defer sqlerr.Recover(&o.err)
-	var pending *vector.Batch
-	flush := func() error {
-		full := pending
-		if pending = nil; full == nil {
-			return nil
-		}
-		return send(ctx, o.batches, full)
-	}
-	o.err = t(ctx, worker, func(b *vector.Batch) error {
-		if pending != nil && pending.Len+b.Len > vector.BatchRows {
-			if err := flush(); err != nil {
-				return err
-			}
-		}
-		if pending == nil {
-			select {
-			case pending = <-o.spare:
-				pending.Reset()
-			default:
-				pending = &vector.Batch{}
-			}
-		}
-		// Small batches are joined, but only while the reader has something else to do.
-		if pending.AppendRange(b, 0, b.Len); len(o.batches) == 0 {
-			return flush()
-		}
-		return nil
-	})
-	o.err = cmp.Or(o.err, flush())
-	return nil
-}
-
-func (o *output) empty(emit emitter) error {
-	for b := range o.batches {
-		if err := emit(b); err != nil {
-			return err
-		}
-		select {
-		case o.spare <- b:
-		default:
-		}
-	}
-	return o.err
-}
-
-func send[T any](ctx context.Context, to chan<- T, value T) error {
-	select {
-	case to <- value:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -1,120 +1,160 @@
 package exec
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/memory"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-// A sortRun is one worker's rows.
-type sortRun struct {
-	node  *plan.Sort
-	rows  *vector.Batch
-	tasks []int32 // of each row; with the order of arrival, it settles ties
-	order []int32
-	claim *memory.Claim
+// A sorter turns one worker's rows into sorted runs, which stay in memory as far as they fit.
+// Each row gains a last column, its sort key, which ends with the number of its task, so that ties keep their order.
+type sorter struct {
+	node        *plan.Sort
+	file        *spill
+	claim, held *memory.Claim // of the buffer, and of the runs
+	runs        []*spool
 
-	// Once there are enough rows, only one that comes before the last of them can matter.
-	full   bool
-	passed []int32
+	buffer  *vector.Batch
+	entries []sortEntry
+	order   []int32
+	// Once there are enough rows, only one that comes before this can matter.
+	last *vector.Batch
 }
 
-func compareKeys(keys []plan.SortKey, a *vector.Batch, i int, b *vector.Batch, j int) int {
-	for _, key := range keys {
-		x, y := a.Columns[key.Column], b.Columns[key.Column]
-		if order := vector.Compare(x, i, y, j); order != 0 {
-			if x.IsNull(i) || y.IsNull(j) {
-				return order * int(2*vector.Bit(key.NullsFirst)-1)
-			}
-			return order * int(1-2*vector.Bit(key.Descending))
-		}
-	}
-	return 0
+// A sortEntry has the start of a row's key at hand, which settles most comparisons.
+type sortEntry struct {
+	first, second uint64
+	row           int32
+	long          bool
 }
 
-func (s *sortRun) add(ctx context.Context, task int, b *vector.Batch) error {
-	keep := int(s.node.Keep)
-	s.passed = s.passed[:0]
-	for row := range b.Len {
-		if !s.full || compareKeys(s.node.Keys, b, row, s.rows, keep-1) < 0 {
-			s.passed, s.tasks = append(s.passed, int32(row)), append(s.tasks, int32(task))
-		}
-	}
-	if s.rows.Append(b, s.passed); keep > 0 && s.rows.Len > keep+max(keep, vector.BatchRows) {
-		if err := s.sort(ctx); err != nil {
-			return err
-		}
-		all, tasks := s.rows, s.tasks
-		s.rows, s.tasks, s.full = &vector.Batch{}, nil, true
-		s.rows.Append(all, s.order[:keep])
-		for _, row := range s.order[:keep] {
-			s.tasks = append(s.tasks, tasks[row])
-		}
-	}
-	return s.claim.Resize(s.rows.Size() + int64(8*cap(s.tasks)))
-}
-
-func (s *sortRun) sort(ctx context.Context) (err error) {
-	s.order = vector.Sequence(s.order, 0, s.rows.Len)
-	compared := 0
-	slices.SortFunc(s.order, func(i, j int32) int {
-		// A sort cannot be stopped, but one in which all rows are equal is soon over.
-		if compared++; compared%(1<<16) == 0 && err == nil {
-			err = ctx.Err()
-		}
-		if err != nil {
-			return 0
-		}
-		return cmp.Or(compareKeys(s.node.Keys, s.rows, int(i), s.rows, int(j)), int(i-j))
-	})
-	return err
-}
+// runRows keeps the sorting of one run short, so that it need not be interrupted.
+const runRows = 64 * vector.BatchRows
 
 func (r *run) openSort(ctx context.Context, n *plan.Sort) (source, error) {
-	runs := make([]*sortRun, r.threads)
-	for i := range runs {
-		runs[i] = &sortRun{node: n, rows: &vector.Batch{}, claim: r.memory.Claim("ORDER BY")}
-	}
-	err := r.consume(ctx, n.Input, func(worker, task int, b *vector.Batch) error { return runs[worker].add(ctx, task, b) })
+	rows, free, err := r.sorted(ctx, n)
 	if err != nil {
 		return nil, err
 	}
-	runs = slices.DeleteFunc(runs, func(s *sortRun) bool { return s.rows.Len == 0 })
-	err = r.each(ctx, len(runs), func(ctx context.Context, index, _ int) error { return runs[index].sort(ctx) })
-	return single(func(emit emitter) error { return mergeRuns(n, runs, emit) }), err
+	return closing{single(rows.each), free}, nil
 }
 
-// mergeRuns keeps the runs in order of their first rows, and takes from the front.
-func mergeRuns(n *plan.Sort, runs []*sortRun, emit emitter) error {
-	order := func(a, b *sortRun) int {
-		i, j := a.order[0], b.order[0]
-		return cmp.Or(compareKeys(n.Keys, a.rows, int(i), b.rows, int(j)), int(a.tasks[i]-b.tasks[j]))
+// sorted runs a sort up to its last merge, which the caller drives, and then frees.
+func (r *run) sorted(ctx context.Context, n *plan.Sort) (_ *runMerger, free func(), err error) {
+	file, sorters := r.newSpill(), make([]*sorter, r.threads)
+	for i := range sorters {
+		sorters[i] = &sorter{node: n, file: file, claim: r.memory.Claim("a sort"), held: r.memory.Claim("a sort")}
 	}
-	slices.SortFunc(runs, order)
-	out := &vector.Batch{}
-	for len(runs) > 0 {
-		first, taken := runs[0], 1
-		if len(runs) == 1 {
-			taken = min(len(first.order), vector.BatchRows-out.Len)
-		}
-		out.Append(first.rows, first.order[:taken])
-		if first.order = first.order[taken:]; len(first.order) == 0 {
-			first.claim.Release()
-			runs = runs[1:]
-		}
-		for i := 1; i < len(runs) && order(runs[i-1], runs[i]) > 0; i++ {
-			runs[i-1], runs[i] = runs[i], runs[i-1]
-		}
-		if out.Len == vector.BatchRows || len(runs) == 0 {
-			if err := emit(out); err != nil {
-				return err
-			}
-			out.Reset()
+	free = func() {
+		file.close()
+		for _, s := range sorters {
+			s.claim.Release()
+			s.held.Release()
 		}
 	}
-	return nil
+	if err = r.consume(ctx, n.Input, func(worker, task int, b *vector.Batch) error { return sorters[worker].add(task, b) }); err == nil {
+		err = r.each(ctx, len(sorters), func(_ context.Context, index, _ int) error { return sorters[index].finishRun() })
+	}
+	var runs []*spool
+	for _, s := range sorters {
+		runs, s.runs = append(runs, s.runs...), nil
+	}
+	for len(runs) > maxMergedRuns && err == nil {
+		runs, err = r.mergeSome(ctx, runs, file, keyed(n.Fields()))
+	}
+	if err != nil {
+		free()
+		return nil, nil, err
+	}
+	return newRunMerger(runs, n.Fields()), free, nil
+}
+
+func keyed(fields []types.Field) []types.Field {
+	return append(slices.Clip(fields), types.Field{Type: types.Binary})
+}
+
+func keysOf(b *vector.Batch) *vector.Vector { return b.Columns[len(b.Columns)-1] }
+
+func (s *sorter) add(task int, b *vector.Batch) error {
+	if s.buffer == nil {
+		s.buffer = vector.NewBatch(keyed(s.node.Fields()))
+	}
+	keys := keysOf(s.buffer)
+	s.order = s.order[:0]
+	for row := range b.Len {
+		if s.last == nil || compareKeys(s.node.Keys, b, row, s.last, 0) < 0 {
+			start := len(keys.Data)
+			keys.Data = appendOrderedInt(appendSortKey(keys.Data, s.node.Keys, b, row), 0, uint64(task))
+			keys.AppendSpan(start, len(keys.Data))
+			s.order = append(s.order, int32(row))
+		}
+	}
+	for c, column := range b.Columns {
+		s.buffer.Columns[c].Append(column, s.order)
+	}
+	s.buffer.Len = keys.Len
+	if keep := int(s.node.Keep); keep > 0 && s.buffer.Len > keep+max(keep, vector.BatchRows) {
+		all, best := s.buffer, s.sort()
+		s.buffer, s.last = &vector.Batch{}, &vector.Batch{}
+		s.buffer.Append(all, best)
+		s.last.AppendRange(s.buffer, keep-1, keep)
+	}
+	if s.claim.Fits(s.buffer.Size()+28*int64(s.buffer.Len)) && s.buffer.Len < runRows {
+		return nil
+	}
+	return s.finishRun()
+}
+
+// sort returns the rows of the buffer that are needed, in order.
+func (s *sorter) sort() []int32 {
+	keys := keysOf(s.buffer)
+	s.entries = vector.Sized(s.entries, keys.Len)
+	for row := range s.entries {
+		var start [16]byte
+		key := keys.Bytes(row)
+		s.entries[row] = sortEntry{row: int32(row), long: copy(start[:], key) < len(key)}
+		s.entries[row].first, s.entries[row].second = binary.BigEndian.Uint64(start[:]), binary.BigEndian.Uint64(start[8:])
+	}
+	slices.SortFunc(s.entries, func(a, b sortEntry) int {
+		switch {
+		case a.first != b.first:
+			return cmp.Compare(a.first, b.first)
+		case a.second != b.second:
+			return cmp.Compare(a.second, b.second)
+		case a.long:
+			return cmp.Or(bytes.Compare(keys.Bytes(int(a.row)), keys.Bytes(int(b.row))), int(a.row-b.row))
+		}
+		return int(a.row - b.row)
+	})
+	if s.order = s.order[:0]; s.node.Keep >= 0 && int(s.node.Keep) < len(s.entries) {
+		s.entries = s.entries[:s.node.Keep]
+	}
+	for _, entry := range s.entries {
+		s.order = append(s.order, entry.row)
+	}
+	return s.order
+}
+
+func (s *sorter) finishRun() error {
+	if s.buffer == nil || s.buffer.Len == 0 {
+		return nil
+	}
+	run := newSortedRun(s.file)
+	run.claim, s.runs = s.held, append(s.runs, run)
+	err := run.add(s.buffer, s.sort())
+	// A buffer that did not fit is given up, or the next run would start where this one ended.
+	if s.buffer.Len < runRows {
+		s.buffer, s.entries, s.order = nil, nil, nil
+		s.claim.Release()
+	} else {
+		s.buffer.Reset()
+	}
+	return cmp.Or(err, run.flush())
 }

@@ -14,6 +14,8 @@ type spill struct {
 	// Unless it is eager, its spools first keep a fixed amount in memory between them.
 	eager bool
 
+	measure *measure // nil unless the statement is analysed
+
 	mu         sync.Mutex
 	file       *os.File
 	size, held int64
@@ -27,7 +29,7 @@ type spills struct {
 
 // newSpill returns a file that is closed, at the latest, when the statement ends.
 func (r *run) newSpill() *spill {
-	s := &spill{folder: r.session.TempDir, eager: true}
+	s := &spill{folder: r.session.TempDir, eager: true, measure: r.measure}
 	r.spills.mu.Lock()
 	defer r.spills.mu.Unlock()
 	r.spills.all = append(r.spills.all, s)
@@ -76,7 +78,9 @@ func (s *spill) reserve(size int64) (offset int64, err error) {
 		}
 		_ = os.Remove(s.file.Name()) // where the system allows it, a crash then leaves nothing behind
 	}
-	s.size += size
+	if s.size += size; s.measure != nil {
+		s.measure.spilled.Add(size)
+	}
 	return s.size - size, nil
 }
 

@@ -12,7 +12,7 @@ import (
 type spool struct {
 	spill     *spill
 	chunkRows int
-	// With a claim, chunks stay in memory as long as they fit.
+	// With a claim, which the spools of one goroutine may share, chunks stay in memory as long as they fit.
 	claim *memory.Claim
 	held  int64
 
@@ -68,11 +68,12 @@ func (s *spool) fits(size int64) bool {
 	if s.claim == nil {
 		return false
 	}
-	if s.claim.Fits(s.held + size) {
+	before := s.claim.Size()
+	if s.claim.Fits(before + size) {
 		s.held += size
 		return true
 	}
-	s.claim.Fits(s.held)
+	s.claim.Fits(before)
 	return false
 }
 
@@ -85,11 +86,13 @@ func (s *spool) flush() (err error) {
 	return err
 }
 
-// release forgets the rows.
-func (s *spool) release() {
-	if s.chunks, s.open = nil, nil; s.claim != nil {
-		s.claim.Release()
+// size returns about how many bytes the rows take in memory.
+func (s *spool) size() int64 {
+	size := s.held
+	for _, c := range s.chunks {
+		size += c.size
 	}
+	return size
 }
 
 // read returns a chunk, which lasts until the room is used again. The one after the last holds the rows that are not flushed.

@@ -98,7 +98,9 @@ func filteredBy(node plan.Node, conditions []*expr.Expr) plan.Node {
 	return &plan.Filter{Input: node, Conditions: conditions}
 }
 
-func distinctRows(node plan.Node) plan.Node { return &plan.Aggregate{Input: node, Keys: columnsOf(node)} }
+func distinctRows(node plan.Node) plan.Node {
+	return &plan.Aggregate{Input: node, Keys: columnsOf(node)}
+}
 
 func oneRow() plan.Node { return &plan.Values{Rows: &vector.Batch{Len: 1}} }
 

@@ -13,6 +13,7 @@ import (
 type estimator struct {
 	ctx     context.Context
 	known   map[plan.Node]estimate
+	shared  map[*plan.Node]estimate // by the place of a shared query's input
 	sampled []*tableStatistics
 }
 
@@ -28,7 +29,7 @@ type origin struct {
 }
 
 func newEstimator(ctx context.Context) *estimator {
-	return &estimator{ctx: ctx, known: map[plan.Node]estimate{}}
+	return &estimator{ctx: ctx, known: map[plan.Node]estimate{}, shared: map[*plan.Node]estimate{}}
 }
 
 func (e *estimator) close() {
@@ -64,7 +65,7 @@ func (e *estimator) compute(node plan.Node) estimate {
 		e.sampled, in = append(e.sampled, table), fresh(n, table)
 		return estimate{in.rows * in.selectivityOfAll(n.Conditions), in.columns}
 	case *plan.Reuse:
-		return e.of(n.Of.Input)
+		return e.shared[&n.Of.Input]
 	case *plan.Filter:
 		return estimate{rows * in.selectivityOfAll(n.Conditions), in.columns}
 	case *plan.Project:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/types"
 )
 
 // optimized returns the plan that runs. With the optimiser off, it takes only the steps without which nothing can.
@@ -29,6 +30,9 @@ func (p *planner) optimized(node plan.Node, err error) (plan.Node, error) {
 		}
 		if p.session.Optimize {
 			*r = p.orderJoins(e, *r)
+		}
+		if r != &root && p.session.Optimize {
+			e.shared[r] = e.of(*r) // while its joins still have their conditions
 		}
 		*r = p.implementJoins(e, *r)
 	}

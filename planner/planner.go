@@ -13,6 +13,7 @@ import (
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
@@ -28,14 +29,14 @@ type planner struct {
 	depth   int
 	work    int
 	ctes    *cte // the innermost that is in scope
-	outer *outerQuery
+	outer   *outerQuery
 	// A table that the statement names twice is read at one snapshot.
 	tables map[hudi.Name]hudi.Table
 	// What placeholders stand for, by their ids.
-	subqueries map[int]*subquery
-	windows map[int]*plan.Window
+	subqueries     map[int]*subquery
+	windows        map[int]*plan.Window
 	ids, operators int
-	failure error
+	failure        error
 
 	writing *plan.Write // the write being planned, if any
 }

@@ -99,9 +99,9 @@ func (p *planner) pushIntoJoin(n *plan.Join, where []*expr.Expr) plan.Node {
 		more, where = p.split(where, onLeft, n.Kind == plan.Left || n.Kind == plan.Mark || n.Kind == plan.Single)
 		left = append(left, more...)
 		right, on = p.split(on, onRight, false)
-		toRight := carriedOver(left, on)
+		toRight := carriedOver(left, on, width)
 		if !n.Kind.KeepsLeft() {
-			left = append(left, carriedOver(right, on)...)
+			left = append(left, carriedOver(right, on, width)...)
 		}
 		right = append(right, toRight...)
 	}
@@ -121,9 +121,13 @@ func tightened(kind plan.JoinKind, where []*expr.Expr, width int) plan.JoinKind 
 }
 
 // carriedOver returns the conditions on one column as conditions on the columns that a join sets equal to it.
-func carriedOver(conditions, on []*expr.Expr) (carried []*expr.Expr) {
+func carriedOver(conditions, on []*expr.Expr, width int) (carried []*expr.Expr) {
 	for _, equal := range on {
-		if equal.Op != "=" || !areColumns(equal.Args) || !equal.Args[0].Type.Equal(equal.Args[1].Type) || equal.Args[0].Type.IsFloat() || equal.Args[0].Type.IsNested() {
+		if equal.Op != "=" || !areColumns(equal.Args) || sidesOf(equal, width) == nil {
+			continue
+		}
+		// Equal floats may still differ, as the two zeros do.
+		if t := equal.Args[0].Type; !t.Equal(equal.Args[1].Type) || t.IsFloat() || t.IsNested() {
 			continue
 		}
 		for _, e := range conditions {

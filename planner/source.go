@@ -1,17 +1,12 @@
 package planner
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
-	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
-	"github.com/hudisql/hudisql/internal/types"
-	"github.com/hudisql/hudisql/internal/vector"
 )
 
 // source plans the FROM of a query block, under the block's hints.
@@ -129,4 +124,3 @@ func (p *planner) rangeOf(f *ast.TableFunction) (plan.Node, error) {
 	}
 	return &plan.Range{Start: values[0], End: values[1], Step: values[2]}, nil
 }
-

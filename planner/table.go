@@ -1,5 +1,18 @@
 package planner
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
 // tableName tells a path from a name by its slashes, which no name has.
 func (p *planner) tableName(name *ast.Name) (hudi.Name, error) {
 	switch parts, last := name.Parts, name.Parts[len(name.Parts)-1]; {

@@ -6,7 +6,6 @@ import (
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
-	"github.com/hudisql/hudisql/internal/types"
 )
 
 // unnested returns a copy of a plan in which each subquery has become a join.
@@ -198,4 +197,3 @@ func isOneRow(node plan.Node) bool {
 	}
 	return false
 }
-

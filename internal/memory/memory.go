@@ -50,6 +50,9 @@ func (c *Claim) Resize(size int64) error {
 	return nil
 }
 
+// Size returns what was last recorded.
+func (c *Claim) Size() int64 { return c.size }
+
 // Fits records the size of a structure that can spill, and reports whether it may stay in memory.
 // It may while it leaves as much free as it takes, so there is always room for the next one, and for the copy made as it grows.
 func (c *Claim) Fits(size int64) bool {

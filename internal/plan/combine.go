@@ -51,9 +51,9 @@ type Analyze struct {
 
 // A Measure is what one operator did. Its time is summed over the threads, and leaves out that of its inputs.
 type Measure struct {
-	Rows, Bytes int64 // that it gave
+	Rows, Bytes          int64 // that it gave
 	Files, Read, Spilled int64
-	Time                        time.Duration
+	Time                 time.Duration
 }
 
 // Fields implements [Node].

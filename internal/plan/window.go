@@ -17,7 +17,7 @@ type Window struct {
 }
 
 // A WindowFunction is an aggregate over a frame, or one of these by name: row_number, rank, dense_rank, percent_rank,
-// cume_dist, ntile, lead, nth_value or last_value. Its operands are plain columns.
+// cume_dist, ntile, lead or nth_value. Its operands are plain columns.
 type WindowFunction struct {
 	Name      string
 	Type      *types.Type

@@ -69,7 +69,18 @@ func (v *Vector) AppendNulls(n int) {
 }
 
 // AppendRow adds a copy of row i of src.
-func (v *Vector) AppendRow(src *Vector, i int) { v.AppendRange(src, i, i+1) }
+func (v *Vector) AppendRow(src *Vector, i int) {
+	switch v.Dictionary = nil; {
+	case v.Layout == Ints && len(v.High)+len(src.High) == 0 && !src.IsNull(i):
+		v.Ints = Sized(v.Ints, v.Len+1)
+		v.Ints[v.Len] = src.Ints[i]
+		v.added()
+	case v.Layout == Bytes && !src.IsNull(i):
+		v.AppendBytes(src.Bytes(i))
+	default:
+		v.AppendRange(src, i, i+1)
+	}
+}
 
 // AppendRange adds copies of the rows of src from start up to end.
 func (v *Vector) AppendRange(src *Vector, start, end int) {

@@ -69,14 +69,7 @@ func (b *Batch) Gather(src *Batch, rows []int32) {
 // Reserve makes room for n more rows, so that appending them does not copy again and again.
 func (b *Batch) Reserve(n int) {
 	for _, c := range b.Columns {
-		switch c.Layout {
-		case Ints:
-			c.Ints = slices.Grow(c.Ints, n)
-		case Floats:
-			c.Floats = slices.Grow(c.Floats, n)
-		case Bytes, Lists:
-			c.Spans = slices.Grow(c.Spans, n)
-		}
+		c.Reserve(n, 0)
 	}
 }
 

@@ -47,6 +47,21 @@ func CompareRows(a []*Vector, i int, b []*Vector, j int) int {
 	return 0
 }
 
+// EqualRows reports whether CompareRows finds no difference.
+func EqualRows(a []*Vector, i int, b []*Vector, j int) bool {
+	for c, x := range a {
+		switch y := b[c]; {
+		case len(x.Nulls)+len(y.Nulls)+len(x.High)+len(y.High) > 0 || x.Layout != Ints && x.Layout != Bytes:
+			if Compare(x, i, y, j) != 0 {
+				return false
+			}
+		case x.Layout == Ints && x.Ints[i] != y.Ints[j], x.Layout == Bytes && x.Text(i) != y.Text(j):
+			return false
+		}
+	}
+	return true
+}
+
 // CompareFloats is Compare for two floats.
 func CompareFloats(x, y float64) int {
 	// The library puts NaN first; mirroring both sides puts it last.
@@ -54,15 +69,18 @@ func CompareFloats(x, y float64) int {
 }
 
 // Hash mixes each row of v into hashes. Rows that compare equal hash equally.
-func Hash(v *Vector, hashes []uint64) {
+func Hash(v *Vector, hashes []uint64) { HashFrom(v, 0, hashes) }
+
+// HashFrom is Hash for the rows from first on.
+func HashFrom(v *Vector, first int, hashes []uint64) {
 	if v.Layout == Ints && len(v.Nulls) == 0 {
-		for i, n := range v.Ints[:len(hashes)] {
+		for i, n := range v.Ints[first:][:len(hashes)] {
 			hashes[i] = mix(hashes[i], uint64(n))
 		}
 		return
 	}
 	for i := range hashes {
-		hashes[i] = hashRow(hashes[i], v, i)
+		hashes[i] = hashRow(hashes[i], v, first+i)
 	}
 }
 

@@ -38,7 +38,13 @@ func (t *KeyTable) Size() int64 { return t.Keys.Size() + int64(8*len(t.slots)) }
 // Add returns the number of each row's key, adding those that are new. The result lasts until the next Add.
 func (t *KeyTable) Add(keys ...*Vector) []int32 {
 	t.probe.hash(keys)
+	t.loadHomes(&t.probe)
 	for row, hash := range t.probe.hashes {
+		// Keys often come in runs.
+		if row > 0 && hash == t.probe.hashes[row-1] && EqualRows(keys, row, keys, row-1) {
+			t.probe.ids[row] = t.probe.ids[row-1]
+			continue
+		}
 		at := t.locate(hash, keys, row)
 		if t.slots[at] == 0 {
 			for c, column := range t.Keys.Columns {
@@ -58,17 +64,21 @@ func (t *KeyTable) Add(keys ...*Vector) []int32 {
 // Find returns the number of each row's key, or -1. Goroutines with their own probes may call it at once.
 func (t *KeyTable) Find(p *Probe, keys ...*Vector) []int32 {
 	p.hash(keys)
-	// Loading every home slot first lets the cache misses overlap, and settles most absent keys.
-	mask := uint64(len(t.slots) - 1)
-	for row, hash := range p.hashes {
-		p.ids[row] = int32(t.slots[hash>>32&mask]) - 1
-	}
+	t.loadHomes(p)
 	for row, id := range p.ids {
 		if id >= 0 {
 			p.ids[row] = int32(t.slots[t.locate(p.hashes[row], keys, row)]) - 1
 		}
 	}
 	return p.ids
+}
+
+// loadHomes reads every row's home slot in one loop, which lets the cache misses overlap, and settles most absent keys.
+func (t *KeyTable) loadHomes(p *Probe) {
+	mask := uint64(len(t.slots) - 1)
+	for row, hash := range p.hashes {
+		p.ids[row] = int32(t.slots[hash>>32&mask]) - 1
+	}
 }
 
 func (p *Probe) hash(keys []*Vector) {
@@ -83,7 +93,7 @@ func (t *KeyTable) locate(hash uint64, keys []*Vector, row int) uint64 {
 	mask := uint64(len(t.slots) - 1)
 	for at := hash >> 32 & mask; ; at = (at + 1) & mask {
 		slot := t.slots[at]
-		if slot == 0 || slot>>32 == hash>>32 && CompareRows(keys, row, t.Keys.Columns, int(uint32(slot))-1) == 0 {
+		if slot == 0 || slot>>32 == hash>>32 && EqualRows(keys, row, t.Keys.Columns, int(uint32(slot))-1) {
 			return at
 		}
 	}

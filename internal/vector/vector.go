@@ -138,6 +138,18 @@ func (v *Vector) Grow(n int) int {
 	return first
 }
 
+// Reserve makes room for n more rows, with so many bytes of text between them.
+func (v *Vector) Reserve(n, bytes int) {
+	switch v.Layout {
+	case Ints:
+		v.Ints = slices.Grow(v.Ints, n)
+	case Floats:
+		v.Floats = slices.Grow(v.Floats, n)
+	case Bytes, Lists:
+		v.Spans, v.Data = slices.Grow(v.Spans, n), slices.Grow(v.Data, bytes)
+	}
+}
+
 // IsNull reports whether row i is NULL.
 func (v *Vector) IsNull(i int) bool { return len(v.Nulls) > 0 && v.Nulls[i] }
 
@@ -184,6 +196,26 @@ func (v *Vector) SetDecimal(i int, d decimal.Int128) {
 	if len(v.High) > 0 {
 		v.High[i] = d.Hi
 	}
+}
+
+// ValueBytes returns the size of the values in a range of rows, without what v borrows or has to spare.
+func (v *Vector) ValueBytes(start, end int) (size int64) {
+	switch v.Layout {
+	case Ints, Floats:
+		return 8 * int64(end-start)
+	case Structs:
+		for _, child := range v.Children {
+			size += child.ValueBytes(start, end)
+		}
+		return size
+	}
+	for _, span := range v.Spans[start:end] {
+		size += Bit(v.Layout == Bytes) * int64(span.End-span.Start)
+		for _, child := range v.Children {
+			size += child.ValueBytes(span.Start, span.End)
+		}
+	}
+	return size
 }
 
 // Size returns the bytes that v holds.

@@ -1,0 +1,164 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A groupTable is one worker's groups, with the state of each aggregate.
+type groupTable struct {
+	*aggregator
+	groups       *grouper
+	accumulators []expr.Accumulator
+	claim        *memory.Claim
+
+	// Once there is an overflow, the rows of new groups go there, and all rows if the states go on growing.
+	file     *spill
+	level    int
+	overflow *partitioner
+	sealed   bool
+
+	probe               vector.Probe
+	subset              vector.Batch
+	args                []vector.Batch
+	rows, others, found []int32
+}
+
+func (a *aggregator) newTable(file *spill, level int) *groupTable {
+	t := &groupTable{aggregator: a, groups: newGrouper(a.node.Keys), claim: a.memory.Claim("GROUP BY or an aggregate"), file: file, level: level}
+	for _, aggregate := range a.node.Aggregates {
+		t.accumulators, t.args = append(t.accumulators, aggregate.NewAccumulator()), append(t.args, vector.Batch{})
+	}
+	t.grow()
+	return t
+}
+
+func (t *groupTable) grow() {
+	for _, accumulator := range t.accumulators {
+		accumulator.Grow(t.groups.count())
+	}
+}
+
+func (t *groupTable) size() int64 {
+	size := t.groups.table.Size()
+	for _, accumulator := range t.accumulators {
+		size += accumulator.Size()
+	}
+	return size
+}
+
+// add takes a batch of the aggregator's operands.
+func (t *groupTable) add(b *vector.Batch) error {
+	if t.overflow != nil {
+		return t.addKnown(b)
+	}
+	groups := t.groups.number(b.Columns[:len(t.keys)], b.Len)
+	t.grow()
+	t.update(b, groups)
+	if t.groups.count() < fanOut || t.level > maxSplits {
+		return t.claim.Insist(t.size()) // splitting would gain nothing
+	}
+	if !t.claim.Fits(t.size()) {
+		t.overflow = newPartitioner(t.file, t.keys, t.level)
+	}
+	return nil
+}
+
+func (t *groupTable) addKnown(b *vector.Batch) error {
+	if t.sealed {
+		return t.overflow.add(b, vector.AllRows(b.Len))
+	}
+	groups, known := t.groups.table.Find(&t.probe, b.Columns[:len(t.keys)]...), 0
+	t.rows, t.others = t.rows[:0], t.others[:0]
+	for row, group := range groups {
+		if group < 0 {
+			t.others = append(t.others, int32(row))
+		} else {
+			groups[known], known, t.rows = group, known+1, append(t.rows, int32(row))
+		}
+	}
+	if known > 0 {
+		t.update(selection(&t.subset, b, t.rows), groups[:known])
+		t.sealed = !t.claim.Fits(t.size())
+	}
+	return t.overflow.add(b, t.others)
+}
+
+func (t *groupTable) update(b *vector.Batch, groups []int32) {
+	operands := b.Columns[len(t.keys):]
+	for i, aggregate := range t.node.Aggregates {
+		args := operands[:len(aggregate.Args)]
+		if operands = operands[len(args):]; aggregate.Filter == nil {
+			t.accumulators[i].Update(groups, args)
+			continue
+		}
+		t.rows, t.found = t.rows[:0], t.found[:0]
+		for row, group := range groups {
+			if operands[0].IsTrue(row) {
+				t.rows, t.found = append(t.rows, int32(row)), append(t.found, group)
+			}
+		}
+		if operands = operands[1:]; len(t.rows) > 0 {
+			t.accumulators[i].Update(t.found, selection(&t.args[i], &vector.Batch{Len: b.Len, Columns: args}, t.rows).Columns)
+		}
+	}
+}
+
+// byPartition returns the groups of each partition.
+func (t *groupTable) byPartition(ctx context.Context) (groups [fanOut][]int32, err error) {
+	s, first := &splitter{keys: t.keys, level: t.level}, int32(0)
+	err = t.groups.table.Keys.Each(func(keys *vector.Batch) error {
+		for p, rows := range s.split(keys, vector.AllRows(keys.Len)) {
+			for _, row := range rows {
+				groups[p] = append(groups[p], first+row)
+			}
+		}
+		first += int32(keys.Len)
+		return ctx.Err()
+	})
+	return groups, err
+}
+
+// absorb adds some groups of another table.
+func (t *groupTable) absorb(ctx context.Context, other *groupTable, theirs []int32) error {
+	var keys vector.Batch
+	for from := range slices.Chunk(theirs, vector.BatchRows) {
+		keys.Gather(other.groups.table.Keys, from)
+		groups := t.groups.number(keys.Columns, len(from))
+		t.grow()
+		for i, accumulator := range t.accumulators {
+			accumulator.Merge(groups, other.accumulators[i], from)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *groupTable) emit(emit emitter) error {
+	out, keys := vector.NewBatch(t.node.Fields()), t.groups.table.Keys.Columns
+	for start, count := 0, t.groups.count(); start < count; start += vector.BatchRows {
+		out.Reset()
+		out.Len = min(vector.BatchRows, count-start)
+		t.rows = vector.Sequence(t.rows, start, start+out.Len)
+		for c, key := range keys {
+			out.Columns[c].Gather(key, t.rows)
+		}
+		for i, accumulator := range t.accumulators {
+			for _, group := range t.rows {
+				if err := accumulator.Result(out.Columns[len(keys)+i], int(group)); err != nil {
+					return err
+				}
+			}
+		}
+		if err := emit(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+)
+
+// joinFilters are the conditions that joins have left for scans which are not open yet.
+type joinFilters struct {
+	mu     sync.Mutex
+	byScan map[*plan.Scan]*plan.Scan
+}
+
+func (f *joinFilters) add(n *plan.Join, table *joinTable) {
+	sets := make([]*expr.KeySet, len(n.Keys))
+	for _, filter := range n.Filters {
+		if sets[filter.Key] == nil {
+			sets[filter.Key] = expr.NewKeySet(table.keys[filter.Key])
+		}
+		f.restrict(filter, sets[filter.Key])
+	}
+}
+
+func (f *joinFilters) restrict(filter plan.JoinFilter, keys *expr.KeySet) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.byScan == nil {
+		f.byScan = map[*plan.Scan]*plan.Scan{}
+	}
+	scan, column := *cmp.Or(f.byScan[filter.Scan], filter.Scan), filter.Scan.Columns[filter.Column]
+	scan.Conditions = append(slices.Clip(scan.Conditions), keys.Condition(expr.Column(filter.Column, column.Name, column.Type)))
+	if keys.Min != nil && !column.Computed {
+		bounds := []*hudi.Predicate{{Field: column.Field, Op: ">=", Value: keys.Min}, {Field: column.Field, Op: "<=", Value: keys.Max}}
+		if scan.Predicate != nil {
+			bounds = append(bounds, scan.Predicate)
+		}
+		scan.Predicate = &hudi.Predicate{All: bounds}
+	}
+	f.byScan[filter.Scan] = &scan
+}
+
+// apply returns a scan with its filters, which are then forgotten.
+func (f *joinFilters) apply(scan *plan.Scan) *plan.Scan {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	defer delete(f.byScan, scan)
+	return cmp.Or(f.byScan[scan], scan)
+}

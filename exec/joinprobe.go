@@ -1,0 +1,152 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A joinProber matches one worker's left rows against a table.
+type joinProber struct {
+	*joinTable
+	out *joinOutput
+	// Conditions on the left alone are tested before the table is asked, and the others on each pair.
+	before, after *expr.Filter
+	pair          *joinOutput
+
+	matched     []bool // of each row of the batch at hand
+	leftKeys    []*vector.Vector
+	leftCodes   []uint64
+	rows, first []int32
+	left, right []int32 // the pairs whose keys are equal
+	passed      []int32
+}
+
+func newJoinProber(t *joinTable) *joinProber {
+	p := &joinProber{joinTable: t, out: newJoinOutput(t), leftKeys: make([]*vector.Vector, len(t.keys))}
+	var before, after []*expr.Expr
+	for _, e := range t.node.Conditions {
+		if e.MayFail() || e.IsVolatile() || e.Contains(func(part *expr.Expr) bool { return part.IsColumn() && part.Column >= p.out.width }) {
+			after = append(after, e)
+		} else {
+			before = append(before, e)
+		}
+	}
+	if p.before = expr.NewFilter(before); after != nil {
+		used := expr.Columns(after...)
+		for i, e := range after {
+			after[i] = e.Renumber(func(column int) int { return slices.Index(used, column) })
+		}
+		p.after, p.pair = expr.NewFilter(after), newJoinColumns(t, used)
+	}
+	return p
+}
+
+func (p *joinProber) step(ctx context.Context, b *vector.Batch, emit emitter) error {
+	p.matched = vector.Padded(p.matched[:0], b.Len)
+	if err := p.match(ctx, b, emit); err != nil {
+		return err
+	}
+	return p.leftRows(b, emit)
+}
+
+// candidates leaves in rows those whose slot holds something, and in first the head of each one's chain.
+// Loading all heads in one loop lets their cache misses overlap.
+func (p *joinProber) candidates(b *vector.Batch) (err error) {
+	if p.rows, err = p.before.Select(b, vector.Sequence(p.rows, 0, b.Len)); err != nil {
+		return err
+	}
+	for i, key := range p.node.Keys {
+		p.leftKeys[i] = b.Columns[key.Left]
+	}
+	p.leftCodes, p.first = vector.Sized(p.leftCodes, b.Len), vector.Sized(p.first, len(p.rows))
+	p.encode(p.leftKeys, 0, p.leftCodes)
+	rows, first, heads, kept := p.rows, p.first, p.heads, 0
+	for _, row := range rows {
+		if slot := p.slot(p.leftCodes[row]); slot < uint64(len(heads)) {
+			rows[kept], first[kept] = row, heads[slot]
+			kept += int(vector.Bit(heads[slot] != 0))
+		}
+	}
+	p.rows = rows[:kept]
+	return nil
+}
+
+// match gives the pairs that match, if the join has pairs, and notes which rows of each side have one.
+func (p *joinProber) match(ctx context.Context, b *vector.Batch, emit emitter) error {
+	if err := p.candidates(b); err != nil {
+		return err
+	}
+	kind, codes, next := p.node.Kind, p.codes, p.next
+	compares := !p.exact || len(p.leftKeys[0].High)+len(p.leftKeys[0].Nulls) > 0
+	oneIsEnough, marksRight := kind == plan.Semi || kind == plan.Anti || kind == plan.Mark, kind >= plan.RightSemi && p.after == nil
+	for i, row := range p.rows {
+		for at, code := p.first[i], p.leftCodes[row]; at != 0 && (!oneIsEnough || !p.matched[row]); at = next[at-1] {
+			if codes[at-1] != code || compares && !vector.EqualRows(p.leftKeys, int(row), p.keys, int(at-1)) {
+				continue
+			}
+			if oneIsEnough && p.after == nil {
+				p.matched[row] = true
+				break
+			}
+			if marksRight {
+				// Whoever marks the first row of a key goes on to mark the others.
+				if hit := &p.joinTable.matched[at-1]; hit.Load() || hit.Swap(true) {
+					break
+				}
+				continue
+			}
+			if p.left, p.right = append(p.left, row), append(p.right, at-1); len(p.left) == vector.BatchRows {
+				if err := cmp.Or(p.flush(b, emit), ctx.Err()); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return p.flush(b, emit)
+}
+
+func (p *joinProber) flush(b *vector.Batch, emit emitter) (err error) {
+	left, right, kind := p.left, p.right, p.node.Kind
+	if p.left, p.right = left[:0], right[:0]; len(left) > 0 && p.after != nil {
+		if p.passed, err = p.after.Select(p.pair.gather(b, left, right), vector.Sequence(p.passed, 0, len(left))); err != nil {
+			return err
+		}
+		for i, at := range p.passed {
+			left[i], right[i] = left[at], right[at]
+		}
+		left, right = left[:len(p.passed)], right[:len(p.passed)]
+	}
+	for i := 0; i < len(left) && kind != plan.Inner; i++ {
+		if kind == plan.Single && p.matched[left[i]] {
+			return sqlerr.New(sqlerr.Cardinality, "a subquery that is a value gave more than one row; aggregate its rows, or add LIMIT 1")
+		}
+		if p.matched[left[i]] = true; p.joinTable.matched != nil && !p.joinTable.matched[right[i]].Load() {
+			p.joinTable.matched[right[i]].Store(true)
+		}
+	}
+	if !kind.GivesPairs() || len(left) == 0 {
+		return nil
+	}
+	return p.out.emit(b, left, right, emit)
+}
+
+// leftRows gives the rows of b that the join keeps for having a match, or for having none.
+func (p *joinProber) leftRows(b *vector.Batch, emit emitter) error {
+	kind := p.node.Kind
+	if !kind.KeepsLeft() && kind != plan.Semi {
+		return nil
+	}
+	p.rows, p.out.marks = p.rows[:0], p.matched
+	for row, matched := range p.matched {
+		if kind == plan.Mark || matched == (kind == plan.Semi) {
+			p.rows = append(p.rows, int32(row))
+		}
+	}
+	return p.out.emit(b, p.rows, nil, emit)
+}

@@ -1,0 +1,137 @@
+package exec
+
+import (
+	"context"
+	"math"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A joinTable finds the right rows that have a key. Those of one slot form a chain, in their order.
+type joinTable struct {
+	node *plan.Join
+	rows *vector.Batch
+	keys []*vector.Vector
+
+	// A row's code is the hash of its keys or, if the table is exact, its one integer key.
+	codes []uint64
+	exact bool
+	// The slot of a code is (code-low)*factor>>shift. Dense integers index the slots directly, and others are scattered.
+	low, factor uint64
+	shift       uint8
+	heads, next []int32 // rows, plus one
+
+	matched []atomic.Bool // of each row, if the join's kind needs to know
+}
+
+// maxTableRows keeps row numbers within 32 bits.
+const maxTableRows = 1 << 30
+
+func tableSize(bytes, rows int64) int64 { return bytes + 28*rows }
+
+func (r *run) newJoinTable(ctx context.Context, n *plan.Join, rows *vector.Batch) (*joinTable, error) {
+	t := &joinTable{node: n, rows: rows, codes: make([]uint64, rows.Len), next: make([]int32, rows.Len)}
+	for _, key := range n.Keys {
+		t.keys = append(t.keys, rows.Columns[key.Right])
+	}
+	if n.Kind.KeepsRight() || n.Kind == plan.RightSemi {
+		t.matched = make([]atomic.Bool, rows.Len)
+	}
+	t.exact = len(t.keys) == 1 && t.keys[0].Layout == vector.Ints && len(t.keys[0].High) == 0 && !n.Keys[0].NullsMatch
+	const taskRows = 32 * vector.BatchRows
+	tasks := (rows.Len + taskRows - 1) / taskRows
+	err := r.each(ctx, tasks, func(_ context.Context, task, _ int) error {
+		t.encode(t.keys, task*taskRows, t.codes[task*taskRows:min((task+1)*taskRows, rows.Len)])
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.chooseSlots()
+	// Each worker fills its own range of the slots, so none waits for another.
+	parts := min(r.threads, tasks)
+	return t, r.each(ctx, parts, func(ctx context.Context, part, _ int) error {
+		return t.insert(ctx, uint64(part*len(t.heads)/parts), uint64((part+1)*len(t.heads)/parts))
+	})
+}
+
+// encode sets the codes of the rows from first on.
+func (t *joinTable) encode(keys []*vector.Vector, first int, codes []uint64) {
+	if t.exact {
+		for i, key := range keys[0].Ints[first:][:len(codes)] {
+			codes[i] = uint64(key)
+		}
+		return
+	}
+	clear(codes)
+	for _, key := range keys {
+		vector.HashFrom(key, first, codes)
+	}
+}
+
+func (t *joinTable) chooseSlots() {
+	slotBits := bits.Len(uint(t.rows.Len + t.rows.Len/2))
+	t.factor, t.shift = 0x9e3779b97f4a7c15, uint8(63-min(slotBits-1, 62))
+	slots := 1 << max(slotBits, 1)
+	if t.shift = min(t.shift, 63); t.exact {
+		low, high := int64(math.MaxInt64), int64(math.MinInt64)
+		for row, key := range t.keys[0].Ints {
+			if !t.keys[0].IsNull(row) {
+				low, high = min(low, key), max(high, key)
+			}
+		}
+		if low <= high && uint64(high-low) < uint64(max(4*t.rows.Len, 1<<10)) {
+			t.low, t.factor, t.shift, slots = uint64(low), 1, 0, int(high-low)+1
+		}
+	}
+	t.heads = make([]int32, slots)
+}
+
+func (t *joinTable) slot(code uint64) uint64 { return (code - t.low) * t.factor >> (t.shift & 63) }
+
+func (t *joinTable) insert(ctx context.Context, start, end uint64) error {
+	var nullable []*vector.Vector
+	for i, key := range t.keys {
+		if len(key.Nulls) > 0 && !t.node.Keys[i].NullsMatch {
+			nullable = append(nullable, key)
+		}
+	}
+rows:
+	for row := len(t.codes) - 1; row >= 0; row-- {
+		if row&0xffff == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if slot := t.slot(t.codes[row]); slot-start < end-start {
+			for _, key := range nullable {
+				if key.Nulls[row] {
+					continue rows
+				}
+			}
+			t.next[row], t.heads[slot] = t.heads[slot], int32(row+1)
+		}
+	}
+	return nil
+}
+
+// rightRows gives the rows that the join keeps for having a match, or for having none.
+func (t *joinTable) rightRows() source {
+	const taskRows = 32 * vector.BatchRows
+	return counted((t.rows.Len+taskRows-1)/taskRows, func(_ context.Context, task, _ int, emit emitter) error {
+		out, wanted := newJoinOutput(t), t.node.Kind == plan.RightSemi
+		var rows []int32
+		for row, end := task*taskRows, min((task+1)*taskRows, t.rows.Len); row < end; {
+			for rows = rows[:0]; row < end && len(rows) < vector.BatchRows; row++ {
+				if t.matched[row].Load() == wanted {
+					rows = append(rows, int32(row))
+				}
+			}
+			if err := out.emit(nil, nil, rows, emit); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,41 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// sharedRows are those of a shared query, kept until the statement ends.
+type sharedRows struct {
+	mu   sync.Mutex
+	rows pile // nil until the query has run to its end
+}
+
+func (r *run) openReuse(ctx context.Context, n *plan.Reuse) (source, error) {
+	found, _ := r.shared.LoadOrStore(n.Of, &sharedRows{})
+	shared := found.(*sharedRows)
+	shared.mu.Lock()
+	defer shared.mu.Unlock()
+	if shared.rows == nil {
+		rows, _, err := r.collect(ctx, n.Of.Input, n.Of.Name)
+		if err != nil {
+			return nil, err
+		}
+		shared.rows = rows
+	}
+	return &stage{shared.rows.source(), make([]step, r.threads), func() step {
+		out := &vector.Batch{Columns: make([]*vector.Vector, len(n.Columns))}
+		return func(_ context.Context, b *vector.Batch, emit emitter) error {
+			for i, column := range n.Columns {
+				at, _ := slices.BinarySearch(n.Of.Kept, column)
+				out.Columns[i] = b.Columns[at]
+			}
+			out.Len = b.Len
+			return emit(out)
+		}
+	}}, nil
+}

@@ -1,0 +1,100 @@
+package exec
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// workers runs work on so many goroutines. The first error cancels the others.
+func workers(ctx context.Context, n int, work func(ctx context.Context, worker int) error) error {
+	if n == 1 {
+		return work(ctx, 0)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for worker := range n {
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			return work(ctx, worker)
+		})
+	}
+	return group.Wait()
+}
+
+// each runs n jobs on the statement's workers.
+func (r *run) each(ctx context.Context, n int, job func(ctx context.Context, index, worker int) error) error {
+	var started atomic.Int64
+	return workers(ctx, min(r.threads, n), func(ctx context.Context, worker int) error {
+		for index := started.Add(1) - 1; index < int64(n); index = started.Add(1) - 1 {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := job(ctx, int(index), worker); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// drain runs every task of a source. It calls start for each, one call at a time and in order,
+// and the worker then calls what that returned.
+func (r *run) drain(ctx context.Context, s source, start func(context.Context, task) (func(worker int) error, error)) error {
+	var mu sync.Mutex
+	take := func(ctx context.Context) (func(int) error, error) {
+		resume := charge(ctx, nil)
+		mu.Lock()
+		resume()
+		defer mu.Unlock()
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		t, err := s.next(ctx)
+		if t == nil {
+			return nil, err
+		}
+		return start(ctx, t)
+	}
+	return workers(ctx, r.threads, func(ctx context.Context, worker int) error {
+		ctx = r.withStopwatch(ctx)
+		for {
+			work, err := take(ctx)
+			if work == nil {
+				return err
+			}
+			if err := work(worker); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+// consume hands every batch of a node to the worker that produced it, with the number of its task.
+func (r *run) consume(ctx context.Context, node plan.Node, use func(worker, taskNumber int, b *vector.Batch) error) error {
+	s, err := r.open(ctx, node)
+	if err != nil {
+		return err
+	}
+	return r.consumeSource(ctx, s, use)
+}
+
+// consumeSource is consume for an open source, which it closes.
+func (r *run) consumeSource(ctx context.Context, s source, use func(worker, taskNumber int, b *vector.Batch) error) error {
+	defer s.close()
+	defer charge(ctx, nil)()
+	started := 0
+	return r.drain(ctx, s, func(ctx context.Context, t task) (func(int) error, error) {
+		number := started
+		started++
+		return func(worker int) error {
+			defer charge(ctx, r.measure)()
+			return t(ctx, worker, func(b *vector.Batch) error { return use(worker, number, b) })
+		}, nil
+	})
+}
