@@ -7,8 +7,9 @@ A request has these keys, of which only "sql" is required:
     load      a table's folder, read afresh as the view `loaded` before the statement runs
     save      a table's folder, to which the statement's rows are appended
     options   Hudi's options for load or save
+    as_text   if true, columns are named by position and values are text; arrays, maps and structs as JSON
 
-The answer is {"columns": [...], "rows": [{...}], "seconds": ...} or {"error": "..."}.
+The answer is {"columns": [...], "types": [...], "rows": [{...}], "seconds": ...} or {"error": "..."}.
 The session ends with its input.
 """
 
@@ -23,6 +24,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession, functions
 
+NESTED_TYPES = ("array", "map", "struct")
 ROW_FORMAT = {
     "ignoreNullFields": "false",
     "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS'Z'",
@@ -82,6 +84,15 @@ def encode_rows(frame: DataFrame) -> str:
     return ",".join(text for (text,) in texts.collect())
 
 
+def as_text(frame: DataFrame, types: list[str]) -> DataFrame:
+    names = [f"c{position}" for position in range(len(types))]
+    texts = [
+        functions.to_json(name, ROW_FORMAT) if kind in NESTED_TYPES else functions.col(name).cast("string")
+        for name, kind in zip(names, types, strict=True)
+    ]
+    return frame.toDF(*names).select(*texts).toDF(*names)
+
+
 def answer(spark: SparkSession, request: dict[str, Any]) -> str:
     began = time.perf_counter()
     settings = request.get("settings") or {}
@@ -93,6 +104,9 @@ def answer(spark: SparkSession, request: dict[str, Any]) -> str:
         if request.get("load"):
             spark.read.format("hudi").options(**options).load(request["load"]).createOrReplaceTempView("loaded")
         frame = spark.sql(request["sql"])
+        types = [field.dataType.typeName() for field in frame.schema]
+        if request.get("as_text"):
+            frame = as_text(frame, types)
         columns, rows = [], ""
         if request.get("save"):
             frame.write.format("hudi").options(**options).mode("append").save(request["save"])
@@ -104,7 +118,8 @@ def answer(spark: SparkSession, request: dict[str, Any]) -> str:
                 spark.conf.unset(key)
             else:
                 spark.conf.set(key, value)
-    return f'{{"columns":{json.dumps(columns)},"rows":[{rows}],"seconds":{time.perf_counter() - began}}}'
+    seconds = time.perf_counter() - began
+    return f'{{"columns":{json.dumps(columns)},"types":{json.dumps(types)},"rows":[{rows}],"seconds":{seconds}}}'
 
 
 def main() -> None:

@@ -68,10 +68,12 @@ type request struct {
 	Load     string   `json:"load,omitempty"`
 	Save     string   `json:"save,omitempty"`
 	Options  settings `json:"options,omitempty"`
+	AsText   bool     `json:"as_text,omitempty"`
 }
 
 type answer struct {
 	Columns []string
+	Types   []string
 	Rows    []map[string]any
 	Seconds float64
 	Error   string
