@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// mostRows bounds each result and each join, even if every pair of rows matches.
+// mostRows bounds each join, even if every pair of rows matches.
 const mostRows = 12_000
 
 type randomQuery struct {

@@ -19,10 +19,9 @@ const sparkMark = "# Answers from Spark"
 
 // ansiMode also turns off what only pays on large data.
 var ansiMode = settings{
-	"spark.sql.ansi.enabled":        "true",
-	"spark.sql.adaptive.enabled":    "false",
-	"spark.sql.codegen.wholeStage":  "false",
-	"spark.sql.codegen.factoryMode": "NO_CODEGEN",
+	"spark.sql.ansi.enabled":       "true",
+	"spark.sql.adaptive.enabled":   "false",
+	"spark.sql.codegen.wholeStage": "false",
 }
 
 // TestSQLFilesHoldSparksAnswers runs the marked files of ../testdata/sql, whose format ../slt_test.go gives.
@@ -75,6 +74,8 @@ func answerRecord(t *testing.T, record string) string {
 	case strings.HasPrefix(head, "statement error"):
 		if err == nil {
 			t.Errorf("%s\nSpark gives %q, not an error", statement, got.lines())
+		} else {
+			t.Logf("%s: Spark: %.120q", head, err)
 		}
 	case !strings.HasPrefix(head, "query"):
 		t.Fatalf("Spark cannot run %q: %s", head, statement)
