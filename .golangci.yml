@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [spark]
+  build-tags: [spark, duckdb]
 linters:
   default: standard
   enable: [errorlint, misspell, nolintlint, unconvert]

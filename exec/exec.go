@@ -168,6 +168,8 @@ func (r *run) openNode(ctx context.Context, node plan.Node) (source, error) {
 		return r.openReuse(ctx, n)
 	case *plan.Analyze:
 		return r.openAnalyze(ctx, n)
+	case plan.Extension:
+		return r.openExtension(ctx, n)
 	}
 	return nil, sqlerr.New(sqlerr.Internal, "no operator runs %T", node)
 }

@@ -104,7 +104,7 @@ func (p *planner) stack(args []*expr.Expr, outer bool) (*outputs, error) {
 	}
 	array, err := p.env.Call("array", rows...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the rows of stack: %w", err)
 	}
 	return p.entries("inline", array, outer)
 }

@@ -86,13 +86,18 @@ func (p *planner) aggregate(s scope, n *ast.Call) (*expr.Expr, error) {
 		return p.capture(outer, e), nil
 	}
 	if s.grouping == nil {
-		return nil, sqlerr.New(sqlerr.Grouping, "the aggregate %s cannot stand here; filter on aggregates with HAVING, and nest them with a derived table", n.Name)
+		return nil, sqlerr.New(sqlerr.Grouping, "the aggregate %s cannot stand here; filter on aggregates with HAVING, not WHERE, and nest them with a derived table", n.Name)
 	}
+	return g.add(a), nil
+}
+
+// add returns the column that stands for an aggregate.
+func (g *grouping) add(a *expr.Aggregate) *expr.Expr {
 	at := slices.IndexFunc(g.aggregates, a.Equal)
 	if at < 0 {
 		at, g.aggregates = len(g.aggregates), append(g.aggregates, a)
 	}
-	return expr.Column(g.width+at, a.String(), a.Type), nil
+	return expr.Column(g.width+at, a.String(), a.Type)
 }
 
 // groupingCall binds grouping(key) or grouping_id(key, …), which lift works out.
@@ -200,7 +205,10 @@ func (p *planner) groupingBits(g *grouping, call *expr.Expr) (*expr.Expr, error)
 		keys = g.keys
 	}
 	places := convert(keys, func(key *expr.Expr) int { return slices.IndexFunc(g.keys, key.Equal) })
-	if g.sets == nil || slices.Contains(places, -1) || len(places) > 63 {
+	if at := slices.Index(places, -1); at >= 0 {
+		return nil, sqlerr.New(sqlerr.Grouping, "%s takes keys of GROUP BY, and %s is none", call.Op, keys[at])
+	}
+	if g.sets == nil || len(places) > 63 {
 		return nil, sqlerr.New(sqlerr.Grouping, "%s takes up to 63 keys of ROLLUP, CUBE or GROUPING SETS", call.Op)
 	}
 	bits := convert(g.sets, func(set []int) *expr.Expr {

@@ -49,6 +49,9 @@ func (p *planner) join(j *ast.Join, hints []ast.Hint) (*relation, error) {
 	}
 	if !kind.GivesPairs() {
 		left.node = both.node
+		for i, pair := range using {
+			left.star = slices.Insert(slices.DeleteFunc(left.star, func(column int) bool { return column == pair[0] }), min(i, len(left.star)-1), pair[0])
+		}
 		return left, sqlerr.Place(j.Pos(), err)
 	}
 	if err == nil && using != nil {

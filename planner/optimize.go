@@ -15,16 +15,29 @@ func (p *planner) optimized(node plan.Node, err error) (plan.Node, error) {
 	}
 	// From here on no node stands in two places, so the steps change nodes where they are.
 	root, shared := p.inlineShared(p.unnested(node))
-	roots := []*plan.Node{&root}
-	for _, s := range shared {
-		roots = append(roots, &s.Input)
+	// A projection names the result, whatever the steps make of the names below.
+	names := types.Names(node.Fields())
+	if p.session.Optimize {
+		for _, r := range rootsOf(&root, shared) {
+			*r = p.pushDown(*r, nil)
+		}
 	}
+	if following, err := p.followed(firstColumns(root, names)); following != nil || err != nil {
+		return following, err
+	}
+	return p.finish(firstColumns(root, names), shared)
+}
+
+func rootsOf(root *plan.Node, shared []*plan.Shared) []*plan.Node {
+	return append([]*plan.Node{root}, convert(shared, func(s *plan.Shared) *plan.Node { return &s.Input })...)
+}
+
+// finish takes the steps that depend on the tables' files.
+func (p *planner) finish(root plan.Node, shared []*plan.Shared) (plan.Node, error) {
+	names, roots := types.Names(root.Fields()), rootsOf(&root, shared)
 	e := newEstimator(p.ctx)
 	defer e.close()
 	for _, r := range slices.Backward(roots) {
-		if p.session.Optimize {
-			*r = p.pushDown(*r, nil)
-		}
 		if anyNode(*r, p.chooseFilesOf); p.failure != nil {
 			return nil, p.failure
 		}
@@ -46,8 +59,11 @@ func (p *planner) optimized(node plan.Node, err error) (plan.Node, error) {
 			anyNode(*r, linkJoinFilters)
 		}
 	}
-	// A projection names the result, whatever the steps made of the names below.
-	return firstColumns(root, types.Names(node.Fields())), p.failure
+	if project, ok := root.(*plan.Project); ok {
+		project.Names = names
+		return project, p.failure
+	}
+	return firstColumns(root, names), p.failure
 }
 
 // chooseFilesOf gives a scan its files, now that its conditions are known. It reports whether that failed.

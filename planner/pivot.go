@@ -32,6 +32,11 @@ func (p *planner) pivot(n *ast.Pivot, from *relation) (plan.Node, error) {
 			if !g.isAggregated(e) {
 				return nil, sqlerr.At(item.Expr.Pos(), sqlerr.Grouping, "PIVOT takes an aggregate here, such as sum(%s)", item.Text)
 			}
+			// In Spark a number is NULL for a value without rows, even if it is a count.
+			if e.Type.IsNumeric() {
+				rows := g.add(p.aggregateOf("count", g.only))
+				e = p.compose("if", p.compose(">", rows, intConstant(types.BigInt, 0)), e, expr.Null(e.Type))
+			}
 			if out.add(e, name); len(n.Aggregates) > 1 {
 				out.names[len(out.names)-1] += "_" + cmp.Or(item.Alias, item.Text)
 			}
@@ -64,22 +69,33 @@ func (p *planner) pivotValue(subject []*expr.Expr, item ast.Item) (*expr.Expr, s
 }
 
 func (p *planner) unpivot(n *ast.Unpivot, from *relation) (plan.Node, error) {
-	values, err := p.bindAll(scope{relation: from}, convert(n.Columns, func(item ast.Item) ast.Expr { return item.Expr }))
-	if err != nil {
-		return nil, err
+	var rows [][]*expr.Expr
+	var labels []string
+	for _, item := range n.Columns {
+		nodes := []ast.Expr{item.Expr}
+		if row, ok := item.Expr.(*ast.Call); ok && row.Name == "struct" && len(n.Values) > 1 {
+			nodes = row.Args
+		}
+		values, err := p.bindAll(scope{relation: from}, nodes)
+		if err != nil {
+			return nil, err
+		}
+		if len(values) != len(n.Values) {
+			return nil, sqlerr.At(item.Expr.Pos(), sqlerr.Syntax, "UNPIVOT has %d value columns, and this gives %d", len(n.Values), len(values))
+		}
+		rows, labels = append(rows, values), append(labels, cmp.Or(item.Alias, joined(values, "_")))
 	}
-	used := expr.Columns(values...)
+	used := expr.Columns(slices.Concat(rows...)...)
 	kept := slices.DeleteFunc(slices.Clone(from.star), func(column int) bool { return slices.Contains(used, column) })
-	names := convert(values, (*expr.Expr).String)
-	if _, err := p.env.Unify(values); err != nil {
+	if err := p.unifyColumns(rows); err != nil {
 		return nil, sqlerr.Place(n.Pos(), err)
 	}
-	expand := &plan.Expand{Input: from.node, Names: append(types.Names(pick(from.fields, kept)), n.Name, n.Value)}
-	for i, value := range values {
-		expand.Rows = append(expand.Rows, append(convert(kept, from.column), expr.Text(cmp.Or(n.Columns[i].Alias, names[i])), value))
+	expand := &plan.Expand{Input: from.node, Names: slices.Concat(types.Names(pick(from.fields, kept)), []string{n.Name}, n.Values)}
+	for i, values := range rows {
+		expand.Rows = append(expand.Rows, slices.Concat(convert(kept, from.column), []*expr.Expr{expr.Text(labels[i])}, values))
 	}
 	if n.IncludeNulls {
 		return expand, nil
 	}
-	return filtered(expand, p.compose("isnotnull", columnsOf(expand)[len(kept)+1])), nil
+	return filtered(expand, p.anyOf(convert(columnsOf(expand)[len(kept)+1:], func(value *expr.Expr) *expr.Expr { return p.compose("isnotnull", value) }))), nil
 }

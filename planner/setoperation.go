@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/ast"
@@ -50,16 +51,24 @@ func (p *planner) aligned(s *ast.SetOperation, operands []ast.Node) (inputs []*p
 			return nil, sqlerr.At(operand.Pos(), sqlerr.Syntax, "the sides of %s have %d and %d columns; select as many on each", s.Op, len(inputs[0].Exprs), widthOf(node))
 		}
 	}
-	for c := range inputs[0].Exprs {
-		column := convert(inputs, func(input *plan.Project) *expr.Expr { return input.Exprs[c] })
-		if _, err := p.env.Unify(column); err != nil {
-			return nil, sqlerr.At(s.Pos(), sqlerr.TypeMismatch, "column %d of %s: %w", c+1, s.Op, err)
-		}
-		for i, input := range inputs {
-			input.Exprs[c] = column[i]
-		}
+	if err := p.unifyColumns(convert(inputs, func(input *plan.Project) []*expr.Expr { return input.Exprs })); err != nil {
+		return nil, sqlerr.At(s.Pos(), sqlerr.TypeMismatch, "%s, %w", s.Op, err)
 	}
 	return inputs, nil
+}
+
+// unifyColumns casts the expressions of some rows, in place, to the common type of each column.
+func (p *planner) unifyColumns(rows [][]*expr.Expr) error {
+	for c := range rows[0] {
+		column := convert(rows, func(row []*expr.Expr) *expr.Expr { return row[c] })
+		if _, err := p.env.Unify(column); err != nil {
+			return fmt.Errorf("column %d: %w", c+1, err)
+		}
+		for i, row := range rows {
+			row[c] = column[i]
+		}
+	}
+	return nil
 }
 
 // byCounts works out INTERSECT or EXCEPT from how often each side has each row. The last column tells the sides apart.

@@ -52,6 +52,12 @@ func (p *planner) sourceUnder(source ast.Source, hints []ast.Hint) (r *relation,
 		node, err = p.query(s.Query)
 		alias = s.Alias
 	case *ast.TableFunction:
+		if strings.HasPrefix(s.Name, "hudi_") {
+			if r, err = p.hudiFunction(s); err != nil {
+				return nil, sqlerr.Place(s.Pos(), err)
+			}
+			return r, r.rename(s, s.Alias)
+		}
 		node, err = p.tableFunction(s)
 		alias = s.Alias
 	case *ast.Pivot:

@@ -26,7 +26,7 @@ var windowFunctions = map[string][2]int{
 // windowCall binds a call with OVER as a window node without an input, which a placeholder stands for.
 func (p *planner) windowCall(s scope, n *ast.Call) (*expr.Expr, error) {
 	if s.block == nil {
-		return nil, sqlerr.New(sqlerr.Grouping, "the window function %s cannot stand here; filter on one with QUALIFY, and nest them with a derived table", n.Name)
+		return nil, sqlerr.New(sqlerr.Grouping, "the window function %s cannot stand here; filter on one with QUALIFY, not WHERE, and nest them with a derived table", n.Name)
 	}
 	spec, err := namedWindow(n.Over, s.block.Windows)
 	if err != nil {
@@ -139,11 +139,11 @@ func clampRows(n int64) int64 { return min(max(n, -1<<60), 1<<60) }
 
 func (p *planner) frame(spec *ast.Window, order []*expr.Expr) (start, end plan.FrameEdge, err error) {
 	frame := cmp.Or(spec.Frame, &ast.Frame{Range: true, Start: ast.Bound{Side: -1}})
-	if frame.Start.Side > frame.End.Side && frame.Start.Side == 1 && frame.End.Side == 0 || frame.Start.Side > frame.End.Side && frame.End.Side == -1 {
-		return start, end, sqlerr.At(spec.Pos(), sqlerr.Syntax, "this frame ends before it starts; swap its bounds")
-	}
 	if start, err = p.edge(spec, frame, frame.Start, order); err == nil {
 		end, err = p.edge(spec, frame, frame.End, order)
+	}
+	if err == nil && (frame.Start.Side > frame.End.Side || start.Kind == plan.ByRows && end.Kind == plan.ByRows && start.Rows > end.Rows) {
+		err = sqlerr.New(sqlerr.Syntax, "this frame ends before it starts; swap its bounds")
 	}
 	return start, end, sqlerr.Place(spec.Pos(), err)
 }

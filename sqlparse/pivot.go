@@ -37,9 +37,10 @@ func (s *stream) unpivot(at ast.At) func(ast.Source) ast.Source {
 	unpivot := &ast.Unpivot{At: at, IncludeNulls: !s.accept("exclude", "nulls") && s.accept("include", "nulls")}
 	in := s.parens()
 	if in.seesParens() {
-		in.unsupported("UNPIVOT of several value columns")
+		unpivot.Values = in.identifiers()
+	} else {
+		unpivot.Values = []string{in.identifier()}
 	}
-	unpivot.Value = in.identifier()
 	in.expect("for")
 	unpivot.Name, unpivot.Columns, unpivot.Alias = in.identifier(), in.pivotList(), s.sourceAlias()
 	return func(source ast.Source) ast.Source {

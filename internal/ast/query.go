@@ -229,8 +229,9 @@ type Pivot struct {
 type Unpivot struct {
 	At
 	Source       Source
-	Value, Name  string
-	Columns      []Item
+	Values       []string
+	Name         string
+	Columns      []Item // with several values, each is a row of as many columns
 	IncludeNulls bool
 	Alias        Alias
 }
