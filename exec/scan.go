@@ -17,6 +17,8 @@ func (r *run) openScan(ctx context.Context, scan *plan.Scan) (source, error) {
 		return r.openFull(ctx, scan), nil
 	case plan.ChangelogUpsert:
 		return r.openUpsert(ctx, scan)
+	case plan.ChangelogCDC, plan.CDC:
+		return nil, sqlerr.New(sqlerr.Unsupported, "cdc reads are not supported; use changelog(upsert)")
 	}
 	return r.newMerger(1).openSlices(ctx, newReading(scan)), nil
 }

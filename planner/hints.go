@@ -101,12 +101,15 @@ func (p *planner) chooseRead(scan *plan.Scan, hints hintSet) error {
 		return conflict(changelog, "changelog", "query_type("+queryType.value+")")
 	case travels && changelog.value != "":
 		return conflict(asOf, "time travel", "changelog")
-	case travels && (hasBegin || hasEnd || queryType.value == "incremental"):
+	case travels && (hasBegin || hasEnd || queryType.value == "incremental" || queryType.value == "cdc"):
 		return conflict(asOf, "time travel", "a range")
-	case queryType.value == "cdc" || changelog.value == "cdc":
-		return sqlerr.At(max(queryType.Pos(), changelog.Pos()), sqlerr.Unsupported, "cdc reads are not supported; use changelog(upsert)")
+
 	case hints["follow"].value == "true":
 		return sqlerr.At(hints["follow"].Pos(), sqlerr.Unsupported, "follow is not supported; poll with begin(?) and the last _position")
+	case queryType.value == "cdc":
+		scan.Read = plan.CDC
+	case changelog.value == "cdc":
+		scan.Read = plan.ChangelogCDC
 	case changelog.value == "full":
 		scan.Read = plan.ChangelogFull
 	case changelog.value == "upsert":

@@ -77,6 +77,9 @@ func (p *planner) scan(table hudi.Table, hints hintSet) (_ *relation, err error)
 	if scan.Schema, err = table.Schema(p.ctx, scan.End); err != nil {
 		return nil, err
 	}
+	if scan.Read == plan.CDC {
+		return cdcRelation(scan), nil
+	}
 	for _, field := range slices.Concat(scan.Schema, hudi.MetaFields) {
 		// A key-only delete has NULL in every other column.
 		field.Required = field.Required && !scan.Read.IsChangelog()

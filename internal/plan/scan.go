@@ -12,6 +12,14 @@ const (
 	PositionColumn = "_position"
 )
 
+// The columns of query_type(cdc), which are worked out too.
+const (
+	OpColumn     = "op"
+	TimeColumn   = "ts_ms"
+	BeforeColumn = "before"
+	AfterColumn  = "after"
+)
+
 // A Read is a kind of scan.
 type Read uint8
 
@@ -22,10 +30,12 @@ const (
 	Incremental
 	ChangelogFull
 	ChangelogUpsert
+	ChangelogCDC
+	CDC // the changes of ChangelogCDC, with both images in one row
 )
 
 func (r Read) String() string {
-	return [...]string{"snapshot", "read_optimized", "incremental", "changelog(full)", "changelog(upsert)"}[r]
+	return [...]string{"snapshot", "read_optimized", "incremental", "changelog(full)", "changelog(upsert)", "changelog(cdc)", "cdc"}[r]
 }
 
 // IsChangelog reports whether the scan gives removals too.
