@@ -18,6 +18,14 @@ func TestViewLimits(t *testing.T) {
 	expect(t, db, "SELECT * FROM v99", "100")
 	refuse(t, db, "CREATE VIEW v100 AS SELECT * FROM v99", "54001", "100 levels")
 
+	var err error
+	for i := 1; i < 20 && err == nil; i++ {
+		_, err = db.ExecContext(t.Context(), fmt.Sprintf("CREATE OR REPLACE VIEW v%d AS SELECT a FROM v%d UNION ALL SELECT a FROM v%[2]d", 2+i, 1+i))
+	}
+	if codeOf(err) != "54001" {
+		t.Errorf("views that double gave %v; want 54001", err)
+	}
+
 	// Two processes may each close one half of a cycle.
 	file := func(name string) string { return filepath.Join(folder, ".hudisql", "views", name) }
 	must(0, os.WriteFile(file("v0"), must(os.ReadFile(file("v2"))), 0o600))
@@ -60,6 +68,7 @@ func TestNoIncrementIsLost(t *testing.T) {
 	var group sync.WaitGroup
 	statements := []string{
 		"INSERT INTO t SELECT id, n + 1 FROM v",
+		"MERGE INTO t USING v ON t.id = v.id WHEN MATCHED THEN UPDATE SET n = v.n + 1",
 		"INSERT INTO t VALUES (1, 1) ON DUPLICATE KEY UPDATE n = n + VALUES(n)",
 	}
 	for _, statement := range statements {
