@@ -40,8 +40,8 @@ type viewPathKey struct{}
 // placeOf returns the place that errors are to name for a node: within a view, that of the view's name.
 func (p *planner) placeOf(node ast.Node) sqlerr.Pos { return cmp.Or(p.viewPath().at, node.Pos()) }
 
-// enterView returns a planner for a view's text, which sees no name of the statement around it.
-func (p *planner) enterView(at ast.Node, name hudi.Name) (*planner, error) {
+// inView plans a view's query, which sees no name of the statement around it, and may change the session and the zone.
+func (p *planner) inView(at ast.Node, name hudi.Name, query func() (plan.Node, error)) (plan.Node, error) {
 	path := p.viewPath()
 	path.at, path.reads = p.placeOf(at), cmp.Or(path.reads, new(int))
 	*path.reads++
@@ -54,9 +54,10 @@ func (p *planner) enterView(at ast.Node, name hudi.Name) (*planner, error) {
 		return nil, sqlerr.New(sqlerr.TooLarge, "the view %s exceeds the limit of %d levels or of %d reads of other views; simplify it", path.names[0], maxViewDepth, maxViewReads)
 	}
 	path.names = append(slices.Clip(path.names), name)
-	session, env := *p.session, *p.env
-	ctx := context.WithValue(p.ctx, viewPathKey{}, path)
-	return &planner{ctx: ctx, session: &session, env: &env, depth: p.depth, work: p.work, writing: p.writing}, ctx.Err()
+	ctx, session, env, ctes := p.ctx, p.session, p.env, p.ctes
+	defer func() { p.ctx, p.session, p.env, p.ctes = ctx, session, env, ctes }()
+	p.ctx, p.session, p.env, p.ctes = context.WithValue(ctx, viewPathKey{}, path), new(*session), new(*env), nil
+	return query()
 }
 
 // findView returns nil for a name that is no view's.
@@ -83,11 +84,7 @@ func (p *planner) view(ref *ast.Table, blockHints []ast.Hint) (*relation, error)
 			return nil, sqlerr.At(hint.Pos(), sqlerr.Unsupported, "%s on the view %s is not supported, since a view keeps its own hints; put it in the view, or beside a table's name", hint.Name, name)
 		}
 	}
-	inner, err := p.enterView(ref, name)
-	if err != nil {
-		return nil, err
-	}
-	node, err := inner.storedQuery(view)
+	node, err := p.inView(ref, name, func() (plan.Node, error) { return p.storedQuery(view) })
 	switch code := sqlerr.CodeOf(err); {
 	case err == nil:
 	case code == sqlerr.TooLarge || code == sqlerr.BadDefinition: // these name their views already
@@ -95,7 +92,6 @@ func (p *planner) view(ref *ast.Table, blockHints []ast.Hint) (*relation, error)
 	default:
 		return nil, sqlerr.At(ref.Pos(), code, "in the view %s: %w", name, err)
 	}
-	p.work = inner.work
 	r := relationOf(node)
 	r.qualify(name.Database, name.Table)
 	return r, nil

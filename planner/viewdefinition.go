@@ -26,11 +26,7 @@ func (p *planner) defineView(s *ast.DefineView) (plan.Node, error) {
 		view.Comment = cmp.Or(old, view).Comment
 	}
 	// Planned as if read, the query shows whether it leads back to this view.
-	inner, err := p.enterView(s, name)
-	if err != nil {
-		return nil, err
-	}
-	node, err := inner.query(s.Query)
+	node, err := p.inView(s, name, func() (plan.Node, error) { return p.query(s.Query) })
 	if err == nil {
 		view.Columns, err = viewColumns(s, node.Fields())
 	}
