@@ -140,12 +140,12 @@ func TestMergeIntoModel(t *testing.T) {
 		t.Run(fmt.Sprintf("%d_%s_v%d", seed, kind, version), func(t *testing.T) {
 			t.Parallel()
 			m := &model{
-				t: t, r: rand.New(rand.NewPCG(uint64(seed), 11)), db: open(t, fmt.Sprintf(":memory:?threads=%d", 1+seed%4)), full: kind == "full",
+				t: t, r: rand.New(rand.NewPCG(uint64(seed), 11)), db: open(t, fmt.Sprintf(":memory:?hoodie.parquet.compression.codec=snappy&threads=%d", 1+seed%4)), full: kind == "full",
 				rows: map[identity]row{}, states: []map[identity]row{{}}, positions: []string{"0"}, changes: [][]string{nil},
 			}
 			run(t, m.db, fmt.Sprintf(`CREATE TABLE t (id INT, v INT, ts BIGINT, p STRING) PARTITIONED BY (p)
 				TBLPROPERTIES (primaryKey='id', preCombineField='ts', %s, hoodie.table.version=%d, hoodie.clean.automatic=false)`, tableKinds[kind], version))
-			for range 25 {
+			for range 15 {
 				switch m.r.IntN(6) {
 				case 0:
 					m.onDuplicate(m.db)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -11,23 +12,20 @@ import (
 func TestViewLimits(t *testing.T) {
 	folder := t.TempDir()
 	db := open(t, folder)
-	run(t, db, "CREATE VIEW v0 AS SELECT 1 AS a")
-	for i := 1; i < 100; i++ {
-		run(t, db, fmt.Sprintf("CREATE VIEW v%d AS SELECT a + 1 AS a FROM v%d", i, i-1))
+	run(t, db, "CREATE VIEW v0 AS SELECT 1 AS a; CREATE VIEW v1 AS SELECT a + 1 AS a FROM v0; CREATE VIEW w1 AS SELECT a FROM v0 UNION ALL SELECT a FROM v0")
+	// Copies of the files make long chains without planning each link.
+	file := func(name string) string { return filepath.Join(folder, ".hudisql", "views", name) }
+	for prefix, last := range map[string]int{"v": 99, "w": 30} {
+		first := string(must(os.ReadFile(file(prefix + "1"))))
+		for i := 2; i <= last; i++ {
+			must(0, os.WriteFile(file(fmt.Sprint(prefix, i)), []byte(strings.ReplaceAll(first, "v0", fmt.Sprint(prefix, i-1))), 0o600))
+		}
 	}
 	expect(t, db, "SELECT * FROM v99", "100")
 	refuse(t, db, "CREATE VIEW v100 AS SELECT * FROM v99", "54001", "100 levels")
-
-	var err error
-	for i := 1; i < 20 && err == nil; i++ {
-		_, err = db.ExecContext(t.Context(), fmt.Sprintf("CREATE OR REPLACE VIEW v%d AS SELECT a FROM v%d UNION ALL SELECT a FROM v%[2]d", 2+i, 1+i))
-	}
-	if codeOf(err) != "54001" {
-		t.Errorf("views that double gave %v; want 54001", err)
-	}
+	refuse(t, db, "SELECT * FROM w30", "54001", "2000 reads")
 
 	// Two processes may each close one half of a cycle.
-	file := func(name string) string { return filepath.Join(folder, ".hudisql", "views", name) }
 	must(0, os.WriteFile(file("v0"), must(os.ReadFile(file("v2"))), 0o600))
 	refuse(t, db, "SELECT * FROM v1", "42P16", "v1 -> v0 -> v1")
 

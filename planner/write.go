@@ -61,7 +61,7 @@ func (p *planner) writeTo(ctx context.Context, table hudi.Table, given []ast.Hin
 // assign casts a value for storing in a column.
 func (p *planner) assign(e *expr.Expr, column types.Field) (*expr.Expr, error) {
 	e, err := p.env.Assign(e, column.Type)
-	if err == nil && e.Value == nil && len(expr.Columns(e)) == 0 {
+	if err == nil && e.Value == nil && len(expr.Columns(e)) == 0 && !e.Contains(isSubquery) {
 		_, err = expr.Evaluate(e)
 	}
 	if err != nil {
