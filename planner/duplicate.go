@@ -89,9 +89,11 @@ func (p *planner) amongKeys(w *plan.Write, table *relation) (plan.Node, error) {
 			continue
 		}
 		args := []*expr.Expr{table.column(types.Find(table.fields, name))}
-		for row := range keys.Len {
+		distinct := vector.NewKeyTable(keys.Type)
+		distinct.Add(keys)
+		for row := range distinct.Len() {
 			key := vector.New(keys.Type)
-			key.AppendRow(keys, row)
+			key.AppendRow(distinct.Keys.Columns[0], row)
 			args = append(args, expr.Constant(key))
 		}
 		condition, err := p.env.Call("in", args...)

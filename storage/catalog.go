@@ -27,12 +27,13 @@ const (
 
 // namesIn lists a database's attached tables or its views.
 func (p place) namesIn(ctx context.Context, folder string) (names []string, err error) {
-	entries, err := store.ListIfAny(ctx, p.store, p.name(folder))
+	entries, err := store.ListUnsized(ctx, p.store, p.name(folder))
 	for _, entry := range entries {
 		if isPlainName(entry.Name) {
 			names = append(names, entry.Name)
 		}
 	}
+	slices.Sort(names)
 	return names, storeError(p.name(folder), err)
 }
 
