@@ -54,9 +54,9 @@ func (p *planner) factored(or *expr.Expr) []*expr.Expr {
 	if len(common) == 0 {
 		return []*expr.Expr{or}
 	}
-	return append(common, p.anyOf(convert(or.Args, func(branch *expr.Expr) *expr.Expr {
+	return p.normalized(append(common, p.anyOf(convert(or.Args, func(branch *expr.Expr) *expr.Expr {
 		return p.allOf(slices.DeleteFunc(slices.Clone(branch.Conjuncts()), func(e *expr.Expr) bool { return slices.ContainsFunc(common, e.Equal) }))
-	})))
+	}))))
 }
 
 // split divides conditions into those that can be tested below an operator, and those that must stay above it.
