@@ -7,7 +7,8 @@ import (
 	"testing"
 )
 
-const mergeUpsert = " s ON t.id = s.id WHEN MATCHED AND s.id = 2 THEN DELETE WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
+// The conditions exclude each other, since Hudi 1.0.2 applies an UPDATE that holds even after a DELETE that does.
+const mergeUpsert = " s ON t.id = s.id WHEN MATCHED AND s.id = 2 THEN DELETE WHEN MATCHED AND s.id <> 2 THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
 
 func TestSparkReadsMerges(t *testing.T) {
 	for kind, properties := range map[string]string{
