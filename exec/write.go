@@ -3,19 +3,23 @@ package exec
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"strconv"
 	"time"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
-	"github.com/hudisql/hudisql/internal/types"
 )
 
 // write runs INSERT, UPDATE, DELETE, MERGE or TRUNCATE.
 func (r *run) write(ctx context.Context, n *plan.Write) (err error) {
+	if err := n.Table.Config().Merge.WriteRefusal; err != nil {
+		return fmt.Errorf("cannot write %s: %w", n.Table.Name(), err)
+	}
 	if n, err = r.settleMode(ctx, n); err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func (r *run) write(ctx context.Context, n *plan.Write) (err error) {
 // suits reports whether rows that were staged for an earlier state of a table can be written to it now.
 func (s *staged) suits(ctx context.Context, table hudi.Table) bool {
 	schema, err := table.Schema(ctx, hudi.Cut{})
-	return err == nil && types.Struct(schema).Equal(types.Struct(s.Schema)) && maps.Equal(table.Config().Properties, s.Table.Config().Properties)
+	return err == nil && reflect.DeepEqual(schema, s.Schema) && maps.Equal(table.Config().Properties, s.Table.Config().Properties)
 }
 
 // settleMode lets a hint choose the write mode of a table without commits.

@@ -122,6 +122,7 @@ type MergeRule struct {
 	// FlagWins says that a record with _hoodie_is_deleted removes a base row whatever its ordering value.
 	FlagWins                  bool
 	DeleteField, DeleteMarker string
+	Payload
 	// Refusal is why records of this table cannot be merged, if they cannot.
 	Refusal error
 }

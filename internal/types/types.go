@@ -61,6 +61,7 @@ type Field struct {
 	Required bool
 	Default  *string // the text of the value that files without the field hold; nil for NULL
 	Comment  string
+	ID       int // under schema on read, Hudi's field id plus one, by which files are matched; else 0
 }
 
 // The types without parameters.
