@@ -37,12 +37,7 @@ func (f *fold) version(l *leader) version { return version{l.record, f.values.Co
 // add takes a batch of controls, and the target of each record or -1.
 func (f *fold) add(b *vector.Batch, targets []int32) error {
 	records, ordering, numbers := b.Columns[recordAt].Ints, b.Columns[orderingAt:len(b.Columns)-1], b.Columns[len(b.Columns)-1].Ints
-	f.taken = f.taken[:0]
-	for row, target := range targets {
-		if target >= 0 {
-			f.taken = append(f.taken, int32(row))
-		}
-	}
+	f.taken = takenRows(f.taken, targets)
 	first := f.values.Len
 	f.values.Append(&vector.Batch{Columns: ordering}, f.taken)
 	for i, row := range f.taken {
@@ -55,6 +50,17 @@ func (f *fold) add(b *vector.Batch, targets []int32) error {
 		f.dropBeaten()
 	}
 	return nil
+}
+
+// takenRows returns the rows that have a target, in the room of rows.
+func takenRows(rows, targets []int32) []int32 {
+	rows = rows[:0]
+	for row, target := range targets {
+		if target >= 0 {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
 }
 
 // dropBeaten keeps a key with many records from holding all of their ordering values.
@@ -84,12 +90,11 @@ func (f *fold) meet(rows []int64, targets []int32, load func() ([]*vector.Vector
 					return err
 				}
 			}
-			// Some releases compact a removal into the base file. It is no row, and no longer competes.
 			kind, err := kindOf(false, false, base[len(base)-1], i)
 			if err != nil {
 				return err
 			}
-			wins = kind.removes() || notOlder(f.version(l), version{ordering: base[:len(base)-1], row: i})
+			wins = f.rule.beatsBase(f.version(l), version{record{kind: kind}, base[:len(base)-1], i})
 		}
 		// Where the base file repeats a key, only its first row meets the logs, as in Spark.
 		met := ^uint32(rows[i]<<1 | vector.Bit(wins))
@@ -110,8 +115,6 @@ func (f *fold) conclude(m *merged) {
 			}
 			m.superseded.set(int64(^l.met >> 1))
 		}
-		if m.winners.set(l.number - 1); !l.record.kind.removes() {
-			m.live.set(l.number - 1)
-		}
+		m.win(l.number-1, l.record)
 	}
 }

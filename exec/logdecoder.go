@@ -9,10 +9,11 @@ import (
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-// A numberedBlock is a block with the index of its commit.
+// A numberedBlock is a block with the index of its commit and, if it is partial, its index among those plus one.
 type numberedBlock struct {
 	hudi.Block
-	commit int32
+	commit  int32
+	partial int64
 }
 
 // readLogs decodes a slice's logs on all threads.
@@ -38,7 +39,7 @@ func (g *merger) readLogs(ctx context.Context, table hudi.Table, slice *hudi.Sli
 	held := g.hold()
 	defer held.release()
 	held.resize(logs.Size())
-	runs := l.split(logs.Blocks(), g.run.threads)
+	runs := l.split(logs.Blocks(), columns, g.run.threads)
 	for range runs {
 		l.newRecorder(g, columns)
 	}
@@ -73,7 +74,7 @@ func havePositions(ctx context.Context, blocks []hudi.Block, baseRows int64) (bo
 }
 
 // split notes the commits of the blocks, and cuts them into about so many runs that are worth a worker each.
-func (l *logRecords) split(blocks []hudi.Block, parts int) (runs [][]numberedBlock) {
+func (l *logRecords) split(blocks []hudi.Block, columns []hudi.Column, parts int) (runs [][]numberedBlock) {
 	const leastRun = 256 << 10
 	var total, size int64
 	for _, block := range blocks {
@@ -86,7 +87,12 @@ func (l *logRecords) split(blocks []hudi.Block, parts int) (runs [][]numberedBlo
 		if len(runs) == 0 || size >= max(total/int64(parts), leastRun) {
 			runs, size = append(runs, nil), 0
 		}
-		runs[len(runs)-1] = append(runs[len(runs)-1], numberedBlock{block, int32(len(l.commits) - 1)})
+		numbered := numberedBlock{Block: block, commit: int32(len(l.commits) - 1)}
+		if p, ok := block.(hudi.PartialBlock); ok && p.Lacks(columns) != nil {
+			l.partials = append(l.partials, p.Lacks(columns))
+			numbered.partial = int64(len(l.partials))
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], numbered)
 		size += block.Size()
 	}
 	return runs
@@ -141,7 +147,7 @@ func (d *logDecoder) add(b *vector.Batch, block numberedBlock) (err error) {
 		if r.kind, err = kindOf(r.nullPayload, r.flagged, controls[0], row); err != nil {
 			return err
 		}
-		d.records.Ints[row], d.out.removes = r.pack(), d.out.removes || r.kind.removes()
+		d.records.Ints[row], d.out.removes = r.pack()|block.partial<<partialShift, d.out.removes || r.kind.removes()
 	}
 	targets := controls[len(controls)-1]
 	if d.byPosition {

@@ -15,7 +15,8 @@ type logRecords struct {
 	commits    []*hudi.Commit
 	chunks     []*logChunk
 	byPosition bool
-	removes    bool // some record does
+	removes    bool     // some record does
+	partials   [][]bool // of each partial block, which of the columns it lacks
 	recorders  []*recorder
 }
 
@@ -57,6 +58,28 @@ func (l *logRecords) take(r *recorder) {
 		c.first += start
 	}
 	l.chunks, l.removes = append(l.chunks, r.chunks...), l.removes || r.removes
+}
+
+// A packed record of a partial block has, from this bit on, its index among the partials plus one.
+const partialShift = 40
+
+// lacking returns which columns a packed record lacks, or nil if it is whole.
+func (l *logRecords) lacking(packed int64) []bool {
+	if partial := packed >> partialShift; partial > 0 {
+		return l.partials[partial-1]
+	}
+	return nil
+}
+
+// drainControls is eachControl for the last time. It frees each chunk's as it goes, while the keys' table grows.
+func (l *logRecords) drainControls(ctx context.Context, visit func(*logChunk, *vector.Batch) error) error {
+	next := 0
+	return eachControl(ctx, l.chunks, &chunkReader{}, func(b *vector.Batch) error {
+		c := l.chunks[next]
+		next++
+		c.controls.free()
+		return visit(c, b)
+	})
 }
 
 func (l *logRecords) dropControls() {

@@ -31,6 +31,13 @@ func (m *merged) close() {
 	m.held.release()
 }
 
+// win marks the record that decides its key. Goroutines may call it at once.
+func (m *merged) win(number int64, r record) {
+	if m.winners.set(number); !r.kind.removes() {
+		m.live.set(number)
+	}
+}
+
 // merge is the only merge: it folds the logs key by key, and then each key's winner meets its base row.
 // Of the log records it keeps the columns given.
 func (g *merger) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column) (_ *merged, err error) {
@@ -59,11 +66,15 @@ func (g *merger) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice,
 	}
 	m.winners, m.live, m.superseded = newBitmap(logs.end()), newBitmap(logs.end()), newBitmap(baseRows)
 	m.held.resize(int64(8 * (2*len(m.winners) + len(m.superseded))))
-	decide := g.decideByKey
-	if logs.byPosition {
-		decide = g.decideByPosition
+	switch {
+	case rule.Gaps != hudi.NoGaps || len(logs.partials) > 0:
+		err = g.combine(ctx, m, rule, columns)
+	case logs.byPosition:
+		err = g.decideByPosition(ctx, m, rule)
+	default:
+		err = g.decideByKey(ctx, m, rule)
 	}
-	if err := decide(ctx, m, rule); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	logs.dropControls()
@@ -76,7 +87,7 @@ func (g *merger) decideByKey(ctx context.Context, m *merged, rule *mergeRule) er
 	defer pass.close()
 	records := &keyStep[*fold]{adds: true, apply: (*fold).add}
 	err := g.withSlot(ctx, func() error {
-		return eachControl(ctx, m.logs.chunks, &chunkReader{}, func(b *vector.Batch) error { return pass.feed(records, b) })
+		return m.logs.drainControls(ctx, func(_ *logChunk, b *vector.Batch) error { return pass.feed(records, b) })
 	})
 	// A base row that is put off is its key, its number, and what a prober loads.
 	rows := &keyStep[*fold]{apply: func(f *fold, b *vector.Batch, targets []int32) error {

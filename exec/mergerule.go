@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -85,7 +86,10 @@ func newMergeRule(table hudi.Table, schema []types.Field) *mergeRule {
 func (m *mergeRule) isFlagged(flags []*vector.Vector, row int) bool {
 	var room [32]byte
 	for i, v := range flags {
-		if !v.IsNull(row) && string(v.Format(room[:0], row, time.UTC)) == m.markers[i] {
+		if v.IsNull(row) {
+			continue
+		}
+		if text := v.Format(room[:0], row, time.UTC); string(text) == m.markers[i] || m.MarkerInAnyCase && strings.EqualFold(string(text), m.markers[i]) {
 			return true
 		}
 	}
@@ -109,13 +113,31 @@ func notOlder(newer, older version) bool {
 
 // beatsLog reports whether a log record replaces an earlier one of its key.
 func (m *mergeRule) beatsLog(newer, older version) bool {
-	return len(m.ordering) == 0 || m.isUnordered(newer) || m.isUnordered(older) ||
-		m.Legacy && older.nullPayload || notOlder(newer, older)
+	switch {
+	case len(m.ordering) == 0 || m.isUnordered(newer) || m.isUnordered(older) || m.Legacy && older.nullPayload:
+		return true
+	case m.Binlog:
+		return laterInBinlog(newer, older, m.Legacy || newer.kind.removes() || older.kind.removes())
+	}
+	return m.OrdersOnlyDeletes && !newer.kind.removes() && !older.kind.removes() || notOlder(newer, older)
+}
+
+// beatsBase decides what alwaysBeatsBase leaves open.
+// Some releases compact a removal into the base file. It is no row, and no longer competes.
+func (m *mergeRule) beatsBase(winner, base version) bool {
+	switch {
+	case base.kind.removes():
+		return true
+	case m.Binlog:
+		return laterInBinlog(winner, base, winner.kind.removes())
+	}
+	return notOlder(winner, base)
 }
 
 // alwaysBeatsBase reports whether the winner among the logs replaces the base row, whatever that holds.
 func (m *mergeRule) alwaysBeatsBase(winner version) bool {
-	return len(m.ordering) == 0 || !m.EventTime || m.isUnordered(winner) ||
+	ordered := m.EventTime || m.OrdersOnlyDeletes && winner.kind.removes()
+	return len(m.ordering) == 0 || !ordered || m.isUnordered(winner) ||
 		m.Legacy && winner.nullPayload || m.FlagWins && winner.flagged
 }
 

@@ -27,7 +27,7 @@ func (s *shelf) put(b *vector.Batch) (shelved, error) {
 	if s.file == nil {
 		kept := &vector.Batch{Len: b.Len, Columns: cloneVectors(b.Columns)}
 		if s.held.resize(before+kept.Size()) > g.share/2 {
-			return shelved{chunk: chunk{batch: kept}}, nil
+			return shelved{chunk{batch: kept}, s}, nil
 		}
 		s.held.resize(before)
 		s.shape.Append(b, nil)
@@ -53,6 +53,14 @@ func (s shelved) get(room *chunkReader) (*vector.Batch, error) {
 	}
 	room.batch.Append(&s.shelf.shape, nil)
 	return &room.batch, s.shelf.file.read(s.chunk, &room.batch)
+}
+
+// free gives up the batch's memory. No other goroutine may be using its shelf.
+func (s *shelved) free() {
+	if s.batch != nil {
+		s.shelf.held.resize(s.shelf.held.size - s.batch.Size())
+	}
+	*s = shelved{}
 }
 
 // A shelfFile is shared, so that thousands of small shelves do not open as many files. Its last user removes it.

@@ -1,0 +1,51 @@
+package exec
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A gapTest reports whether a value stands for "unchanged".
+type gapTest func(v *vector.Vector, row int) bool
+
+// gapTest returns nil for a column that has no gaps. Payloads look at whole columns, and not into structs.
+func (m *mergeRule) gapTest(column hudi.Column) gapTest {
+	t := column.Type()
+	switch {
+	case m.Gaps == hudi.NoGaps || len(column.Path) > 0 || hudi.IsMeta(column.Field.Name):
+		return nil
+	case m.Gaps == hudi.UnavailableGaps && !t.IsBytes():
+		return nil
+	case m.Gaps == hudi.UnavailableGaps:
+		return func(v *vector.Vector, row int) bool { return !v.IsNull(row) && v.Text(row) == m.Unavailable }
+	case m.Gaps == hudi.DefaultGaps && column.Field.Default != nil:
+		value, convert := vector.New(t), expr.Converter(types.String, t)
+		if convert == nil || convert(value, vector.OfString(types.String, *column.Field.Default)) != nil {
+			return nil
+		}
+		return func(v *vector.Vector, row int) bool { return vector.Compare(v, row, value, 0) == 0 }
+	}
+	return (*vector.Vector).IsNull
+}
+
+// laterInBinlog compares positions of the form "file.offset", with NULL lowest.
+func laterInBinlog(newer, older version, winsTies bool) bool {
+	a, b := newer.ordering[0], older.ordering[0]
+	if a.Layout != vector.Bytes || a.IsNull(newer.row) || b.IsNull(older.row) {
+		return notOlder(newer, older)
+	}
+	fileA, offsetA, _ := strings.Cut(a.Text(newer.row), ".")
+	fileB, offsetB, _ := strings.Cut(b.Text(older.row), ".")
+	order := cmp.Or(compareDigits(fileA, fileB), compareDigits(offsetA, offsetB))
+	return order > 0 || order == 0 && winsTies
+}
+
+func compareDigits(a, b string) int {
+	a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
+	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
+}
