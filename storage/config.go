@@ -46,19 +46,6 @@ const (
 	keyChangelogMode = "hudisql.changelog.mode"
 )
 
-const (
-	eventTimeStrategy  = "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5"
-	commitTimeStrategy = "ce9acb64-bde0-424c-9b91-f6ebba25356d"
-	payloadStrategy    = "00000000-0000-0000-0000-000000000000"
-
-	overwritePayload = "org.apache.hudi.common.model.OverwriteWithLatestAvroPayload"
-	defaultPayload   = "org.apache.hudi.common.model.DefaultHoodieRecordPayload"
-	eventTimePayload = "org.apache.hudi.common.model.EventTimeAvroPayload"
-
-	eventTimeMode  = "EVENT_TIME_ORDERING"
-	commitTimeMode = "COMMIT_TIME_ORDERING"
-)
-
 // readProperties falls back on the backup, which stands in while a writer replaces the file.
 func readProperties(ctx context.Context, p place) (map[string]string, error) {
 	damaged := false
@@ -119,36 +106,4 @@ func parseConfig(values map[string]string) (*hudi.Config, error) {
 		c.PartitionFields = append(c.PartitionFields, name)
 	}
 	return c, nil
-}
-
-func mergeRule(values map[string]string, version int) hudi.MergeRule {
-	const prefix = "hoodie.record.merge.property."
-	rule := hudi.MergeRule{
-		OrderingFields: splitList(cmp.Or(values[keyOrdering], values[keyPrecombine])),
-		Legacy:         version < 8,
-		DeleteField:    cmp.Or(values[prefix+"hoodie.payload.delete.field"], values["hoodie.payload.delete.field"]),
-		DeleteMarker:   cmp.Or(values[prefix+"hoodie.payload.delete.marker"], values["hoodie.payload.delete.marker"]),
-	}
-	const advice = "read the base files alone with query_type(read_optimized), or compact the table with Spark"
-	payload, mode, strategy := values[keyPayload], values[keyMergeMode], cmp.Or(values[keyStrategy], values[keyLegacyStrategy])
-	builtIn := strategy == "" || strategy == eventTimeStrategy || strategy == commitTimeStrategy || strategy == payloadStrategy
-	switch partial := values["hoodie.table.partial.update.mode"]; {
-	case partial != "" && partial != "NONE":
-		rule.Refusal = unsupported("merging by the partial update mode %s is not supported; %s", partial, advice)
-	case !rule.Legacy && (mode == eventTimeMode || mode == commitTimeMode):
-		rule.EventTime = mode == eventTimeMode
-	case !builtIn:
-		rule.Refusal = unsupported("merging by the custom strategy %s is not supported; %s", strategy, advice)
-	case payload == defaultPayload || payload == eventTimePayload:
-		rule.EventTime, rule.FlagWins = true, rule.Legacy && payload == eventTimePayload
-	case payload == overwritePayload:
-	case payload != "" || mode == "CUSTOM":
-		rule.Refusal = unsupported("merging by the payload class %s is not supported; %s", cmp.Or(payload, "CUSTOM"), advice)
-	default:
-		rule.EventTime = strategy != commitTimeStrategy && mode != commitTimeMode
-	}
-	if !rule.EventTime && !rule.Legacy {
-		rule.OrderingFields = nil
-	}
-	return rule
 }

@@ -1,0 +1,112 @@
+package storage
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+)
+
+const (
+	eventTimeStrategy  = "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5"
+	commitTimeStrategy = "ce9acb64-bde0-424c-9b91-f6ebba25356d"
+	payloadStrategy    = "00000000-0000-0000-0000-000000000000"
+
+	modelPackage     = "org.apache.hudi.common.model."
+	overwritePayload = modelPackage + "OverwriteWithLatestAvroPayload"
+	defaultPayload   = modelPackage + "DefaultHoodieRecordPayload"
+	eventTimePayload = modelPackage + "EventTimeAvroPayload"
+
+	eventTimeMode  = "EVENT_TIME_ORDERING"
+	commitTimeMode = "COMMIT_TIME_ORDERING"
+
+	mergeProperty = "hoodie.record.merge.property."
+)
+
+func mergeRule(values map[string]string, version int) hudi.MergeRule {
+	rule := hudi.MergeRule{
+		OrderingFields: splitList(cmp.Or(values[keyOrdering], values[keyPrecombine])),
+		Legacy:         version < 8,
+		DeleteField:    cmp.Or(values[mergeProperty+"hoodie.payload.delete.field"], values["hoodie.payload.delete.field"]),
+		DeleteMarker:   cmp.Or(values[mergeProperty+"hoodie.payload.delete.marker"], values["hoodie.payload.delete.marker"]),
+	}
+	payload, mode, strategy := values[keyPayload], values[keyMergeMode], cmp.Or(values[keyStrategy], values[keyLegacyStrategy])
+	switch {
+	case !rule.Legacy && (mode == eventTimeMode || mode == commitTimeMode):
+		rule.EventTime = mode == eventTimeMode
+	case !slices.Contains([]string{"", eventTimeStrategy, commitTimeStrategy, payloadStrategy}, strategy):
+		rule.Refusal = cannotMerge("the custom strategy " + strategy)
+	case payload == defaultPayload || payload == eventTimePayload:
+		rule.EventTime, rule.FlagWins = true, rule.Legacy && payload == eventTimePayload
+	case payload == overwritePayload:
+	case payload != "" || mode == "CUSTOM":
+		usePayloadClass(&rule, cmp.Or(payload, "CUSTOM"))
+	default:
+		rule.EventTime = strategy != commitTimeStrategy && mode != commitTimeMode
+	}
+	usePartialMode(&rule, values)
+	if !rule.EventTime && !rule.Legacy && !rule.OrdersOnlyDeletes {
+		rule.OrderingFields = nil
+	}
+	return rule
+}
+
+func cannotMerge(what string) error {
+	return unsupported("merging by %s is not supported; read the base files alone with query_type(read_optimized), or compact the table with Spark", what)
+}
+
+func cannotWrite(what string) error {
+	return unsupported("writing rows under %s is not supported; write them with Spark", what)
+}
+
+// usePayloadClass follows 0.x, where a class has one method for two log records and another for the base row,
+// and 1.0, which uses the second for both and orders deletes itself.
+func usePayloadClass(rule *hudi.MergeRule, class string) {
+	name := "the payload class " + class
+	debezium := func(ordering string) {
+		if len(rule.OrderingFields) > 0 && !slices.Equal(rule.OrderingFields, []string{ordering}) {
+			rule.Refusal = cannotMerge(name + " with the ordering field " + strings.Join(rule.OrderingFields, ",") + " in place of " + ordering)
+		}
+		rule.EventTime, rule.OrderingFields = true, []string{ordering}
+		rule.DeleteField, rule.DeleteMarker, rule.MarkerInAnyCase = "_change_operation_type", "d", true
+	}
+	rule.FillsAmongLogs, rule.WriteRefusal = !rule.Legacy, cannotWrite(name)
+	switch class {
+	case modelPackage + "PartialUpdateAvroPayload":
+		rule.EventTime, rule.FlagWins = true, rule.Legacy
+		rule.Gaps, rule.FillsAmongLogs, rule.FillsFromLate = hudi.NullGaps, true, true
+	case modelPackage + "OverwriteNonDefaultsWithLatestAvroPayload":
+		rule.Gaps = hudi.DefaultGaps
+	case modelPackage + "AWSDmsAvroPayload", "org.apache.hudi.payload.AWSDmsAvroPayload":
+		rule.DeleteField, rule.DeleteMarker, rule.MarkerInAnyCase = "Op", "D", true
+	case modelPackage + "debezium.MySqlDebeziumAvroPayload":
+		debezium("_event_seq")
+		rule.Binlog = true
+	case modelPackage + "debezium.PostgresDebeziumAvroPayload":
+		debezium("_event_lsn")
+		rule.Gaps, rule.Unavailable = hudi.UnavailableGaps, "__debezium_unavailable_value"
+	default:
+		rule.Refusal = cannotMerge(name)
+	}
+	rule.OrdersOnlyDeletes = !rule.Legacy && !rule.EventTime
+}
+
+// usePartialMode follows version 9, which has properties in place of those classes.
+func usePartialMode(rule *hudi.MergeRule, values map[string]string) {
+	mode := values["hoodie.table.partial.update.mode"]
+	name := "the partial update mode " + mode
+	switch mode {
+	case "", "NONE", "KEEP_VALUES": // partial log blocks say so themselves
+		return
+	case "IGNORE_DEFAULTS":
+		rule.Gaps = hudi.DefaultGaps
+	case "FILL_UNAVAILABLE":
+		if marker, given := values[mergeProperty+"hoodie.write.partial.update.unavailable.value"]; given {
+			rule.Gaps, rule.Unavailable = hudi.UnavailableGaps, marker
+		}
+	default:
+		rule.Refusal = cannotMerge(name)
+	}
+	rule.FillsAmongLogs, rule.FillsFromLate, rule.WriteRefusal = true, true, cannotWrite(name)
+}
