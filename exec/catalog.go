@@ -69,8 +69,8 @@ func (r *run) createTable(ctx context.Context, n *plan.CreateTable) error {
 
 func (r *run) alterTable(ctx context.Context, n *plan.AlterTable) (err error) {
 	r.outcome.Position, err = r.underLock(ctx, n.Table, false, func(w hudi.Writer) (string, error) {
-		if n.Columns != nil {
-			return w.AddColumns(ctx, n.Columns)
+		if n.Changes != nil {
+			return w.AlterColumns(ctx, n.Changes)
 		}
 		return "", w.SetProperties(ctx, n.Properties)
 	})

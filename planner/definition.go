@@ -57,7 +57,7 @@ func (p *planner) command(statement ast.Node) (plan.Node, error) {
 			return nil, err
 		}
 		values, err := propertyMap(s.Properties)
-		return &plan.AlterTable{Table: table, Columns: s.Columns, Properties: values}, err
+		return &plan.AlterTable{Table: table, Changes: s.Changes, Properties: values}, err
 	}
 	return nil, unsupported(statement, "this statement")
 }

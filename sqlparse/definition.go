@@ -84,7 +84,7 @@ func (s *stream) columnOptions(column *types.Field) {
 		case s.accept("character", "set"):
 			s.identifier()
 		default:
-			s.refuse("default", "auto_increment", "unique", "references", "check", "generated", "collate", "on update", "first", "after")
+			s.refuse("default", "auto_increment", "unique", "references", "check", "generated", "collate", "on update")
 			return
 		}
 	}
@@ -157,40 +157,4 @@ func (s *stream) drop(at ast.At) ast.Node {
 	drop := &ast.DropTable{At: at, IfExists: s.accept("if", "exists"), Name: s.tableName()}
 	s.accept("purge")
 	return drop
-}
-
-func (s *stream) alter(at ast.At) ast.Node {
-	if s.accept("view") {
-		return s.alterView(at)
-	}
-	s.refuse("database", "schema")
-	s.expect("table")
-	alter := &ast.AlterTable{At: at, Table: s.tableName()}
-	add := func(in *stream) { alter.Columns = append(alter.Columns, in.column()) }
-	s.refuse("add partition", "add constraint", "add primary key", "add index", "drop column", "drop columns", "rename column", "rename",
-		"alter column", "change", "modify", "unset", "set location")
-	switch {
-	case s.accept("add"):
-		if s.acceptOne("column", "columns"); s.seesParens() {
-			s.parenList(false, add)
-			break
-		}
-		s.list(func() {
-			if s.accept("add") {
-				s.accept("column")
-			}
-			add(s)
-		})
-	case s.accept("set"):
-		s.accept("tblproperties")
-		alter.Properties = s.properties()
-	case s.accept("drop"):
-		if s.accept("if", "exists"); !s.sees("partition") {
-			s.unsupported("ALTER TABLE … DROP of anything but a PARTITION")
-		}
-		return &ast.Truncate{At: at, Table: alter.Table, Partitions: s.partitions()}
-	default:
-		s.unexpected("ADD COLUMN, SET TBLPROPERTIES or DROP PARTITION")
-	}
-	return alter
 }

@@ -50,7 +50,10 @@ func (w *writer) Archive(ctx context.Context, keep, limit int) (int, error) {
 	for i := 0; i < len(final) && err == nil; i++ {
 		err = w.remove(ctx, final[i])
 	}
-	return commits, cmp.Or(err, w.refresh(ctx))
+	if err = cmp.Or(err, w.refresh(ctx)); err == nil {
+		err = w.dropArchivedSchemas(ctx)
+	}
+	return commits, err
 }
 
 // archivalBound lowers a bound to what must stay active, since whatever sorts before the timeline counts as committed.

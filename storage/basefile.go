@@ -14,12 +14,13 @@ import (
 
 // A baseFile implements [hudi.BaseFile].
 type baseFile struct {
-	ctx   context.Context // that opened it
-	table *table
-	slice *hudi.Slice
-	name  string
-	src   store.File
-	file  *parquet.File
+	ctx    context.Context // that opened it
+	table  *table
+	slice  *hudi.Slice
+	name   string
+	src    store.File
+	file   *parquet.File
+	fields []types.Field // the file's, with their ids
 }
 
 func (t *table) OpenBase(ctx context.Context, slice *hudi.Slice) (hudi.BaseFile, error) {
@@ -41,6 +42,10 @@ func (t *table) openBase(ctx context.Context, slice *hudi.Slice) (b *baseFile, e
 	if b.file, err = footers.open(ctx, t, b.name, b.src); err != nil {
 		b.Close()
 		return nil, storeError(b.name, err)
+	}
+	if b.fields, err = t.identify(ctx, b.file.Fields, slice.Base.Instant); err != nil {
+		b.Close()
+		return nil, err
 	}
 	return b, nil
 }
@@ -65,7 +70,7 @@ func (b *baseFile) Has(column string) bool { return types.Find(b.file.Fields, co
 func (b *baseFile) Close()                 { b.src.Close() }
 
 func (b *baseFile) Statistics(column hudi.Column) hudi.Statistics {
-	at := types.Find(b.file.Fields, column.Field.Name)
+	at := findStored(b.fields, column.Field)
 	// Only a column that is read just as it is stored has the file's statistics.
 	if at < 0 || column.Field.Name == hudi.PartitionPath || !sameValues(b.file.Fields[at].Type, column.Type()) {
 		return hudi.Statistics{Nulls: -1}
@@ -80,7 +85,7 @@ func (b *baseFile) Statistics(column hudi.Column) hudi.Statistics {
 }
 
 func (b *baseFile) NewReader(columns []hudi.Column) (hudi.BaseReader, error) {
-	p, err := project(b.table, b.slice, b.file.Fields, columns)
+	p, err := project(b.table, b.slice, b.fields, columns)
 	if err != nil {
 		return nil, storeError(b.name, err)
 	}

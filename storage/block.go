@@ -20,8 +20,9 @@ type block struct {
 	slice   *hudi.Slice
 	name    string // of its file
 	commit  *hudi.Commit
-	schema  *avro.Schema // nil for a delete block
-	records int64        // once counted
+	schema  *avro.Schema  // nil for a delete block
+	fields  []types.Field // the schema's, with their ids
+	records int64         // once counted
 }
 
 func (b *block) Size() int64          { return b.Content.Size() }
@@ -30,6 +31,17 @@ func (b *block) IsDelete() bool       { return b.Type == logfile.Delete }
 
 func (b *block) Has(column string) bool {
 	return b.schema != nil && types.Find(b.schema.Type.Fields, column) >= 0
+}
+
+func (b *block) Lacks(columns []hudi.Column) []bool {
+	if b.IsDelete() || !isTrue(b.Header[logfile.IsPartial]) {
+		return nil
+	}
+	lacks := make([]bool, len(columns))
+	for i, column := range columns {
+		lacks[i] = findStored(b.fields, column.Field) < 0
+	}
+	return lacks
 }
 
 func (b *block) Positions(ctx context.Context) ([]uint32, error) {
@@ -81,7 +93,7 @@ func (b *block) Read(ctx context.Context, columns []hudi.Column, emit func(*vect
 }
 
 func (b *block) readAvro(ctx context.Context, columns []hudi.Column, emit func(*vector.Batch) error) error {
-	p, err := project(b.table, b.slice, b.schema.Type.Fields, columns)
+	p, err := project(b.table, b.slice, b.fields, columns)
 	if err != nil {
 		return err
 	}
@@ -114,7 +126,11 @@ func (b *block) readParquet(ctx context.Context, columns []hudi.Column, emit fun
 	if err != nil {
 		return err
 	}
-	p, err := project(b.table, b.slice, file.Fields, columns)
+	fields, err := b.table.identify(ctx, file.Fields, b.commit.Requested)
+	if err != nil {
+		return err
+	}
+	p, err := project(b.table, b.slice, fields, columns)
 	if err != nil {
 		return err
 	}

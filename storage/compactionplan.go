@@ -69,7 +69,7 @@ func (w *writer) BeginCompaction(ctx context.Context, time string) (hudi.Write, 
 	if err != nil {
 		return nil, nil, err
 	}
-	c, err := w.newWrite(ctx, hudi.OpCompact)
+	c, err := w.newWrite(ctx, hudi.OpCompact, hudi.Cut{Requested: time})
 	if err != nil {
 		return nil, nil, err
 	}

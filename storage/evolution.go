@@ -1,6 +1,9 @@
 package storage
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -8,6 +11,18 @@ import (
 
 // An evolver shows a file's values as the table's type. The result lasts until the next call, and no longer than its input.
 type evolver func(*vector.Vector) (*vector.Vector, error)
+
+// findStored returns the index of a table's field among a file's, or -1. A name that was dropped and added again has a new id.
+func findStored(stored []types.Field, field types.Field) int {
+	if field.ID == 0 {
+		return types.Find(stored, field.Name)
+	}
+	return slices.IndexFunc(stored, func(f types.Field) bool { return f.ID == field.ID })
+}
+
+func sameIDs(from, to *types.Type) bool {
+	return slices.EqualFunc(from.Fields, to.Fields, func(a, b types.Field) bool { return a.ID == b.ID && sameIDs(a.Type, b.Type) })
+}
 
 // sameValues reports whether a file's values are held just as the table's are, so that they only need relabelling.
 // Files disagree on the zone flag and the logical types, and the table's schema decides.
@@ -18,13 +33,19 @@ func sameValues(from, to *types.Type) bool {
 }
 
 // evolution returns the evolver for a column that was written as one type and is now another.
-func evolution(name string, from, to *types.Type) (evolver, error) {
-	out := vector.New(to)
+func evolution(name string, from *types.Type, field types.Field) (evolver, error) {
+	to, out := field.Type, vector.New(field.Type)
 	switch {
-	case from.Equal(to) && from.Millis == to.Millis:
+	case from.Equal(to) && from.Millis == to.Millis && sameIDs(from, to):
 		return func(v *vector.Vector) (*vector.Vector, error) { return v, nil }, nil
 	case from.IsNested() && from.Kind == to.Kind:
 		return nestedEvolution(name, from, to)
+	case from.Kind == types.KindFloat && to.Kind == types.KindDouble && field.ID != 0:
+		// Under schema on read Hudi goes by the digits, so 0.1 stays 0.1.
+		digits, format, parse := vector.New(types.String), expr.Converter(from, types.String), expr.Converter(types.String, to)
+		return func(v *vector.Vector) (*vector.Vector, error) {
+			return out, cmp.Or(format(digits, v), parse(out, digits))
+		}, nil
 	case sameValues(from, to) || from.IsFloat() && to.Kind == types.KindDouble:
 		return func(v *vector.Vector) (*vector.Vector, error) {
 			*out = *v
@@ -41,20 +62,20 @@ func evolution(name string, from, to *types.Type) (evolver, error) {
 			return out, nil
 		}, nil
 	}
-	widens := from.IsNumeric() && to.IsNumeric() && from.Kind <= to.Kind || to.Kind == types.KindString && !from.IsNested()
-	if convert := expr.Converter(from, to); convert != nil && (widens || from.Kind == types.KindNull) {
+	allowed := from.IsNumeric() && to.IsNumeric() && (from.Kind <= to.Kind || to.Kind == types.KindDecimal) || to.Kind == types.KindString && !from.IsNested() ||
+		from.Kind == types.KindString && (to.Kind == types.KindDate || to.Kind == types.KindDecimal)
+	if convert := expr.Converter(from, to); convert != nil && (allowed || from.Kind == types.KindNull) {
 		return func(v *vector.Vector) (*vector.Vector, error) { return out, convert(out, v) }, nil
 	}
 	return nil, unsupported("column %q is %s here and %s in the table's schema, a change of type that is not supported", name, from, to)
 }
 
-// nestedEvolution matches the fields of structs by name.
 func nestedEvolution(name string, from, to *types.Type) (evolver, error) {
 	parts := make([]evolver, len(to.Fields))
 	for i, field := range to.Fields {
 		at := i
 		if to.Kind == types.KindStruct {
-			at = types.Find(from.Fields, field.Name)
+			at = findStored(from.Fields, field)
 		}
 		if at < 0 {
 			field.Default = nil // under a NULL struct, every field is NULL
@@ -62,7 +83,7 @@ func nestedEvolution(name string, from, to *types.Type) (evolver, error) {
 			parts[i] = func(v *vector.Vector) (*vector.Vector, error) { return fill(v.Len), nil }
 			continue
 		}
-		evolve, err := evolution(name+"."+field.Name, from.Fields[at].Type, field.Type)
+		evolve, err := evolution(name+"."+field.Name, from.Fields[at].Type, field)
 		if err != nil {
 			return nil, err
 		}

@@ -29,12 +29,12 @@ type fileLayout struct {
 	sources            []int
 }
 
-func (t *table) fileLayout(ctx context.Context) (*fileLayout, error) {
-	stored, err := t.avroSchema(ctx, hudi.Cut{})
+func (t *table) fileLayout(ctx context.Context, at hudi.Cut) (*fileLayout, error) {
+	stored, err := t.avroSchema(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	columns, err := t.Schema(ctx, hudi.Cut{})
+	columns, err := t.Schema(ctx, at)
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,12 @@ func (t *table) openLogs(ctx context.Context, slice *hudi.Slice) (_ *logs, err e
 	// The blocks of one commit apply together, in the place of its first.
 	rank := map[string]int{}
 	for i, b := range slices.Backward(l.blocks) {
-		rank[b.commit.Requested] = i
+		if rank[b.commit.Requested] = i; b.schema == nil {
+			continue
+		}
+		if b.fields, err = t.identify(ctx, b.schema.Type.Fields, b.commit.Requested); err != nil {
+			return nil, err
+		}
 	}
 	slices.SortStableFunc(l.blocks, func(a, b *block) int { return rank[a.commit.Requested] - rank[b.commit.Requested] })
 	return l, nil
@@ -160,8 +165,6 @@ func (l *logs) add(h *history, b *block) (err error) {
 		return nil
 	}
 	switch b.commit = &c.Commit; {
-	case isTrue(b.Header[logfile.IsPartial]):
-		return unsupported("partial log blocks, which MERGE INTO writes, are not supported; compact the table with Spark")
 	case b.Type == logfile.HFile:
 		return unsupported("HFile log blocks are not supported")
 	case b.Type == logfile.Avro || b.Type == logfile.Parquet:

@@ -37,7 +37,7 @@ func (p *projection) derive(t *table, slice *hudi.Slice, stored []types.Field, c
 	if column.Role == hudi.MergeKey && !t.config.MetaFields {
 		return p.deriveKey(t, slice, stored, column.Parts)
 	}
-	at := types.Find(stored, column.Field.Name)
+	at := findStored(stored, column.Field)
 	if t != nil && (at < 0 || column.Field.Name == hudi.PartitionPath && t.config.MetaFields) {
 		if column.Role == hudi.MergeKey {
 			return nil, corrupt("it has no column %s", hudi.RecordKey)
@@ -55,7 +55,7 @@ func (p *projection) derive(t *table, slice *hudi.Slice, stored []types.Field, c
 		p.sources = append(p.sources, at)
 	}
 	index := slices.Index(p.sources, at)
-	evolve, err := evolution(column.Field.Name, stored[at].Type, column.Field.Type)
+	evolve, err := evolution(column.Field.Name, stored[at].Type, column.Field)
 	return func(_ int, source func(int) (*vector.Vector, error)) (*vector.Vector, error) {
 		v, err := source(index)
 		if err == nil {

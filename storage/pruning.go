@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
-	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 	"github.com/hudisql/hudisql/storage/internal/parquet"
 )
@@ -20,7 +19,7 @@ func (b *baseFile) Plan(ctx context.Context, columns []hudi.Column, where *hudi.
 }
 
 func (b *baseFile) plan(ctx context.Context, columns []hudi.Column, where *hudi.Predicate) (tasks [][]hudi.RowRange, pruning hudi.Pruning, err error) {
-	p, err := project(b.table, b.slice, b.file.Fields, columns)
+	p, err := project(b.table, b.slice, b.fields, columns)
 	if err != nil {
 		return nil, pruning, err
 	}
@@ -85,7 +84,7 @@ func (b *baseFile) matching(p *hudi.Predicate, within hudi.RowRange, zonesOf fun
 		}
 	}
 	// The statistics of a column that has changed its type are in another order.
-	column := types.Find(b.file.Fields, p.Field.Name)
+	column := findStored(b.fields, p.Field)
 	if p.Op == "" || column < 0 || !sameValues(b.file.Fields[column].Type, p.Field.Type) {
 		return ranges, nil
 	}

@@ -129,6 +129,9 @@ func (w *writer) findCommit(time string, mayBePending bool) (*instant, error) {
 func (w *writer) rollBack(ctx context.Context, i *instant) error {
 	files, err := w.filesWrittenBy(ctx, i)
 	if err == nil {
+		err = w.restoreSchemas(ctx, i.time)
+	}
+	if err == nil {
 		err = w.remove(ctx, path.Join(markerFolder, i.time))
 	}
 	if err == nil {

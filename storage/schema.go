@@ -21,6 +21,12 @@ func (t *table) Schema(ctx context.Context, at hudi.Cut) ([]types.Field, error) 
 		return nil, err
 	}
 	fields := slices.DeleteFunc(slices.Clone(schema.Type.Fields), func(f types.Field) bool { return hudi.IsMeta(f.Name) })
+	h, _ := t.history(ctx, 0)
+	if c := h.schemaSource(at); c != nil {
+		if fields, err = t.identify(ctx, fields, c.Requested); err != nil {
+			return nil, err
+		}
+	}
 	if !isTrue(t.config.Properties[keyDropPartition]) {
 		return fields, nil
 	}
@@ -45,9 +51,7 @@ func (t *table) avroSchema(ctx context.Context, at hudi.Cut) (*avro.Schema, erro
 		if err != nil {
 			return nil, err
 		}
-		if c := h.schemaSource(at); c != nil && c.schemaOnRead {
-			return nil, unsupported("%s uses schema on read, with renamed, dropped or retyped columns, which is not supported; read it with Spark", t.Name())
-		} else if c != nil {
+		if c := h.schemaSource(at); c != nil {
 			return t.parseSchema("the commit "+c.Requested, c.schema)
 		}
 	}

@@ -25,9 +25,10 @@ type table struct {
 	checkedArchive int64
 	locked         bool // so no clean of ours can overtake it
 
-	mu    sync.Mutex
-	known *history
-	files *fileView // built on known
+	mu      sync.Mutex
+	known   *history
+	files   *fileView     // built on known
+	schemas schemaHistory // nil until it is read
 }
 
 func openTable(ctx context.Context, p place, cache *timelineCache) (t *table, err error) {

@@ -17,7 +17,6 @@ import (
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
-	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/storage/internal/avro"
 )
 
@@ -34,6 +33,7 @@ type write struct {
 	time, action, operation string
 	options                 hudi.Options
 	schema                  *avro.Schema // without meta columns
+	versions                schemaHistory
 	layout                  *fileLayout
 	stopHeartbeat           func()
 
@@ -43,7 +43,7 @@ type write struct {
 	replaced map[string][]any
 }
 
-func (w *writer) newWrite(ctx context.Context, operation string) (*write, error) {
+func (w *writer) newWrite(ctx context.Context, operation string, at hudi.Cut) (*write, error) {
 	c := &write{writer: w, operation: operation, action: actionCommit, options: w.Options(), stats: map[string][]any{}, replaced: map[string][]any{}}
 	switch {
 	case operation == hudi.OpCompact:
@@ -56,8 +56,9 @@ func (w *writer) newWrite(ctx context.Context, operation string) (*write, error)
 		c.action = actionDeltaCommit
 	}
 	var err error
-	if c.layout, err = w.fileLayout(ctx); err == nil {
+	if c.layout, err = w.fileLayout(ctx, at); err == nil {
 		c.schema = c.layout.userSchema
+		c.versions, err = w.schemaHistory(ctx)
 	}
 	return c, err
 }
@@ -71,7 +72,7 @@ func (w *writer) Begin(ctx context.Context, operation string, clustered ...*hudi
 }
 
 func (w *writer) begin(ctx context.Context, operation string, clustered []*hudi.Slice) (*write, error) {
-	c, err := w.newWrite(ctx, operation)
+	c, err := w.newWrite(ctx, operation, hudi.Cut{})
 	if err == nil {
 		err = w.checkNoPendingWrite(ctx)
 	}
@@ -180,7 +181,7 @@ func (c *write) metadata() ([]byte, error) {
 	}
 	metadata, schema := avro.Object{
 		"partitionToWriteStats": byPartition(c.stats), "compacted": c.operation == hudi.OpCompact,
-		"extraMetadata": avro.Object{"schema": c.schema.String()}, "operationType": c.operation,
+		"extraMetadata": c.extraMetadata(), "operationType": c.operation,
 	}, commitSchema
 	if c.completesAs() == actionReplace {
 		metadata["partitionToReplaceFileIds"], schema = byPartition(c.replaced), replaceSchema
@@ -208,6 +209,9 @@ func (c *write) Commit(ctx context.Context) (position string, err error) {
 			}
 			if position = c.nextTime(now, c.time); c.config.Version < 8 {
 				position = c.time
+			}
+			if err := c.publishSchemas(ctx, c.versions, c.time, position); err != nil {
+				return err
 			}
 			return c.complete(ctx, c.instantFile(c.time, position, c.completesAs(), completed), content)
 		})
@@ -285,31 +289,4 @@ func (c *write) Abort(ctx context.Context) {
 	if now, err := listTimeline(ctx, c.place, c.config); err == nil && c.time != "" {
 		_ = c.undo(ctx, c.time, now.find(c.time), c.action == actionCompaction)
 	}
-}
-
-func (w *writer) AddColumns(ctx context.Context, columns []types.Field) (string, error) {
-	existing, err := w.Schema(ctx, hudi.Cut{})
-	if err != nil {
-		return "", err
-	}
-	if err := checkNewColumns(existing, columns); err != nil {
-		return "", err
-	}
-	if at := slices.IndexFunc(columns, func(f types.Field) bool { return f.Required }); at >= 0 {
-		return "", sqlerr.New(sqlerr.BadDefinition, "the new column %q cannot be NOT NULL, since the rows there are have no value for it", columns[at].Name)
-	}
-	layout, err := w.fileLayout(ctx)
-	if err != nil {
-		return "", err
-	}
-	schema, err := layout.userSchema.Reshape(nil, func(string) bool { return true }, columns)
-	if err != nil {
-		return "", err
-	}
-	c, err := w.begin(ctx, hudi.OpAlterSchema, nil)
-	if err != nil {
-		return "", err
-	}
-	c.schema = schema
-	return c.Commit(ctx)
 }

@@ -144,11 +144,11 @@ type Truncate struct {
 	Partitions [][]Argument
 }
 
-// AlterTable adds columns or sets properties.
+// AlterTable changes columns or sets properties.
 type AlterTable struct {
 	At
 	Table      *Name
-	Columns    []types.Field
+	Changes    []types.Change
 	Properties []Property
 }
 

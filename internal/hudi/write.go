@@ -107,6 +107,7 @@ type Writer interface {
 	// Compactions returns the instants of the plans that may be run, oldest first.
 	Compactions(ctx context.Context) ([]string, error)
 	// BeginCompaction starts a plan. The writer gives up its lock until Commit or Abort, so writes go on meanwhile.
+	// Its files have the columns of the plan's time, since readers go by a file's instant.
 	BeginCompaction(ctx context.Context, instant string) (Write, []*Slice, error)
 	// WritesSince counts the writes on the active timeline after the last completed or planned operation of a kind.
 	WritesSince(operation string) int
@@ -123,7 +124,7 @@ type Writer interface {
 	// Restore undoes every commit after a savepoint, or after the latest if instant is empty.
 	Restore(ctx context.Context, instant string) error
 
-	AddColumns(ctx context.Context, columns []types.Field) (position string, err error)
+	AlterColumns(ctx context.Context, changes []types.Change) (position string, err error)
 	SetProperties(ctx context.Context, properties map[string]string) error
 
 	Close()

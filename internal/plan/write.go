@@ -107,11 +107,11 @@ type CreateDatabase struct {
 	IfNotExists bool
 }
 
-// AlterTable adds columns or sets properties.
+// AlterTable changes columns or sets properties.
 type AlterTable struct {
 	command
 	Table      hudi.Table
-	Columns    []types.Field
+	Changes    []types.Change
 	Properties map[string]string
 }
 

@@ -1,0 +1,90 @@
+package storage
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+	"github.com/hudisql/hudisql/storage/internal/internalschema"
+)
+
+const keySchemaOnRead = "hoodie.schema.on.read.enable"
+
+func (w *writer) AlterColumns(ctx context.Context, changes []types.Change) (string, error) {
+	layout, err := w.fileLayout(ctx, hudi.Cut{})
+	if err != nil {
+		return "", err
+	}
+	stored := layout.userSchema.Type.Fields
+	versions, err := w.schemaHistory(ctx)
+	if err != nil {
+		return "", err
+	}
+	// Ids cover the meta columns too.
+	meta := hudi.MetaFields[:hudi.OperationAt+vector.Bit(types.Find(layout.schema.Type.Fields, hudi.Operation) >= 0)]
+	if len(versions) == 0 && slices.ContainsFunc(changes, needsIDs) {
+		first, err := internalschema.First(slices.Concat(meta, stored), w.config.Version)
+		if err != nil {
+			return "", err
+		}
+		versions = schemaHistory{first}
+	}
+	before := stored
+	if len(versions) > 0 {
+		latest := versions[len(versions)-1]
+		meta, before = latest.Identify(meta), latest.Identify(stored)
+	}
+	after := before
+	for _, change := range changes {
+		if after, err = w.applyChange(after, change); err != nil {
+			return "", err
+		}
+	}
+	schema, err := reshaped(layout.userSchema, changes, after)
+	if err != nil {
+		return "", err
+	}
+	if len(versions) > 0 && !isTrue(w.config.Properties[keySchemaOnRead]) {
+		if err := w.updateProperties(ctx, map[string]string{keySchemaOnRead: "true"}); err != nil {
+			return "", err
+		}
+	}
+	c, err := w.begin(ctx, hudi.OpAlterSchema, nil)
+	if err != nil {
+		return "", err
+	}
+	if c.schema = schema; len(versions) > 0 {
+		version, _ := strconv.ParseInt(c.time, 10, 64)
+		next, err := versions[len(versions)-1].Next(version, before, slices.Concat(meta, after), w.config.Version)
+		if err != nil {
+			c.Abort(ctx)
+			return "", err
+		}
+		c.versions = append(slices.Clip(versions), next)
+	}
+	return c.Commit(ctx)
+}
+
+// appends reports whether a change puts a column after the last.
+func appends(c types.Change) bool {
+	return c.Action == types.AddColumn && len(c.Path) == 1 && !c.First && c.After == ""
+}
+
+// needsIDs reports whether a change is more than names can express, and so turns on schema on read.
+func needsIDs(c types.Change) bool {
+	onlyComments := c.Action == types.AlterColumn && c.Name == "" && c.Type == nil && !c.First && c.After == ""
+	return !appends(c) && !onlyComments
+}
+
+// reshaped keeps another writer's spelling of the fields there are, if they stay as they are.
+func reshaped(schema *avro.Schema, changes []types.Change, after []types.Field) (*avro.Schema, error) {
+	keep := !slices.ContainsFunc(changes, func(c types.Change) bool { return !appends(c) })
+	if keep {
+		after = after[len(schema.Type.Fields):]
+	}
+	return schema.Reshape(nil, func(string) bool { return keep }, after)
+}

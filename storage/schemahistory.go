@@ -1,0 +1,156 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+	"github.com/hudisql/hudisql/storage/internal/internalschema"
+)
+
+const (
+	schemaFolder = ".hoodie/.schema"
+	schemaAction = ".schemacommit"
+)
+
+// A schemaHistory is the committed versions of a table's internal schema, oldest first.
+// It is empty unless the table uses schema on read.
+type schemaHistory []*internalschema.Schema
+
+// at returns the version that holds at an instant, or nil if there are none.
+func (h schemaHistory) at(instant string) *internalschema.Schema {
+	if len(h) == 0 {
+		return nil
+	}
+	return h[max(len(h.upTo(instant))-1, 0)]
+}
+
+func (h schemaHistory) upTo(instant string) schemaHistory {
+	time, _ := strconv.ParseInt(instant, 10, 64)
+	if later := slices.IndexFunc(h, func(s *internalschema.Schema) bool { return s.Version > time }); later >= 0 {
+		return h[:later]
+	}
+	return h
+}
+
+func (t *table) schemaHistory(ctx context.Context) (schemaHistory, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.schemas != nil {
+		return t.schemas, nil
+	}
+	if !slices.ContainsFunc(t.active, func(c *commit) bool { return c.schemaOnRead }) {
+		t.schemas = schemaHistory{}
+		return t.schemas, nil
+	}
+	err := retryIfGone(func() (err error) {
+		t.schemas, err = t.readSchemaHistory(ctx)
+		return err
+	})
+	return t.schemas, err
+}
+
+// readSchemaHistory takes the newest file even if its write is not committed, since Hudi 1.0 deletes the one before.
+// It holds all that the earlier ones do.
+func (t *table) readSchemaHistory(ctx context.Context) (schemaHistory, error) {
+	files, err := t.schemaFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files = slices.DeleteFunc(files, func(name string) bool { return !strings.HasSuffix(name, schemaAction) })
+	if len(files) == 0 {
+		return nil, storeError(t.name(schemaFolder), corrupt("it lacks the history of the table's columns, without which older files cannot be read"))
+	}
+	name := t.name(schemaFolder, slices.Max(files))
+	content, err := store.ReadAll(ctx, t.store, name)
+	if err != nil {
+		return nil, storeError(name, err)
+	}
+	stored, err := internalschema.ParseHistory(content)
+	if err != nil {
+		return nil, storeError(name, err)
+	}
+	byVersion := map[int64]*internalschema.Schema{}
+	for _, s := range slices.Backward(stored) {
+		if s.Version <= 0 || t.known.committed(strconv.FormatInt(s.Version, 10)) != nil {
+			byVersion[s.Version] = s
+		}
+	}
+	if len(byVersion) == 0 {
+		return nil, storeError(name, corrupt("it holds no committed schema"))
+	}
+	return slices.SortedFunc(maps.Values(byVersion), func(a, b *internalschema.Schema) int { return cmp.Compare(a.Version, b.Version) }), nil
+}
+
+func (t *table) schemaFiles(ctx context.Context) (names []string, err error) {
+	entries, err := store.ListIfAny(ctx, t.store, t.name(schemaFolder))
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name, ".") && strings.Contains(e.Name, schemaAction) {
+			names = append(names, e.Name)
+		}
+	}
+	return names, storeError(t.name(schemaFolder), err)
+}
+
+// identify gives the fields that were written at an instant their ids, if the table has any.
+func (t *table) identify(ctx context.Context, fields []types.Field, instant string) ([]types.Field, error) {
+	h, err := t.schemaHistory(ctx)
+	if len(h) == 0 {
+		return fields, err
+	}
+	return h.at(instant).Identify(fields), nil
+}
+
+func (c *write) extraMetadata() avro.Object {
+	extra := avro.Object{"schema": c.schema.String()}
+	if s := c.versions.at(c.time); s != nil {
+		extra["latest_schema"] = s.String()
+	}
+	return extra
+}
+
+// publishSchemas repeats the history for a commit, since Hudi looks only at the files of active instants.
+func (w *writer) publishSchemas(ctx context.Context, h schemaHistory, time, completion string) error {
+	if len(h) == 0 {
+		return nil
+	}
+	if w.config.Version >= 8 {
+		time += "_" + completion
+	}
+	return w.replace(ctx, path.Join(schemaFolder, time+schemaAction), internalschema.FormatHistory(h))
+}
+
+// restoreSchemas leaves the history with the commit before one that is about to be rolled back.
+func (w *writer) restoreSchemas(ctx context.Context, undone string) error {
+	h, err := w.schemaHistory(ctx)
+	if len(h) == 0 {
+		return err
+	}
+	for _, c := range slices.Backward(w.active) {
+		if c.Requested != undone && c.schemaOnRead {
+			return w.publishSchemas(ctx, h.upTo(c.Requested), c.Requested, c.Position)
+		}
+	}
+	return nil
+}
+
+// dropArchivedSchemas deletes the copies of the history that no reader looks at any more.
+func (w *writer) dropArchivedSchemas(ctx context.Context) error {
+	files, err := w.schemaFiles(ctx)
+	isActive := func(name string) bool { return name >= w.timeline.first }
+	if err != nil || !slices.ContainsFunc(files, func(name string) bool { return isActive(name) && strings.HasSuffix(name, schemaAction) }) {
+		return err
+	}
+	files = slices.DeleteFunc(files, isActive)
+	for i, name := range files {
+		files[i] = path.Join(schemaFolder, name)
+	}
+	return w.remove(ctx, files...)
+}
