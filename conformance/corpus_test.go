@@ -85,7 +85,7 @@ func scanColumns(t *testing.T, db *sql.DB, query string) (names []string, err er
 // verify holds every check to the promise: the right answer or, for a capability that is not there, a refusal by name.
 func verify(t *testing.T, db *sql.DB, table string, c check) {
 	rows, columns, err := scanAll(t.Context(), db, c.SQL)
-	if code := codeOf(err); c.Needs != "read" && c.Needs != "history" && (code == "0A000" || code == "42883") {
+	if code := codeOf(err); (c.Needs == "payloads" || c.Needs == "evolution") && (code == "0A000" || code == "42883") {
 		return
 	}
 	if c.Error != "" || err != nil {

@@ -67,8 +67,8 @@ type uncoveredKeys struct {
 type partitionDiff struct {
 	merger    *merger
 	partition string
-	reading   *reading     // of the scan's columns
-	keyReader *sliceReader // of the key and the position of every visible row
+	reading   *reading // of the scan's columns
+	keys      *reading // of the key and the position of every visible row
 	pass      *keyPass[*fates]
 
 	mu sync.Mutex // of what follows, while passes conclude
@@ -98,11 +98,9 @@ func (f *fates) grow(keys int) int64 {
 }
 
 func newPartitionDiff(g *merger, scan *plan.Scan, partition string) *partitionDiff {
-	keyScan := &plan.Scan{Table: scan.Table, Schema: scan.Schema, Outputs: 2, Columns: []plan.ScanColumn{
-		{Field: hudi.Meta(hudi.RecordKey).Field}, {Field: types.Field{Name: plan.PositionColumn, Type: types.String}, Computed: true},
-	}}
+	keyScan := &plan.Scan{Table: scan.Table, Schema: scan.Schema, End: scan.End, Outputs: 2, Columns: []plan.ScanColumn{keyColumn, positionColumn}}
 	d := &partitionDiff{
-		merger: g, partition: partition, reading: newReading(scan), keyReader: newReading(keyScan).newReader(),
+		merger: g, partition: partition, reading: newReading(scan), keys: newReading(keyScan),
 		pass: newKeyPass(g, func() *fates { return &fates{} }), removals: &logRecords{}, commits: map[*hudi.Commit]int32{},
 		claim: g.run.memory.Claim("changelog(upsert)"),
 	}
@@ -112,9 +110,8 @@ func newPartitionDiff(g *merger, scan *plan.Scan, partition string) *partitionDi
 
 func (d *partitionDiff) compare(ctx context.Context, changes []*hudi.GroupChange) error {
 	defer func() {
-		d.keyReader.close()
 		d.pass.close()
-		d.keyReader, d.pass = nil, nil
+		d.pass = nil
 	}()
 	// First the keys that may have changed: those with a log record in the range, and all of a group that was rewritten.
 	for _, change := range changes {
@@ -127,12 +124,14 @@ func (d *partitionDiff) compare(ctx context.Context, changes []*hudi.GroupChange
 			return err
 		}
 	}
-	for _, change := range changes {
-		if err := d.visit(ctx, change.Before, change.Closed != nil, func(f *fate, position string) { f.before = max(f.before, position) }); err != nil {
+	onlyLogged := func(change *hudi.GroupChange) bool { return sharesBase(change.Before, change.After) }
+	rebased := slices.DeleteFunc(slices.Clone(changes), onlyLogged)
+	for _, change := range rebased {
+		if err := d.visit(ctx, change.Before, change.Closed != nil, noteBefore); err != nil {
 			return err
 		}
 	}
-	for _, change := range changes {
+	for _, change := range rebased {
 		for _, closed := range change.Closed {
 			if err := d.visit(ctx, closed.Slice, false, func(f *fate, _ string) {
 				if f.vanished == nil || closed.By.Position > f.vanished.Position {
@@ -142,9 +141,15 @@ func (d *partitionDiff) compare(ctx context.Context, changes []*hudi.GroupChange
 				return err
 			}
 		}
-		if err := d.visit(ctx, change.After, change.Closed != nil && change.Before != nil, func(f *fate, position string) {
-			f.after, f.changed = max(f.after, position), change.Last.Position
-		}); err != nil {
+		if err := d.visit(ctx, change.After, change.Closed != nil && change.Before != nil, noteAfter(change)); err != nil {
+			return err
+		}
+	}
+	for _, change := range changes {
+		if !onlyLogged(change) {
+			continue
+		}
+		if err := d.visitLogged(ctx, change); err != nil {
 			return err
 		}
 	}
@@ -228,17 +233,47 @@ func (d *partitionDiff) addRemovals(rows *vector.Batch, records []record) error 
 	return err
 }
 
+func noteBefore(f *fate, position string) { f.before = max(f.before, position) }
+
+func noteAfter(change *hudi.GroupChange) func(*fate, string) {
+	return func(f *fate, position string) { f.after, f.changed = max(f.after, position), change.Last.Position }
+}
+
+// visitLogged visits both ends of a group that only got logs. Of its base rows, only those that they uncover tell anything.
+func (d *partitionDiff) visitLogged(ctx context.Context, change *hudi.GroupChange) error {
+	before, err := d.merger.selectAll(ctx, d.keys, change.Before)
+	if err != nil {
+		return err
+	}
+	defer before.close()
+	after, err := d.merger.selectAll(ctx, d.keys, change.After)
+	if err != nil {
+		return err
+	}
+	defer after.close()
+	for i, word := range before.base {
+		after.base[i] &^= word
+	}
+	if err := d.note(ctx, before.logsOnly(), false, noteBefore); err != nil {
+		return err
+	}
+	return d.note(ctx, after, false, noteAfter(change))
+}
+
 // visit notes each visible row of a slice in the fate of its key. With addKeys, keys that have none get one.
 func (d *partitionDiff) visit(ctx context.Context, slice *hudi.Slice, addKeys bool, note func(f *fate, position string)) error {
 	if slice == nil || !addKeys && d.pass.keys.Len() == 0 {
 		return nil
 	}
-	r := d.keyReader.reading
-	m, err := d.merger.merge(ctx, r.Table, slice, r.rule, r.logColumns())
+	rows, err := d.merger.selectAll(ctx, d.keys, slice)
 	if err != nil {
 		return err
 	}
-	defer m.close()
+	defer rows.close()
+	return d.note(ctx, rows, addKeys, note)
+}
+
+func (d *partitionDiff) note(ctx context.Context, rows *rowSet, addKeys bool, note func(f *fate, position string)) error {
 	step := &keyStep[*fates]{adds: addKeys, apply: func(state *fates, b *vector.Batch, ids []int32) error {
 		position := ""
 		for row, id := range ids {
@@ -252,7 +287,7 @@ func (d *partitionDiff) visit(ctx context.Context, slice *hudi.Slice, addKeys bo
 		}
 		return nil
 	}}
-	return d.keyReader.readAll(ctx, m, func(b *vector.Batch) error { return d.pass.feed(step, b) })
+	return rows.read(ctx, d.keys, func(b *vector.Batch, _ *vector.Vector) error { return d.pass.feed(step, b) })
 }
 
 // conclude turns fates into removals and uncovered keys.

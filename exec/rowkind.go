@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/vector"
 )
@@ -19,6 +20,13 @@ var (
 	kindNames  = [...]string{"+I", "-U", "+U", "-D"}
 	kindStored = [...]string{"I", "-U", "U", "D"} // in _hoodie_operation
 )
+
+// kindsOfOp holds the rows that changelog(cdc) gives for a change.
+var kindsOfOp = map[hudi.Op][]string{
+	hudi.Inserted: {kindNames[insert]},
+	hudi.Updated:  {kindNames[updateBefore], kindNames[updateAfter]},
+	hudi.Deleted:  {kindNames[deletion]},
+}
 
 // removes reports whether the key has no row after the change.
 func (k rowKind) removes() bool { return k == updateBefore || k == deletion }

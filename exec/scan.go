@@ -18,7 +18,7 @@ func (r *run) openScan(ctx context.Context, scan *plan.Scan) (source, error) {
 	case plan.ChangelogUpsert:
 		return r.openUpsert(ctx, scan)
 	case plan.ChangelogCDC, plan.CDC:
-		return nil, sqlerr.New(sqlerr.Unsupported, "cdc reads are not supported; use changelog(upsert)")
+		return r.openCDC(ctx, scan)
 	}
 	return r.newMerger(1).openSlices(ctx, newReading(scan)), nil
 }
@@ -93,7 +93,8 @@ func (s *sliceSource) prepare(o *openSlice, slice *hudi.Slice) {
 	if o.merged, o.err = s.merger.merge(s.ctx, r.Table, slice, r.rule, r.logColumns()); o.err != nil {
 		return
 	}
-	if s.open.Store(o, nil); o.base != nil {
+	// A base file from before the range has no changes, unless a row of it was uncovered.
+	if s.open.Store(o, nil); o.base != nil && (slice.Base.WrittenAfter(r.since, slice.End) || r.uncovered[slice.Partition] != nil) {
 		o.ranges, _, o.err = o.base.Plan(s.ctx, r.stored[:len(r.Columns)], r.Predicate)
 	}
 }

@@ -15,6 +15,9 @@ func (p *planner) chooseFiles(scan *plan.Scan) error {
 		return err
 	}
 	partitions := newPartitionFilter(scan)
+	if scan.Read >= plan.ChangelogCDC {
+		return p.chooseSteps(scan, files, partitions)
+	}
 	pruned := func(all []*hudi.Slice) []*hudi.Slice {
 		return slices.DeleteFunc(slices.Clone(all), func(s *hudi.Slice) bool { return !partitions.keeps(s.Partition) })
 	}

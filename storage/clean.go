@@ -62,7 +62,7 @@ func (w *writer) planClean(ctx context.Context, retain int) (avro.Object, error)
 			horizon = min(horizon, i.time)
 		} else if i.action == actionSavepoint {
 			for _, s := range view.Slices(hudi.Cut{Requested: i.time}) {
-				for _, f := range s.DataFiles() {
+				for _, f := range view.filesOf(s) {
 					spared[f] = true
 				}
 			}
@@ -70,7 +70,7 @@ func (w *writer) planClean(ctx context.Context, retain int) (avro.Object, error)
 	}
 	partitions := avro.Object{}
 	for _, g := range view.groups {
-		for _, f := range slices.Concat(g.bases, g.logs) {
+		for _, f := range slices.Concat(g.bases, g.logs, g.cdcLogs) {
 			if by := g.supersededBy(f); !f.Missing && !spared[&f.DataFile] && by != nil && by.Position < horizon {
 				files, _ := partitions[g.partition].([]any)
 				partitions[g.partition] = append(files, avro.Object{"filePath": w.name(f.Path), "isBootstrapBaseFile": false})

@@ -28,6 +28,7 @@ type groupID struct{ partition, fileID string }
 type writeStat struct {
 	path, previous string
 	start, end     int64
+	cdcLogs        map[string]int64 // their sizes, by path
 }
 
 // parseCommit reads the metadata of a commit in either layout, active or archived.
@@ -46,7 +47,9 @@ func parseCommit(requested, completion, action string, metadata avro.Object) *co
 			if stat.Text("path") == "" || size <= 0 && written <= 0 {
 				continue
 			}
-			c.stats = append(c.stats, writeStat{stat.Text("path"), stat.Text("prevCommit"), max(size-written, 0), size})
+			c.stats = append(c.stats, writeStat{
+				path: stat.Text("path"), previous: stat.Text("prevCommit"), start: max(size-written, 0), end: size, cdcLogs: sizesOf(stat.Object("cdcStats")),
+			})
 			c.Files, c.Bytes, c.Writes = c.Files+1, c.Bytes+written, c.Writes+stat.Int("numWrites")
 			c.Inserts, c.Updates, c.Deletes = c.Inserts+stat.Int("numInserts"), c.Updates+stat.Int("numUpdateWrites"), c.Deletes+stat.Int("numDeletes")
 		}
@@ -60,9 +63,21 @@ func parseCommit(requested, completion, action string, metadata avro.Object) *co
 	return c
 }
 
+func sizesOf(files avro.Object) map[string]int64 {
+	if len(files) == 0 {
+		return nil
+	}
+	sizes := map[string]int64{}
+	for name := range files {
+		sizes[name] = files.Int(name)
+	}
+	return sizes
+}
+
 // A timelineCache holds the commits in a table's timeline files, which never change once they are written.
 type timelineCache struct {
 	active, archived fileCache
+	archivedFiles    archivedFiles
 	keys             keyIndexCache
 }
 

@@ -11,6 +11,7 @@ import (
 type fileGroup struct {
 	groupID
 	bases, logs []*dataFile // oldest first
+	cdcLogs     []*dataFile
 	replacedBy  *commit
 }
 
@@ -29,6 +30,12 @@ func (g *fileGroup) sort() {
 	}
 	slices.SortFunc(g.bases, order)
 	slices.SortFunc(g.logs, order)
+	slices.SortFunc(g.cdcLogs, order)
+}
+
+// cdcLogsOf returns the CDC logs that belong to the base file of an instant, and last as long as it does.
+func (g *fileGroup) cdcLogsOf(instant string) []*dataFile {
+	return slices.DeleteFunc(slices.Clone(g.cdcLogs), func(f *dataFile) bool { return f.Instant != instant })
 }
 
 func (g *fileGroup) oldest() string {

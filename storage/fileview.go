@@ -16,6 +16,7 @@ type fileView struct {
 	table   *table
 	history *history
 	groups  []*fileGroup
+	byID    map[groupID]*fileGroup
 	// Where part of the archive is lost, the files of the states before floor are not known.
 	floor string
 
@@ -36,6 +37,31 @@ func (v *fileView) Changed(begin string, end hudi.Cut) (found []*hudi.GroupChang
 	for _, g := range v.groups {
 		if change := g.change(v.history, begin, end); change != nil {
 			found = append(found, change)
+		}
+	}
+	return found
+}
+
+func (v *fileView) ChangedBy(of *hudi.Commit) (found []*hudi.GroupChange) {
+	c := v.history.byRequested[of.Requested]
+	ids := slices.Clone(c.replaced)
+	for _, s := range v.Written(of) {
+		ids = append(ids, groupID{s.Partition, s.FileID})
+	}
+	slices.SortFunc(ids, func(a, b groupID) int {
+		return cmp.Or(cmp.Compare(a.partition, b.partition), cmp.Compare(a.fileID, b.fileID))
+	})
+	before, after := hudi.Cut{Position: v.history.positionBefore(c.Position)}, hudi.Cut{Position: c.Position}
+	for _, id := range slices.Compact(ids) {
+		g := v.byID[id]
+		if g == nil {
+			continue
+		}
+		change := &hudi.GroupChange{Partition: g.partition, Before: g.slice(before), After: g.slice(after), Last: of}
+		// Only logs that a compaction leaves on top of its base file can fare differently, now that the tombstones are gone.
+		mayUncover := c.Action == actionCommit && change.Before != nil && change.After != nil && len(change.After.Logs) > 0
+		if cmp.Or(change.Before, change.After) != nil && (!c.Service || mayUncover) {
+			change.Log, found = v.cdcLogOf(g, c, change), append(found, change)
 		}
 	}
 	return found
@@ -66,6 +92,20 @@ func (v *fileView) noteWritten(g *fileGroup, f *dataFile, c *hudi.Commit) {
 	} else if !slices.Contains(s.Logs, &f.DataFile) {
 		s.Logs = append(s.Logs, &f.DataFile)
 	}
+}
+
+// filesOf returns the files of a slice, with the CDC logs of its base file that are there.
+func (v *fileView) filesOf(s *hudi.Slice) []*hudi.DataFile {
+	files := slices.Clone(s.DataFiles())
+	if s.Base == nil {
+		return files
+	}
+	for _, f := range v.byID[groupID{s.Partition, s.FileID}].cdcLogsOf(s.Base.Instant) {
+		if !f.Missing {
+			files = append(files, &f.DataFile)
+		}
+	}
+	return files
 }
 
 // Earliest goes by the files themselves: a clean's own record is only a bound, and may be archived.

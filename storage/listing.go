@@ -28,7 +28,8 @@ type dataFile struct {
 	hudi.DataFile
 	group   groupID
 	isLog   bool
-	version int // of a log
+	isCDC   bool // a CDC log, which is neither a base file nor merged into one
+	version int  // of a log
 	token   string
 	// commit wrote it. A version 6 log has none, since any commit may append to it.
 	commit *commit
@@ -40,8 +41,9 @@ func parseDataFile(name string) *dataFile {
 	f := &dataFile{DataFile: hudi.DataFile{Path: name}, group: groupID{partition: strings.TrimSuffix(partition, "/")}}
 	if match := baseName.FindStringSubmatch(base); match != nil {
 		f.group.fileID, f.token, f.Instant = match[1], match[2], match[3]
-	} else if match := logName.FindStringSubmatch(base); match != nil {
-		f.group.fileID, f.Instant, f.token, f.isLog = match[1], match[2], match[4], true
+	} else if match := logName.FindStringSubmatch(strings.TrimSuffix(base, cdcSuffix)); match != nil {
+		f.group.fileID, f.Instant, f.token, f.isCDC = match[1], match[2], match[4], strings.HasSuffix(base, cdcSuffix)
+		f.isLog = !f.isCDC
 		f.version, _ = strconv.Atoi(match[3])
 	} else {
 		return nil
@@ -106,7 +108,13 @@ func (t *table) fileView(ctx context.Context) (*fileView, error) {
 		}
 	}
 	view = t.joinCommits(h, listed, marked)
-	if !h.whole && t.config.Version >= 8 && slices.ContainsFunc(view.groups, h.needsCompletion) {
+	needsArchive := !h.whole && t.config.Version >= 8 && slices.ContainsFunc(view.groups, h.needsCompletion)
+	if !h.whole && !t.locked && !needsArchive {
+		if needsArchive, err = t.lacksArchivedFile(ctx, view, listed); err != nil {
+			return nil, err
+		}
+	}
+	if needsArchive {
 		if _, err := t.history(ctx, math.MaxInt64); err != nil {
 			return nil, err
 		}
@@ -151,6 +159,9 @@ func (h *history) needsCompletion(g *fileGroup) bool {
 	})
 }
 
+// pathInTable spells a write stat's path as a listing does.
+func pathInTable(name string) string { return strings.TrimPrefix(path.Clean("/"+name), "/") }
+
 // joinCommits keeps the files that completed commits wrote, and adds as missing those that they list in vain.
 func (t *table) joinCommits(h *history, files map[string]*dataFile, marked map[string]bool) *fileView {
 	type attempt struct {
@@ -159,25 +170,31 @@ func (t *table) joinCommits(h *history, files map[string]*dataFile, marked map[s
 		version int
 	}
 	reported := map[attempt]bool{}
+	report := func(name string, write hudi.FileWrite) {
+		f := files[name]
+		if f == nil {
+			if f = parseDataFile(name); f == nil {
+				return
+			}
+			f.Missing, files[name] = true, f
+		}
+		if f.Writes = append(f.Writes, write); !f.isCDC {
+			reported[attempt{f.group, f.Instant, f.version}] = true
+		}
+	}
 	for _, c := range h.commits {
 		for _, stat := range c.stats {
-			name := strings.TrimPrefix(path.Clean("/"+stat.path), "/")
-			f := files[name]
-			if f == nil {
-				if f = parseDataFile(name); f == nil {
-					continue
-				}
-				f.Missing, files[name] = true, f
+			report(pathInTable(stat.path), hudi.FileWrite{Commit: &c.Commit, Start: stat.start, End: stat.end})
+			for name, size := range stat.cdcLogs {
+				report(pathInTable(name), hudi.FileWrite{Commit: &c.Commit, End: size})
 			}
-			f.Writes = append(f.Writes, hudi.FileWrite{Commit: &c.Commit, Start: stat.start, End: stat.end})
-			reported[attempt{f.group, f.Instant, f.version}] = true
 		}
 	}
 
 	groups := map[groupID]*fileGroup{}
 	for _, f := range files {
 		unlisted := len(f.Writes) == 0
-		if unlisted && !marked[f.group.partition] {
+		if f.isCDC || unlisted && !marked[f.group.partition] {
 			continue
 		}
 		if !f.isLog || t.config.Version >= 8 {
@@ -194,6 +211,11 @@ func (t *table) joinCommits(h *history, files map[string]*dataFile, marked map[s
 		}
 		groups[f.group].add(f)
 	}
+	for _, f := range files {
+		if g := groups[f.group]; f.isCDC && g != nil && h.committed(f.Instant) != nil {
+			g.cdcLogs = append(g.cdcLogs, f)
+		}
+	}
 	for _, c := range slices.Backward(h.commits) {
 		for _, id := range c.replaced {
 			if groups[id] != nil {
@@ -201,7 +223,7 @@ func (t *table) joinCommits(h *history, files map[string]*dataFile, marked map[s
 			}
 		}
 	}
-	view := &fileView{table: t, history: h, groups: slices.Collect(maps.Values(groups))}
+	view := &fileView{table: t, history: h, byID: groups, groups: slices.Collect(maps.Values(groups))}
 	for _, g := range view.groups {
 		g.sort()
 	}

@@ -31,7 +31,7 @@ func (w *writer) Savepoint(ctx context.Context, at, user, comments string) error
 	partitions := avro.Object{}
 	for _, s := range saved {
 		names := partitions.Object(s.Partition).Texts("savepointDataFile")
-		for _, f := range s.DataFiles() {
+		for _, f := range view.filesOf(s) {
 			names = append(names, path.Base(f.Path))
 		}
 		partitions[s.Partition] = avro.Object{"partitionPath": s.Partition, "savepointDataFile": avro.List(names)}

@@ -16,6 +16,8 @@ type Files interface {
 	Written(commit *Commit) []*Slice
 	// Changed returns the file groups that were written after one position, up to a cut.
 	Changed(begin string, end Cut) []*GroupChange
+	// ChangedBy returns the file groups whose rows a commit may have changed, as they were just before and after it.
+	ChangedBy(commit *Commit) []*GroupChange
 	// Earliest returns the position of the oldest state from which on every file remains: Start if none was cleaned.
 	Earliest() string
 	// Check fails if the state at a position may be cleaned, or a file of the slices is gone.
@@ -64,11 +66,13 @@ func (s *Slice) DataFiles() []*DataFile {
 
 // WrittenAfter reports whether the slice may hold a row of a commit after a position.
 func (s *Slice) WrittenAfter(position string) bool {
-	return slices.ContainsFunc(s.DataFiles(), func(f *DataFile) bool {
-		return len(f.Writes) == 0 || slices.ContainsFunc(f.Writes, func(w FileWrite) bool {
-			return w.Commit.Position > position && s.End.Includes(w.Commit)
-		})
-	})
+	return slices.ContainsFunc(s.DataFiles(), func(f *DataFile) bool { return f.WrittenAfter(position, s.End) })
+}
+
+// WrittenAfter reports whether the file may hold a row of a commit after a position and within a cut.
+func (f *DataFile) WrittenAfter(position string, end Cut) bool {
+	return position == "" || len(f.Writes) == 0 ||
+		slices.ContainsFunc(f.Writes, func(w FileWrite) bool { return w.Commit.Position > position && end.Includes(w.Commit) })
 }
 
 // A GroupChange is what became of one file group over a range.
@@ -79,6 +83,7 @@ type GroupChange struct {
 	// Closed holds the slices that were superseded within the range, oldest first.
 	Closed []ClosedSlice
 	Last   *Commit // the last in the range that wrote or replaced it
+	Log    CDCLog  // of a single commit, or nil if it left none that tells its changes
 }
 
 // A ClosedSlice is a slice as it stood when a commit superseded it.

@@ -66,13 +66,21 @@ type Scan struct {
 
 	// Slices hold the rows as they stand at End or, for changelog(full), the starting state.
 	Slices []*hudi.Slice
-	// Commits are those of changelog(full), in order of position, each as the slices that it wrote.
+	// Commits are those of changelog(full) and of the cdc reads, in order of position, each as the slices that it wrote.
 	Commits [][]*hudi.Slice
 	// Changes are the file groups that changelog(upsert) compares, by partition.
 	Changes [][]*hudi.GroupChange
+	// Steps are what the cdc reads compare: the starting state, if any, and then each commit.
+	Steps []Step
 
 	// What pruning left out, for EXPLAIN.
 	Partitions, PartitionsKept int
+}
+
+// A Step is the file groups that one commit changed.
+type Step struct {
+	Commit *hudi.Commit
+	Groups []*hudi.GroupChange
 }
 
 // CountRows gives one row with the number of a scan's rows, which it takes from footers where they tell.

@@ -1,0 +1,124 @@
+package exec
+
+import (
+	"context"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// stacks holds numbers for each key. A key has several only where a table repeats it.
+type stacks struct {
+	tops    []int32 // by key: an entry, plus one
+	entries []stacked
+	rows    vector.Batch // that the numbers stand for, in a pairing
+}
+
+type stacked struct {
+	number int64
+	below  int32
+}
+
+func (s *stacks) grow(keys int) int64 {
+	s.tops = vector.Padded(s.tops, keys)
+	return int64(4*cap(s.tops)+16*cap(s.entries)) + s.rows.Size()
+}
+
+func (s *stacks) push(key int32, number int64) {
+	s.entries = append(s.entries, stacked{number, s.tops[key]})
+	s.tops[key] = int32(len(s.entries))
+}
+
+func (s *stacks) pop(key int32) (number int64, ok bool) {
+	if key < 0 || s.tops[key] == 0 {
+		return 0, false
+	}
+	top := s.entries[s.tops[key]-1]
+	s.tops[key] = top.below
+	return top.number, true
+}
+
+// A pairing takes the rows that a commit took from a file group, and then those that it put there, each beginning with
+// its key. A key with both was updated.
+type pairing struct {
+	pass          *keyPass[*stacks]
+	before, after *keyStep[*stacks]
+	mu            sync.Mutex // of found
+	found         func(hudi.Changes) error
+}
+
+func newPairing(g *merger, found func(hudi.Changes) error) *pairing {
+	p := &pairing{pass: newKeyPass(g, func() *stacks { return &stacks{} }), found: found}
+	p.before, p.after = &keyStep[*stacks]{adds: true, apply: keepRows}, &keyStep[*stacks]{adds: true, apply: p.pair}
+	return p
+}
+
+func (p *pairing) addBefore(b *vector.Batch) error { return p.pass.feed(p.before, b) }
+func (p *pairing) addAfter(b *vector.Batch) error  { return p.pass.feed(p.after, b) }
+func (p *pairing) close()                          { p.pass.close() }
+
+func keepRows(state *stacks, b *vector.Batch, ids []int32) error {
+	var rows []int32
+	for row, id := range ids {
+		if id >= 0 {
+			state.push(id, int64(state.rows.Len+len(rows)))
+			rows = append(rows, int32(row))
+		}
+	}
+	state.rows.Append(b, rows)
+	return nil
+}
+
+func (p *pairing) pair(state *stacks, b *vector.Batch, ids []int32) error {
+	var old, updated, inserted []int32
+	for row, id := range ids {
+		if number, ok := state.pop(id); ok {
+			old, updated = append(old, int32(number)), append(updated, int32(row))
+		} else if id >= 0 {
+			inserted = append(inserted, int32(row))
+		}
+	}
+	if len(updated) > 0 {
+		if err := p.report(hudi.Changes{Op: hudi.Updated, Before: gathered(&state.rows, old), After: gathered(b, updated)}); err != nil {
+			return err
+		}
+	}
+	if len(inserted) == 0 {
+		return nil
+	}
+	return p.report(changesOf(hudi.Inserted, gathered(b, inserted)))
+}
+
+// finish reports the rows that nothing replaced as deleted.
+func (p *pairing) finish(ctx context.Context) error {
+	return p.pass.finish(ctx, func(state *stacks, _ *vector.Vector) error {
+		var left []int32
+		for key := range int32(len(state.tops)) {
+			for number, ok := state.pop(key); ok; number, ok = state.pop(key) {
+				left = append(left, int32(number))
+			}
+		}
+		return state.rows.EachOf(left, func(b *vector.Batch) error { return p.report(changesOf(hudi.Deleted, b)) })
+	})
+}
+
+func (p *pairing) report(changes hudi.Changes) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.found(changes)
+}
+
+func gathered(b *vector.Batch, rows []int32) *vector.Batch {
+	out := &vector.Batch{}
+	out.Gather(b, rows)
+	return out
+}
+
+// changesOf returns inserts or deletes.
+func changesOf(op hudi.Op, rows *vector.Batch) hudi.Changes {
+	if op == hudi.Deleted {
+		return hudi.Changes{Op: op, Before: rows}
+	}
+	return hudi.Changes{Op: op, After: rows}
+}

@@ -1,0 +1,82 @@
+package hudi
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// The properties that switch CDC logs on, and say what they hold.
+const (
+	CDCEnabled = "hoodie.table.cdc.enabled"
+	CDCLogging = "hoodie.table.cdc.supplemental.logging.mode"
+)
+
+// A CDCMode says what a table's CDC logs hold of a change, besides its operation.
+type CDCMode uint8
+
+// The modes.
+const (
+	NoCDC          CDCMode = iota
+	CDCKeyOnly             // the record key
+	CDCBefore              // the record key and the row before
+	CDCBeforeAfter         // both rows
+	CDCUnknown
+)
+
+// CDCMode returns the table's mode.
+func (c *Config) CDCMode() CDCMode {
+	if !strings.EqualFold(c.Properties[CDCEnabled], "true") {
+		return NoCDC
+	}
+	switch strings.ToUpper(c.Properties[CDCLogging]) {
+	case "OP_KEY_ONLY":
+		return CDCKeyOnly
+	case "DATA_BEFORE":
+		return CDCBefore
+	case "DATA_BEFORE_AFTER", "":
+		return CDCBeforeAfter
+	}
+	return CDCUnknown
+}
+
+// An Op is what a commit did to a row, in the letter of Hudi's CDC.
+type Op string
+
+// The operations.
+const (
+	Inserted Op = "i"
+	Updated  Op = "u"
+	Deleted  Op = "d"
+)
+
+// Changes are rows to which a commit did the same. Inserts have no Before, and deletes no After.
+type Changes struct {
+	Op            Op
+	Before, After *vector.Batch
+}
+
+// Latest returns the rows after the change or, of a delete, before it.
+func (c Changes) Latest() *vector.Batch {
+	if c.Op == Deleted {
+		return c.Before
+	}
+	return c.After
+}
+
+// A CDCLog is what a commit logged of its changes to one file group.
+type CDCLog interface {
+	// Read hands over the changes, on loan. Columns that the table's mode does not log are NULL, as are the meta columns
+	// other than the partition path and a logged key.
+	Read(ctx context.Context, columns []Column, emit func(Changes) error) error
+}
+
+// A CDCWriter writes the CDC log of a base file. It takes rows as a FileWriter does.
+type CDCWriter interface {
+	Write(changes Changes) error
+	// Finish comes before that of the base file, whose write stat names the log.
+	Finish() error
+	// Close frees the file. It may follow Finish.
+	Close()
+}

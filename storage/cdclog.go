@@ -1,0 +1,198 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+	"github.com/hudisql/hudisql/storage/internal/logfile"
+)
+
+const cdcSuffix = ".cdc"
+
+// The fields of the records of a CDC log.
+const (
+	cdcOp     = "op"
+	cdcTime   = "ts_ms"
+	cdcKey    = "record_key"
+	cdcBefore = "before"
+	cdcAfter  = "after"
+)
+
+var cdcFields = map[hudi.CDCMode][]string{
+	hudi.CDCKeyOnly:     {cdcOp, cdcKey},
+	hudi.CDCBefore:      {cdcOp, cdcKey, cdcBefore},
+	hudi.CDCBeforeAfter: {cdcOp, cdcTime, cdcBefore, cdcAfter},
+}
+
+// A cdcLog implements [hudi.CDCLog].
+type cdcLog struct {
+	table *table
+	slice *hudi.Slice // as the commit left it
+	files []*dataFile
+}
+
+// cdcLogOf returns nil unless a commit's CDC log is all there, and tells what comparing the slices would.
+func (v *fileView) cdcLogOf(g *fileGroup, c *commit, change *hudi.GroupChange) hudi.CDCLog {
+	files := g.cdcLogsOf(c.Requested)
+	// A compaction's log repeats the changes of earlier commits, and a log knows its columns only by their old names.
+	if len(files) == 0 || c.Service || change.Before == nil || change.After == nil || len(change.After.Logs) > 0 ||
+		cdcFields[v.table.config.CDCMode()] == nil || v.history.commits[len(v.history.commits)-1].schemaOnRead ||
+		slices.ContainsFunc(files, func(f *dataFile) bool { return f.Missing || len(f.Writes) == 0 }) {
+		return nil
+	}
+	return &cdcLog{v.table, change.After, files}
+}
+
+func (l *cdcLog) Read(ctx context.Context, columns []hudi.Column, emit func(hudi.Changes) error) error {
+	for _, f := range l.files {
+		// The caller's own errors are not the file's.
+		var emitErr error
+		err := l.readFile(ctx, f, columns, func(changes hudi.Changes) error {
+			if emitErr = ctx.Err(); emitErr == nil {
+				emitErr = emit(changes)
+			}
+			return emitErr
+		})
+		if err != nil {
+			return cmp.Or(emitErr, err)
+		}
+	}
+	return nil
+}
+
+func (l *cdcLog) readFile(ctx context.Context, f *dataFile, columns []hudi.Column, emit func(hudi.Changes) error) error {
+	file, err := l.table.openWhole(ctx, &f.DataFile)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	blocks, gaps, err := logfile.Scan(ctx, file)
+	if err == nil && len(gaps) > 0 {
+		err = corrupt("bytes %d to %d are no valid log block", gaps[0].Start, gaps[0].End)
+	}
+	for i := 0; i < len(blocks) && err == nil; i++ {
+		err = l.readBlock(ctx, &blocks[i], columns, emit)
+	}
+	return storeError(l.table.name(f.Path), err)
+}
+
+func (l *cdcLog) readBlock(ctx context.Context, b *logfile.Block, columns []hudi.Column, emit func(hudi.Changes) error) error {
+	if b.Type != logfile.CDC {
+		return corrupt("the block at byte %d is no CDC block", b.Start)
+	}
+	d, err := l.newDecoder(b.Header[logfile.Schema], columns)
+	if err != nil {
+		return err
+	}
+	const maxBatchSize = 1 << 20
+	size := 0
+	err = b.Records(ctx, func(record []byte) error {
+		size += len(record)
+		if err := d.Decode(record); err != nil || d.Batch.Len < vector.BatchRows && size < maxBatchSize {
+			return err
+		}
+		size = 0
+		return d.flush(emit)
+	})
+	if err != nil {
+		return err
+	}
+	return d.flush(emit)
+}
+
+// A cdcDecoder turns the records of a CDC block into changes.
+type cdcDecoder struct {
+	*avro.Decoder
+	names   []string // of the decoded fields
+	columns []hudi.Column
+	images  map[string]*projection // of the rows before and after
+}
+
+func (l *cdcLog) newDecoder(schemaText string, columns []hudi.Column) (*cdcDecoder, error) {
+	schema, err := avro.ParseRecord(schemaText)
+	if err != nil {
+		return nil, err
+	}
+	d := &cdcDecoder{names: cdcFields[l.table.config.CDCMode()], columns: columns, images: map[string]*projection{}}
+	sources, stored := make([]int, len(d.names)), map[string][]types.Field{}
+	for i, name := range d.names {
+		kind := types.KindString
+		if name == cdcBefore || name == cdcAfter {
+			kind = types.KindStruct
+		}
+		if sources[i] = types.Find(schema.Type.Fields, name); sources[i] < 0 || schema.Type.Fields[sources[i]].Type.Kind != kind {
+			return nil, corrupt("its records lack the field %s, which the table's %s calls for", name, hudi.CDCLogging)
+		}
+		stored[name] = schema.Type.Fields[sources[i]].Type.Fields
+	}
+	for _, name := range []string{cdcBefore, cdcAfter} {
+		if d.images[name], err = project(l.table, l.slice, stored[name], columns); err != nil {
+			return nil, err
+		}
+	}
+	d.Decoder = avro.NewDecoder(schema, sources)
+	return d, nil
+}
+
+// field returns nil if the mode has no such field.
+func (d *cdcDecoder) field(name string) *vector.Vector {
+	if at := slices.Index(d.names, name); at >= 0 {
+		return d.Batch.Columns[at]
+	}
+	return nil
+}
+
+func (d *cdcDecoder) flush(emit func(hudi.Changes) error) (err error) {
+	defer d.Batch.Reset()
+	byOp, before := map[hudi.Op][]int32{}, d.field(cdcBefore)
+	for row := range d.Batch.Len {
+		switch op := hudi.Op(d.field(cdcOp).Text(row)); {
+		case op != hudi.Inserted && op != hudi.Updated && op != hudi.Deleted:
+			return corrupt("a record has an operation other than i, u and d")
+		case op == hudi.Deleted && before != nil && before.IsNull(row): // of a key that was not there
+		default:
+			byOp[op] = append(byOp[op], int32(row))
+		}
+	}
+	for _, op := range []hudi.Op{hudi.Deleted, hudi.Updated, hudi.Inserted} {
+		changes, rows := hudi.Changes{Op: op}, byOp[op]
+		if len(rows) == 0 {
+			continue
+		}
+		if op != hudi.Inserted {
+			changes.Before, err = d.image(cdcBefore, rows)
+		}
+		if op != hudi.Deleted && err == nil {
+			changes.After, err = d.image(cdcAfter, rows)
+		}
+		if err == nil {
+			err = emit(changes)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *cdcDecoder) image(name string, rows []int32) (*vector.Batch, error) {
+	p, sources, all, chosen := d.images[name], &vector.Batch{Len: d.Batch.Len}, &vector.Batch{}, &vector.Batch{}
+	for _, source := range p.sources {
+		sources.Columns = append(sources.Columns, d.field(name).Children[source])
+	}
+	if err := p.batch(all, sources); err != nil {
+		return nil, err
+	}
+	for i, column := range d.columns {
+		if keys := d.field(cdcKey); keys != nil && column.Field.Name == hudi.RecordKey {
+			all.Columns[i] = keys
+		}
+	}
+	chosen.Gather(all, rows)
+	return chosen, nil
+}
