@@ -162,11 +162,6 @@ func anyNode(node plan.Node, test func(plan.Node) bool) bool {
 	return test(node) || slices.ContainsFunc(plan.Inputs(node), func(input *plan.Node) bool { return anyNode(*input, test) })
 }
 
-// anyExpr reports whether a part of an expression of a node, or of one below it, passes a test.
-func anyExpr(node plan.Node, test func(*expr.Expr) bool) bool {
-	return anyNode(node, func(n plan.Node) bool { return innermost(exprsOf(n), test) != nil })
-}
-
 func intConstant(t *types.Type, n int) *expr.Expr { return expr.Constant(vector.OfInt(t, int64(n))) }
 
 // fail notes an error of a step that has no way to return one. The statement fails with the first.

@@ -49,7 +49,7 @@ func (p *planner) findCTE(name *ast.Name) *cte {
 // shared returns a node that may stand in several places, and runs once. It must hold no subquery.
 // One that depends on an outer query's row cannot be shared, and is copied for each place later.
 func (p *planner) shared(name string, node plan.Node) plan.Node {
-	if _, already := node.(*plan.Reuse); already || anyExpr(node, isParameter) {
+	if _, already := node.(*plan.Reuse); already || len(p.parametersIn(node)) > 0 {
 		return node
 	}
 	fields := node.Fields()

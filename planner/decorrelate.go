@@ -23,7 +23,9 @@ func (d *decorrelator) isOwn(e *expr.Expr) bool {
 	return isParameter(e) && slices.ContainsFunc(d.parameters, e.Equal)
 }
 
-func (d *decorrelator) isCorrelated(node plan.Node) bool { return anyExpr(node, d.isOwn) }
+func (d *decorrelator) isCorrelated(node plan.Node) bool {
+	return len(d.usedIn(node, d.parameters)) > 0
+}
 
 // peel takes off the filters and projections at the top of a subquery, which the join can apply itself.
 // It returns what is below them, and their conditions and columns as expressions over that.
@@ -50,7 +52,7 @@ func (d *decorrelator) peel(node plan.Node) (base plan.Node, conditions, values 
 // decorrelate returns a node without parameters, and the conditions that join it to the outer query.
 // An aggregate without keys at its top loses the row that it would make of no input.
 func (d *decorrelator) decorrelate(node plan.Node) (_ plan.Node, conditions []*expr.Expr) {
-	used := usedIn(node, d.parameters)
+	used := d.usedIn(node, d.parameters)
 	if d.parameters, d.args = pick(d.parameters, used), pick(d.args, used); len(used) == 0 {
 		return node, nil
 	}

@@ -33,7 +33,7 @@ func (p *planner) bind(s scope, node ast.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, sqlerr.Place(node.Pos(), err)
 	}
-	return e.At(node.Pos()), nil
+	return e.At(p.placeOf(node)), nil
 }
 
 func (p *planner) bindAll(s scope, nodes []ast.Expr) (exprs []*expr.Expr, err error) {

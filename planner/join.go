@@ -141,7 +141,7 @@ func (p *planner) lateralJoin(kind plan.JoinKind, outer *outerQuery, right plan.
 			return nil
 		})
 	})
-	sub, args := outer.close(p.unnested(filteredBy(right, conditions)))
+	sub, args := p.close(outer, p.unnested(filteredBy(right, conditions)))
 	node, values := p.apply(kind, p.unnested(left.node), sub, args)
 	return projected(node, append(columnsOf(left.node), values...)...), p.failure
 }

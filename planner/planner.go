@@ -35,6 +35,7 @@ type planner struct {
 	// What placeholders stand for, by their ids.
 	subqueries     map[int]*subquery
 	windows        map[int]*plan.Window
+	parameters     map[plan.Node][]int // of parametersIn
 	ids, operators int
 	failure        error
 
@@ -43,7 +44,7 @@ type planner struct {
 
 func (p *planner) newID() int {
 	if p.ids++; p.subqueries == nil {
-		p.subqueries, p.windows = map[int]*subquery{}, map[int]*plan.Window{}
+		p.subqueries, p.windows, p.parameters = map[int]*subquery{}, map[int]*plan.Window{}, map[plan.Node][]int{}
 	}
 	return p.ids
 }

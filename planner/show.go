@@ -30,9 +30,9 @@ func (p *planner) listing(s *ast.Show) (*plan.Values, error) {
 	var err error
 	switch s.What {
 	case "functions":
-		list := plan.Listing("name, usage, help, kind")
+		list := plan.Listing("name, usage, help")
 		for _, f := range expr.Functions() {
-			list.Add(f.Name, f.Usage, f.Help, f.Kind)
+			list.Add(f.Name, f.Usage, f.Help)
 		}
 		return list, nil
 	case "databases":

@@ -48,13 +48,34 @@ func (p *planner) capture(outer *outerQuery, e *expr.Expr) *expr.Expr {
 }
 
 // close returns a subquery, and the argument for each parameter that its plan uses.
-func (o *outerQuery) close(node plan.Node) (*subquery, []*expr.Expr) {
-	used := usedIn(node, o.parameters)
+func (p *planner) close(o *outerQuery, node plan.Node) (*subquery, []*expr.Expr) {
+	used := p.usedIn(node, o.parameters)
 	return &subquery{node, pick(o.parameters, used)}, pick(o.args, used)
 }
 
-func usedIn(node plan.Node, parameters []*expr.Expr) []int {
-	return slices.DeleteFunc(sequence(0, len(parameters)), func(i int) bool { return !anyExpr(node, parameters[i].Equal) })
+// usedIn returns the places of those parameters that a plan uses.
+func (p *planner) usedIn(node plan.Node, parameters []*expr.Expr) []int {
+	ids := p.parametersIn(node)
+	return slices.DeleteFunc(sequence(0, len(parameters)), func(i int) bool { return !slices.Contains(ids, parameters[i].Column) })
+}
+
+// parametersIn returns the ids of a plan's parameters. It remembers them, since one node may stand in very many places.
+func (p *planner) parametersIn(node plan.Node) []int {
+	ids, known := p.parameters[node]
+	if known || p.ids == 0 {
+		return ids
+	}
+	innermost(exprsOf(node), func(e *expr.Expr) bool {
+		if isParameter(e) {
+			ids = append(ids, e.Column)
+		}
+		return false
+	})
+	for _, input := range plan.Inputs(node) {
+		ids = union(ids, p.parametersIn(*input))
+	}
+	p.parameters[node] = ids
+	return ids
 }
 
 func (p *planner) innerQuery(s scope, n *ast.Subquery) (*outerQuery, plan.Node, error) {
@@ -69,7 +90,7 @@ func (p *planner) innerQuery(s scope, n *ast.Subquery) (*outerQuery, plan.Node, 
 
 func (p *planner) placeholder(op string, t *types.Type, outer *outerQuery, node plan.Node) *expr.Expr {
 	id := p.newID()
-	sub, args := outer.close(node)
+	sub, args := p.close(outer, node)
 	p.subqueries[id] = sub
 	return expr.Placeholder(op, id, op, t, args...)
 }

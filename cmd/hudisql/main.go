@@ -54,7 +54,7 @@ func main() {
 var settingFlags = map[string]string{
 	"threads":       "threads for one statement (default: every core)",
 	"memory_limit":  "memory for all statements, such as 2GB (default: half of what there is)",
-	"temp_dir":      "folder for what a large write keeps on disk",
+	"temp_dir":      "folder for the rows that do not fit in memory",
 	"time_zone":     "zone in which timestamps are read and shown (default UTC)",
 	"timeline_zone": "zone of the clocks that write a table with a LOCAL timeline",
 	"read_only":     "refuse every write",
@@ -96,7 +96,10 @@ func rootCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return failed(errors.Join(sh.Run(cmd.Context(), db, interruptible(cmd.Context(), script)), db.Close()))
+			if err = boundHeap(cmd.Context(), db); err == nil {
+				err = sh.Run(cmd.Context(), db, interruptible(cmd.Context(), script))
+			}
+			return failed(errors.Join(err, db.Close()))
 		},
 	}
 	flags := root.Flags()

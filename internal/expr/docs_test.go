@@ -1,4 +1,4 @@
-package conformance
+package expr
 
 import (
 	"flag"
@@ -10,19 +10,15 @@ import (
 	"testing"
 )
 
-var rewriteFunctions = flag.Bool("rewrite-functions", false, "write the lists in docs/functions.md from SHOW FUNCTIONS")
+var rewriteFunctions = flag.Bool("rewrite-functions", false, "write the lists in docs/functions.md from the registry")
 
 // functionLists returns a table for each kind of function, in which aliases share a row.
-func functionLists(t *testing.T) string {
-	rows, _, err := scanAll(t.Context(), open(t, ":memory:"), "SHOW FUNCTIONS")
-	if err != nil {
-		t.Fatal(err)
-	}
+func functionLists() string {
 	type entry struct{ parameters, help string }
 	order, names := map[string][]entry{}, map[entry][]string{}
-	for _, row := range rows {
-		name, kind := row[0].(string), row[3].(string)
-		e := entry{strings.TrimPrefix(row[1].(string), name), row[2].(string)}
+	for _, f := range Functions() {
+		name, kind := f.Name, f.Kind
+		e := entry{strings.TrimPrefix(f.Usage, name), f.Help}
 		if names[e] = append(names[e], name); len(names[e]) == 1 {
 			order[kind] = append(order[kind], e)
 		}
@@ -38,11 +34,15 @@ func functionLists(t *testing.T) string {
 }
 
 func TestDocsListEveryFunction(t *testing.T) {
-	const page, heading = "../docs/functions.md", "\n## All functions\n"
-	prose, got, _ := strings.Cut(string(must(os.ReadFile(page))), heading)
-	if want := functionLists(t); *rewriteFunctions {
-		must(0, os.WriteFile(page, []byte(prose+heading+want), 0o644))
+	const page, heading = "../../docs/functions.md", "\n## All functions\n"
+	text, err := os.ReadFile(page)
+	prose, got, _ := strings.Cut(string(text), heading)
+	if want := functionLists(); err == nil && *rewriteFunctions {
+		err = os.WriteFile(page, []byte(prose+heading+want), 0o644)
 	} else if got != want {
-		t.Errorf("%s is out of date; run go test ./conformance -run TestDocsListEveryFunction -rewrite-functions", page)
+		t.Errorf("%s is out of date; run go test ./internal/expr -run TestDocsListEveryFunction -rewrite-functions", page)
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }
