@@ -24,6 +24,10 @@ func TestColumnsOutliveServices(t *testing.T) {
 				run(t, db, "UPDATE t SET p = p WHERE id = 2", "CALL run_compaction('schedule', 't')", "ALTER TABLE t RENAME COLUMN "+swap, "CALL run_compaction('execute', 't')")
 				expect(t, db, "SELECT id, a, "+"bc"[i:i+1]+" FROM t", "1|b1|A1", "2|b2|a2", "3|b3|a3")
 			}
+			tx := must(db.BeginTx(t.Context(), nil))
+			run(t, tx, "UPDATE t SET c = 'mine' WHERE id = 3")
+			expect(t, tx, "SELECT a, c FROM t WHERE id = 3", "b3|mine")
+			must(0, tx.Rollback())
 			expect(t, db, "SELECT /*+ query_type(snapshot) end("+first+") */ id, a, b FROM t WHERE a = 'a1'", "1|a1|b1")
 
 			run(t, db, "ALTER TABLE t DROP COLUMN a")

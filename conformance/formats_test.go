@@ -31,5 +31,11 @@ func TestStoredFormats(t *testing.T) {
 		expect(t, db, "DESCRIBE kinds", "kind|STRING|YES||+I or -D")
 		run(t, db, "ALTER VIEW shop.history AS SELECT '+U' AS _row_kind")
 		expect(t, db, "SELECT * FROM kinds", "+U")
+		if filepath.Base(archive) == "2.zip" {
+			continue // it has no schema on read
+		}
+		expect(t, db, "SELECT * FROM altered", "1|a|1|NULL", "2|B|2|NULL", "3|c|3|new")
+		run(t, db, "ALTER TABLE altered RENAME COLUMN name TO v", "CALL run_compaction('run', 'altered')")
+		expect(t, db, "SELECT v, gone FROM altered", "a|NULL", "B|NULL", "c|new")
 	}
 }

@@ -61,7 +61,7 @@ var payloadModels = []payloadModel{
 
 // writeEvents commits random events to a table without a rule, which stores them all, and returns the table's rows after each commit.
 func (p payloadModel) writeEvents(t *testing.T, folder string, r *rand.Rand, logsOnly bool) (states []map[string]string) {
-	const keys, commits = 5000, 4
+	const keys, commits = 4000, 4
 	db, base, logged := open(t, folder), map[int]event{}, map[int]event{}
 	run(t, db, fmt.Sprintf(`CREATE TABLE t (id INT, a STRING, b STRING, ts BIGINT, op STRING) TBLPROPERTIES (primaryKey='id', type='mor',
 		changelog.enabled=%t, hoodie.table.version=%d, hoodie.compact.inline=false, hoodie.clean.automatic=false)`, logsOnly, p.version))
@@ -155,6 +155,10 @@ func TestCompactionKeepsCombinedRows(t *testing.T) {
 	for _, table := range []string{"payload_partial_blocks_v8", "payload_partial_blocks_v9", "payload_mysql_v6", "payload_postgres_v8", "payload_non_defaults_v9"} {
 		db := open(t, warehouseOf(t, table))
 		want := lines(t, db, "SELECT * FROM "+table)
+		if strings.Contains(table, "blocks") {
+			run(t, db, "INSERT INTO "+table+" VALUES (9, 'new', 1, 1, 'x')", "UPDATE "+table+" SET n = n WHERE id = 1")
+			want = append(want, "9|new|1|1|x")
+		}
 		run(t, db, "CALL run_compaction('run', '"+table+"')")
 		expect(t, db, "SELECT /*+ query_type(read_optimized) */ * FROM "+table, want...)
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 	"github.com/hudisql/hudisql/storage/internal/avro"
@@ -44,6 +45,9 @@ func (w *writer) AlterColumns(ctx context.Context, changes []types.Change) (stri
 			return "", err
 		}
 	}
+	if err := w.checkLogsStayReadable(ctx, before, after); err != nil {
+		return "", err
+	}
 	schema, err := reshaped(layout.userSchema, changes, after)
 	if err != nil {
 		return "", err
@@ -67,6 +71,37 @@ func (w *writer) AlterColumns(ctx context.Context, changes []types.Change) (stri
 		c.versions = append(slices.Clip(versions), next)
 	}
 	return c.Commit(ctx)
+}
+
+// checkLogsStayReadable refuses what Hudi 1.0 gets wrong in log records, since its next compaction would make that final.
+func (w *writer) checkLogsStayReadable(ctx context.Context, before, after []types.Field) error {
+	change := misreadInLogs(before, after, false)
+	if change == "" || w.config.Version != 8 {
+		return nil
+	}
+	all, err := w.Slices(ctx)
+	if err != nil || !slices.ContainsFunc(all, func(s *hudi.Slice) bool { return len(s.Logs) > 0 }) {
+		return err
+	}
+	return sqlerr.New(sqlerr.WrongState, "Hudi 1.0 would misread the logs of %s after %s; first CALL run_compaction('run', '%[1]s')", w.Name(), change)
+}
+
+func misreadInLogs(before, after []types.Field, nested bool) string {
+	for _, f := range after {
+		at := findStored(before, f)
+		switch {
+		case f.ID == 0 || at < 0:
+			continue
+		case nested && before[at].Name != f.Name:
+			return "the renaming of a nested field"
+		case before[at].Type.Kind == types.KindFloat && f.Type.Kind == types.KindDouble:
+			return "a change from FLOAT to DOUBLE"
+		}
+		if change := misreadInLogs(before[at].Type.Fields, f.Type.Fields, true); change != "" {
+			return change
+		}
+	}
+	return ""
 }
 
 // appends reports whether a change puts a column after the last.

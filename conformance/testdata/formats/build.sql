@@ -45,3 +45,11 @@ SET time_zone = '+08:00';
 CREATE VIEW history AS SELECT /*+ changelog(full) */ _row_kind, v, TIMESTAMP '2025-07-17' AS at FROM full9 WHERE id = 2;
 USE default;
 CREATE VIEW kinds (kind COMMENT '+I or -D') COMMENT 'of id 2' AS SELECT _row_kind FROM shop.history;
+
+CREATE TABLE altered (id INT, v STRING, gone STRING, n INT) TBLPROPERTIES (primaryKey='id', type='mor');
+INSERT INTO altered VALUES (1, 'a', 'old', 1), (2, 'b', 'old', 2);
+UPDATE altered SET v = 'B' WHERE id = 2;
+ALTER TABLE altered RENAME COLUMN v TO name;
+ALTER TABLE altered DROP COLUMN gone;
+ALTER TABLE altered ADD COLUMN gone STRING, ALTER COLUMN n TYPE BIGINT;
+INSERT INTO altered VALUES (3, 'c', 3, 'new');
