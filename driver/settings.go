@@ -30,7 +30,7 @@ type settings struct {
 	batchRows         int
 	optimizer         bool
 	zone              *time.Location
-	options           map[string]string // for writing; shared, so copied on change
+	options           map[string]string // for writing and following; shared, so copied on change
 }
 
 // A setting can be shown, and changed from text.
@@ -75,6 +75,11 @@ var knownSettings = map[string]setting{
 		s.zone = calendar.Zone(value)
 		return s.zone != nil
 	}},
+	hudi.PollInterval: {false, "a time of at least 1ms, such as 200ms or 5s", func(s *settings) string { return s.options[hudi.PollInterval] }, func(s *settings, value string) bool {
+		s.setOption(hudi.PollInterval, value)
+		interval, _ := time.ParseDuration(value)
+		return interval >= time.Millisecond
+	}},
 	hudi.TimelineZone: {false, takesZone, func(s *settings) string { return s.options[hudi.TimelineZone] }, func(s *settings, value string) bool {
 		s.setOption(hudi.TimelineZone, value)
 		return calendar.Zone(value) != nil
@@ -82,7 +87,7 @@ var knownSettings = map[string]setting{
 }
 
 // Settings of features that are not there, which are refused as such and not as misspelt.
-var unsupportedSettings = []string{"poll_interval", "s3.endpoint", "s3.region", "s3.path_style"}
+var unsupportedSettings = []string{"s3.endpoint", "s3.region", "s3.path_style"}
 
 var sizeForm = regexp.MustCompile(`^(?i)(\d+(?:\.\d+)?) ?([kmgt]?)i?b?$`)
 
@@ -138,7 +143,7 @@ func lookUpSetting(key string) (setting, error) {
 func parseDSN(dsn string) (location string, s settings, err error) {
 	s = settings{
 		memoryLimit: memory.Available() / 2, tempDir: os.TempDir(), threads: min(runtime.GOMAXPROCS(0), maxThreads),
-		batchRows: vector.BatchRows, optimizer: true, zone: time.UTC, options: map[string]string{},
+		batchRows: vector.BatchRows, optimizer: true, zone: time.UTC, options: map[string]string{hudi.PollInterval: "1s"},
 	}
 	at := strings.LastIndex(dsn, "?")
 	if at < 0 {

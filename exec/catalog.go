@@ -17,6 +17,9 @@ func (r *run) perform(ctx context.Context, command plan.Command) (rows *plan.Val
 		return nil, r.write(ctx, n)
 	}
 	if n, ok := command.(*plan.Export); ok {
+		if plan.Follows(n.Input) {
+			return nil, sqlerr.New(sqlerr.Unsupported, "follow is refused as the source of COPY, whose file would never be whole; copy one range at a time, with begin and end")
+		}
 		return nil, r.export(ctx, n)
 	}
 	if _, ok := r.session.Warehouse.(*transaction); ok {

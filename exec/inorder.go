@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -62,51 +63,68 @@ type output struct {
 	batches chan *vector.Batch
 	spare   chan *vector.Batch
 	err     error
+
+	// Small batches are joined here while the reader has something else to do. Then it comes for them, as the task may be idle.
+	mu      sync.Mutex
+	pending *vector.Batch
+}
+
+// takePending returns the joined rows, if there are some and they are wanted now.
+func (o *output) takePending(wanted func(pending *vector.Batch) bool) (b *vector.Batch) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.pending != nil && wanted(o.pending) {
+		b, o.pending = o.pending, nil
+	}
+	return b
+}
+
+func (o *output) readerIsIdle(*vector.Batch) bool { return len(o.batches) == 0 }
+
+func (o *output) join(b *vector.Batch) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.pending == nil {
+		select {
+		case o.pending = <-o.spare:
+			o.pending.Reset()
+		default:
+			o.pending = &vector.Batch{}
+		}
+	}
+	o.pending.AppendRange(b, 0, b.Len)
 }
 
 func (o *output) fill(ctx context.Context, worker int, t task) error {
 	defer close(o.batches)
 	defer sqlerr.Recover(&o.err)
-	var pending *vector.Batch
-	flush := func() error {
-		full := pending
-		if pending = nil; full == nil {
-			return nil
-		}
-		return send(ctx, o.batches, full)
-	}
-	o.err = t(ctx, worker, func(b *vector.Batch) error {
-		if pending != nil && pending.Len+b.Len > vector.BatchRows {
-			if err := flush(); err != nil {
-				return err
-			}
-		}
-		if pending == nil {
-			select {
-			case pending = <-o.spare:
-				pending.Reset()
-			default:
-				pending = &vector.Batch{}
-			}
-		}
-		// Small batches are joined, but only while the reader has something else to do.
-		if pending.AppendRange(b, 0, b.Len); len(o.batches) == 0 {
-			return flush()
+	flushIf := func(wanted func(*vector.Batch) bool) error {
+		if b := o.takePending(wanted); b != nil {
+			return send(ctx, o.batches, b)
 		}
 		return nil
+	}
+	o.err = t(ctx, worker, func(b *vector.Batch) error {
+		if err := flushIf(func(pending *vector.Batch) bool { return pending.Len+b.Len > vector.BatchRows }); err != nil {
+			return err
+		}
+		o.join(b)
+		return flushIf(o.readerIsIdle)
 	})
-	o.err = cmp.Or(o.err, flush())
+	o.err = cmp.Or(o.err, flushIf(func(*vector.Batch) bool { return true }))
 	return nil
 }
 
 func (o *output) empty(emit emitter) error {
 	for b := range o.batches {
-		if err := emit(b); err != nil {
-			return err
-		}
-		select {
-		case o.spare <- b:
-		default:
+		for ; b != nil; b = o.takePending(o.readerIsIdle) {
+			if err := emit(b); err != nil {
+				return err
+			}
+			select {
+			case o.spare <- b:
+			default:
+			}
 		}
 	}
 	return o.err

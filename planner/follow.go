@@ -1,6 +1,140 @@
 package planner
 
-import "github.com/hudisql/hudisql/internal/plan"
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/following"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// follow turns the relation of a range read into one that does not end, and adds _commit_end.
+func (p *planner) follow(r *relation, scan *plan.Scan, hints hintSet) (*relation, error) {
+	refuse := func(code sqlerr.Code, why string) error {
+		return sqlerr.At(hints["follow"].Pos(), code, "follow %s", why)
+	}
+	_, inTransaction := p.session.Warehouse.(plan.Transaction)
+	switch _, hasEnd := hints["end"]; {
+	case scan.Read < plan.Incremental:
+		return nil, refuse(sqlerr.BadValue, "needs a read of changes; add changelog(upsert), or begin(…) for an incremental read")
+	case hasEnd:
+		return nil, refuse(sqlerr.BadValue, "cannot stand with end; drop one of them")
+	case inTransaction:
+		return nil, refuse(sqlerr.Unsupported, "is refused in a transaction, which sees one snapshot; run the query outside it")
+	case p.writing != nil:
+		return nil, refuse(sqlerr.Unsupported, "is refused as the source of a write, which would never commit; write one range at a time, with begin and end")
+	}
+	interval, err := time.ParseDuration(cmp.Or(hints[hudi.PollInterval].value, p.session.Options[hudi.PollInterval]))
+	if err != nil {
+		return nil, err
+	}
+	commitEnd := types.Field{Name: plan.CommitEndColumn, Type: types.Boolean, Required: true}
+	r.fields, r.labels = append(r.fields, commitEnd), append(r.labels, label{rank: implicit})
+	r.node = &plan.Follow{Scan: scan, Columns: slices.Clone(r.fields), Interval: interval, FromNow: hints["begin"].is("latest")}
+	return r, nil
+}
 
 // followed returns the plan of a query that follows a table, or nil for any other.
-func (p *planner) followed(plan.Node) (plan.Node, error) { return nil, nil }
+func (p *planner) followed(root plan.Node) (plan.Node, error) {
+	follows := false
+	eachNode(root, map[*plan.Shared]bool{}, func(node plan.Node) {
+		p.pruneRecords(node)
+		_, isFollow := node.(*plan.Follow)
+		follows = follows || isFollow
+	})
+	if !follows {
+		return nil, nil
+	}
+	// With the optimiser off too, since _commit_end is set after the conditions.
+	names := types.Names(root.Fields())
+	root = p.pushDown(root, nil)
+	place, filters := &root, 0
+	for !isFollowed(*place) {
+		switch n := (*place).(type) {
+		case *plan.Filter:
+			place, filters = &n.Input, filters+1
+		case *plan.Project, *plan.Limit:
+			place = plan.Inputs(n)[0]
+		case *plan.Values:
+			return p.finish(root, nil) // the conditions never hold
+		default:
+			return nil, sqlerr.New(sqlerr.Unsupported, "%s above follow is not supported, since the rows never end; only projection, WHERE and LIMIT are", operatorName(n))
+		}
+	}
+	leaf, above := withConditions(*place)
+	commitEnd := len(leaf.Columns) - 1
+	// What narrowing leaves of this projection is what the query uses.
+	columns := projected(leaf, columnsOf(leaf)...)
+	*place = filteredBy(columns, above)
+	root = exactly(root, sequence(0, len(names)))
+	used := expr.Columns(columns.Exprs...)
+	if filters > 0 && slices.Contains(used, commitEnd) {
+		return nil, sqlerr.New(sqlerr.Unsupported, "%s is not supported under a WHERE that stands above a LIMIT or a random value; move the condition next to the table", plan.CommitEndColumn)
+	}
+	kept := union(used, []int{commitEnd})
+	leaf.Columns, columns.Exprs = pick(leaf.Columns, kept), among(kept).all(columns.Exprs)
+	leaf.Feed = p.newFeed(leaf, kept[:len(kept)-1])
+	following.Note(p.ctx)
+	return firstColumns(root, names), p.failure
+}
+
+// eachNode visits a plan and its shared queries.
+func eachNode(root plan.Node, seen map[*plan.Shared]bool, visit func(plan.Node)) {
+	anyNode(root, func(node plan.Node) bool {
+		visit(node)
+		if reuse, ok := node.(*plan.Reuse); ok && !seen[reuse.Of] {
+			seen[reuse.Of] = true
+			eachNode(reuse.Of.Input, seen, visit)
+		}
+		return false
+	})
+}
+
+// isFollowed reports whether a node is a followed table, with or without conditions.
+func isFollowed(node plan.Node) bool {
+	if filter, ok := node.(*plan.Filter); ok {
+		node = filter.Input
+	}
+	_, ok := node.(*plan.Follow)
+	return ok
+}
+
+// withConditions returns a followed table that tests its own conditions, and those that need _commit_end first.
+func withConditions(node plan.Node) (leaf *plan.Follow, above []*expr.Expr) {
+	filter, ok := node.(*plan.Filter)
+	if !ok {
+		filter = &plan.Filter{Input: node}
+	}
+	leaf = new(*filter.Input.(*plan.Follow))
+	for _, condition := range filter.Conditions {
+		if slices.Contains(expr.Columns(condition), len(leaf.Columns)-1) {
+			above = append(above, condition)
+		} else {
+			leaf.Conditions = append(leaf.Conditions, condition)
+		}
+	}
+	return leaf, above
+}
+
+func operatorName(node plan.Node) string {
+	switch node.(type) {
+	case *plan.Sort:
+		return "ORDER BY"
+	case *plan.Aggregate, *plan.Expand:
+		return "an aggregate, GROUP BY or DISTINCT"
+	case *plan.Join:
+		return "a JOIN or a subquery"
+	case *plan.Window:
+		return "a window function"
+	case *plan.Union:
+		return "UNION"
+	case *plan.Generate:
+		return "a generator such as explode"
+	}
+	return "a query of WITH that is read twice"
+}

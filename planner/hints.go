@@ -25,8 +25,11 @@ var sparkHints = strings.Fields("broadcast broadcastjoin mapjoin merge mergejoin
 
 type hint struct {
 	ast.At
-	value string
+	value     string
+	inclusive bool // of begin: the commit at it is within the range, as in Flink
 }
+
+func (h hint) is(word string) bool { return strings.EqualFold(h.value, word) }
 
 // A hintSet holds hints by name.
 type hintSet map[string]hint
@@ -37,6 +40,12 @@ func (p *planner) hints(given []ast.Hint) (hintSet, error) {
 		if slices.Contains(sparkHints, h.Name) {
 			continue
 		}
+		if h.Name == "options" {
+			if err := p.addFlinkOptions(set, h); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		value, err := p.hintValue(h)
 		if earlier, twice := set[h.Name]; err == nil && twice && earlier.value != value {
 			err = sqlerr.New(sqlerr.BadValue, "the hint %s is given twice, as %s and %s; keep one", h.Name, earlier.value, value)
@@ -44,7 +53,7 @@ func (p *planner) hints(given []ast.Hint) (hintSet, error) {
 		if err != nil {
 			return nil, sqlerr.Place(h.Pos(), err)
 		}
-		set[h.Name] = hint{h.At, value}
+		set[h.Name] = hint{At: h.At, value: value}
 	}
 	return set, nil
 }
@@ -54,7 +63,7 @@ func (p *planner) hintValue(h ast.Hint) (string, error) {
 	names := slices.Sorted(maps.Keys(hintWords))
 	switch {
 	case h.Name == "options":
-		return "", sqlerr.New(sqlerr.Unsupported, "Flink's OPTIONS hint is not supported; use query_type, changelog, begin and end")
+		return "", p.addFlinkOptions(hintSet{}, h)
 	case !known:
 		return "", sqlerr.New(sqlerr.BadValue, "unknown hint %s%s", sqlerr.Excerpt(h.Name), sqlerr.Suggest(h.Name, names, "the hints are "+strings.Join(names, ", ")))
 	case h.Name == "follow" && len(h.Args) == 0:
@@ -103,9 +112,6 @@ func (p *planner) chooseRead(scan *plan.Scan, hints hintSet) error {
 		return conflict(asOf, "time travel", "changelog")
 	case travels && (hasBegin || hasEnd || queryType.value == "incremental" || queryType.value == "cdc"):
 		return conflict(asOf, "time travel", "a range")
-
-	case hints["follow"].value == "true":
-		return sqlerr.At(hints["follow"].Pos(), sqlerr.Unsupported, "follow is not supported; poll with begin(?) and the last _position")
 	case queryType.value == "cdc":
 		scan.Read = plan.CDC
 	case changelog.value == "cdc":
@@ -124,8 +130,11 @@ func (p *planner) chooseRead(scan *plan.Scan, hints hintSet) error {
 	if travels {
 		return sqlerr.Place(asOf.Pos(), p.travel(scan, asOf.value))
 	}
-	if scan.Read >= plan.Incremental || hasEnd {
-		return p.chooseRange(scan, hints)
+	if scan.Read < plan.Incremental && !hasEnd {
+		return nil
 	}
-	return nil
+	if err := p.chooseRange(scan, hints); err != nil {
+		return err
+	}
+	return p.includeStart(scan, hints["begin"])
 }

@@ -20,6 +20,7 @@ var procedures = map[string]string{
 	"run_clustering":        "table path !predicate order show_involved_partition op !order_strategy options !instants selected_partitions",
 	"run_clean":             "table skip_locking schedule_in_line clean_policy=hoodie.clean.policy retain_commits=" + hudi.CleanRetained + " !hours_retained !file_versions_retained !trigger_strategy trigger_max_commits path options",
 	"archive_commits":       "table path min_commits=" + hudi.KeepMin + " max_commits=" + hudi.KeepMax + " retain_commits=" + hudi.CleanRetained + " enable_metadata options",
+	"verify_table":          "table path",
 	"show_commits":          "table limit path",
 	"create_savepoint":      "table commit_time user comments path",
 	"delete_savepoint":      "table instant_time path",
@@ -52,8 +53,11 @@ func (p *planner) procedure(s *ast.Procedure) (plan.Node, error) {
 	if _, n.Table, err = p.open(name); err != nil {
 		return nil, err
 	}
-	if s.Name == "show_commits" {
+	switch s.Name {
+	case "show_commits":
 		return p.showCommits(n)
+	case "verify_table":
+		return p.verify(n.Table)
 	}
 	return n, p.checkWritable()
 }

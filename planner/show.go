@@ -73,6 +73,10 @@ func (p *planner) showOne(s *ast.Show) (*plan.Values, error) {
 		return nil, err
 	case s.What == "commits":
 		return p.commits(table)
+	case s.What == "detail":
+		return p.detail(table)
+	case s.What == "partitions":
+		return p.partitions(table, s.Partition)
 	case s.What == "columns":
 		return p.columns(table)
 	case s.What == "create":

@@ -71,14 +71,25 @@ func (p *planner) table(ref *ast.Table, blockHints []ast.Hint) (*relation, error
 
 func (p *planner) scan(table hudi.Table, hints hintSet) (_ *relation, err error) {
 	scan := &plan.Scan{Table: table}
+	if err := translateFlink(hints, table.Config()); err != nil {
+		return nil, err
+	}
 	if err := p.chooseRead(scan, hints); err != nil {
 		return nil, err
 	}
 	if scan.Schema, err = table.Schema(p.ctx, scan.End); err != nil {
 		return nil, err
 	}
+	if hints["follow"].is("true") {
+		return p.follow(scanRelation(scan), scan, hints)
+	}
+	return scanRelation(scan), nil
+}
+
+// scanRelation gives a scan all of its columns.
+func scanRelation(scan *plan.Scan) *relation {
 	if scan.Read == plan.CDC {
-		return cdcRelation(scan), nil
+		return cdcRelation(scan)
 	}
 	for _, field := range slices.Concat(scan.Schema, hudi.MetaFields) {
 		// A key-only delete has NULL in every other column.
@@ -98,5 +109,5 @@ func (p *planner) scan(table hudi.Table, hints hintSet) (_ *relation, err error)
 	for i := len(scan.Schema); i < len(r.labels); i++ {
 		r.labels[i].rank = implicit
 	}
-	return r, nil
+	return r
 }

@@ -73,7 +73,10 @@ func (s *stream) explain(at ast.At) ast.Node {
 
 func (s *stream) describe(at ast.At) ast.Node {
 	if len(s.tokens) > 1 && !s.peekAt(1).is(".") {
-		if s.accept("table"); s.peek().is("extended", "formatted", "detail", "history", "function", "database", "query", "select") && len(s.tokens) > 1 {
+		if s.accept("detail") {
+			return &ast.Show{At: at, What: "detail", Of: s.tableName()}
+		}
+		if s.accept("table"); s.peek().is("extended", "formatted", "history", "function", "database", "query", "select") && len(s.tokens) > 1 {
 			s.unsupported("DESCRIBE " + strings.ToUpper(s.peek().text))
 		}
 	}
@@ -81,11 +84,11 @@ func (s *stream) describe(at ast.At) ast.Node {
 }
 
 func (s *stream) show(at ast.At) ast.Node {
-	show := &ast.Show{At: at, What: s.acceptOne("tables", "views", "create", "databases", "schemas", "commits", "columns", "functions", "tblproperties")}
+	show := &ast.Show{At: at, What: s.acceptOne("tables", "views", "create", "databases", "schemas", "commits", "columns", "functions", "tblproperties", "partitions")}
 	switch show.What {
 	case "":
 		if s.done() {
-			s.unexpected("TABLES, VIEWS, DATABASES, COMMITS, COLUMNS, TBLPROPERTIES or FUNCTIONS")
+			s.unexpected("TABLES, VIEWS, DATABASES, COMMITS, COLUMNS, PARTITIONS, TBLPROPERTIES or FUNCTIONS")
 		}
 		s.unsupported("SHOW " + sqlerr.Excerpt(strings.ToUpper(s.peek().text)))
 	case "schemas":
@@ -99,9 +102,11 @@ func (s *stream) show(at ast.At) ast.Node {
 		if s.acceptOne("from", "in") != "" {
 			show.Of = s.name()
 		}
-	case "commits", "columns", "tblproperties":
+	case "commits", "columns", "tblproperties", "partitions":
 		s.acceptOne("from", "in", "on")
-		show.Of = s.tableName()
+		if show.Of = s.tableName(); show.What == "partitions" && s.accept("partition") {
+			show.Partition = s.partition()
+		}
 	}
 	if s.accept("like") {
 		show.Like = s.expression()

@@ -162,9 +162,10 @@ type Procedure struct {
 // Show is SHOW or DESCRIBE. What is in lower case: "tables", "commits", "columns" and so on.
 type Show struct {
 	At
-	What string
-	Of   *Name
-	Like Expr
+	What      string
+	Of        *Name
+	Like      Expr
+	Partition []Argument // of SHOW PARTITIONS
 }
 
 // Explain is EXPLAIN.

@@ -85,6 +85,8 @@ type Table interface {
 	// StoresRowKinds reports whether the table is written in FULL mode.
 	StoresRowKinds(ctx context.Context) (bool, error)
 
+	Inspector
+
 	OpenBase(ctx context.Context, slice *Slice) (BaseFile, error)
 	OpenLogs(ctx context.Context, slice *Slice) (Logs, error)
 

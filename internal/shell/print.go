@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"database/sql"
 	"encoding/base64"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -24,7 +26,9 @@ var Formats = []Format{"table", "csv", "jsonl", "json", "markdown"}
 
 // A printer writes one result. Its writer keeps the first error, for the final flush to report.
 type printer interface {
-	row(values []any)
+	row(values []any) error
+	// pause writes all that it has of the rows so far, in whole lines.
+	pause()
 	// end follows the last row of a result that is whole.
 	end()
 }
@@ -37,7 +41,7 @@ type column struct {
 
 func (c column) isNumber() bool { return c.kind >= types.KindTinyInt && c.kind <= types.KindDouble }
 
-func (s *Shell) print(rows *sql.Rows) (err error) {
+func (s *Shell) print(rows *sql.Rows, follows bool) (err error) {
 	defer func() { err = cmp.Or(err, rows.Close()) }()
 	described, err := rows.ColumnTypes()
 	if err != nil || len(described) == 0 {
@@ -54,17 +58,25 @@ func (s *Shell) print(rows *sql.Rows) (err error) {
 	var p printer
 	start := func() {
 		if p == nil {
-			p = newPrinter(s.Format, out, columns)
+			if p = newPrinter(s.Format, out, columns); follows {
+				p = &livePrinter{inner: p, out: out}
+			}
 		}
 	}
-	for ; rows.Next() && err == nil; count++ {
+	for ; err == nil && rows.Next(); count++ {
 		if err = rows.Scan(pointers...); err == nil {
 			start()
-			p.row(values)
-			_, err = out.Write(nil)
+			err = p.row(values)
 		}
 	}
-	if err = cmp.Or(err, rows.Err()); err == nil {
+	if follows && p != nil {
+		p.pause()
+	}
+	// An interrupt is how following ends.
+	if err = cmp.Or(err, rows.Err()); follows && errors.Is(err, context.Canceled) {
+		err = nil
+	}
+	if err == nil {
 		start()
 		p.end()
 	}

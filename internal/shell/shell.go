@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/hudisql/hudisql/driver"
+	"github.com/hudisql/hudisql/internal/following"
 	"github.com/hudisql/hudisql/sqlparse"
 )
 
@@ -129,11 +130,12 @@ func (s *Shell) execute(ctx context.Context, statement string) error {
 		s.logf("%s affected\n", rowCount(n))
 		return err
 	}
+	ctx, follows := following.Watch(ctx)
 	rows, err := session.QueryContext(ctx, statement)
 	if err != nil {
 		return err
 	}
-	return s.print(rows)
+	return s.print(rows, follows())
 }
 
 func (s *Shell) transact(ctx context.Context, verb string) (err error) {

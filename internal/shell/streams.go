@@ -19,11 +19,11 @@ func newCSVPrinter(out *bufio.Writer, columns []column) *csvPrinter {
 	for i, c := range columns {
 		names[i] = c.name
 	}
-	p.row(names)
+	_ = p.row(names)
 	return p
 }
 
-func (p *csvPrinter) row(values []any) {
+func (p *csvPrinter) row(values []any) error {
 	p.line = p.line[:0]
 	for i, value := range values {
 		if i > 0 {
@@ -39,10 +39,12 @@ func (p *csvPrinter) row(values []any) {
 		}
 	}
 	p.line = append(p.line, '\n')
-	_, _ = p.out.Write(p.line)
+	_, err := p.out.Write(p.line)
+	return err
 }
 
-func (p *csvPrinter) end() {}
+func (p *csvPrinter) pause() {}
+func (p *csvPrinter) end()   {}
 
 // A jsonPrinter writes an object a line, alone or as the items of an array.
 type jsonPrinter struct {
@@ -51,6 +53,7 @@ type jsonPrinter struct {
 	keys    [][]byte
 	array   bool
 	line    []byte
+	paused  bool // the last item's line is ended, so its comma begins the next
 }
 
 func newJSONPrinter(out *bufio.Writer, columns []column, array bool) *jsonPrinter {
@@ -64,10 +67,12 @@ func newJSONPrinter(out *bufio.Writer, columns []column, array bool) *jsonPrinte
 	return p
 }
 
-func (p *jsonPrinter) row(values []any) {
+func (p *jsonPrinter) row(values []any) error {
 	first := p.line == nil
 	if p.line = p.line[:0]; p.array && first {
 		p.line = append(p.line, '\n')
+	} else if p.paused {
+		p.line, p.paused = append(p.line, ','), false
 	} else if p.array {
 		p.line = append(p.line, ",\n"...)
 	}
@@ -77,11 +82,19 @@ func (p *jsonPrinter) row(values []any) {
 	if p.line = append(p.line, '}'); !p.array {
 		p.line = append(p.line, '\n')
 	}
-	_, _ = p.out.Write(p.line)
+	_, err := p.out.Write(p.line)
+	return err
+}
+
+func (p *jsonPrinter) pause() {
+	if p.array && !p.paused {
+		p.paused = true
+		_ = p.out.WriteByte('\n')
+	}
 }
 
 func (p *jsonPrinter) end() {
-	if p.array {
-		_, _ = p.out.WriteString("\n]\n")
+	if p.pause(); p.array {
+		_, _ = p.out.WriteString("]\n")
 	}
 }

@@ -29,7 +29,7 @@ func (p *tablePrinter) cell(content string) string {
 	return content
 }
 
-func (p *tablePrinter) row(values []any) {
+func (p *tablePrinter) row(values []any) error {
 	row := make(table.Row, len(values))
 	for i, value := range values {
 		if row[i] = "NULL"; value != nil {
@@ -39,7 +39,11 @@ func (p *tablePrinter) row(values []any) {
 	if p.page = append(p.page, row); len(p.page) == pageRows {
 		p.end()
 	}
+	_, err := p.out.Write(nil)
+	return err
 }
+
+func (p *tablePrinter) pause() { p.end() }
 
 func (p *tablePrinter) end() {
 	if p.started && len(p.page) == 0 {

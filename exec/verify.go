@@ -1,0 +1,145 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// openVerify checks a partition to a task, since a key must be unique among all of its file groups, and last looks for strays.
+func (r *run) openVerify(n *plan.Verify) source {
+	var partitions [][]*hudi.Slice
+	for i, s := range n.Slices {
+		if i == 0 || s.Partition != n.Slices[i-1].Partition {
+			partitions = append(partitions, nil)
+		}
+		partitions[len(partitions)-1] = append(partitions[len(partitions)-1], s)
+	}
+	g := r.newMerger(1)
+	return counted(len(partitions)+1, func(ctx context.Context, index, _ int, emit emitter) error {
+		v := &verifier{Verify: n, merger: g, emit: emit}
+		if index < len(partitions) {
+			return v.checkPartition(ctx, partitions[index])
+		}
+		strays, err := n.Table.Strays(ctx)
+		for i := 0; i < len(strays) && err == nil; i++ {
+			err = v.report("stray", nil, &strays[i].Path, nil, fmt.Sprintf("no completed commit wrote these %d bytes, and no read uses them", strays[i].Size))
+		}
+		return err
+	})
+}
+
+type verifier struct {
+	*plan.Verify
+	merger *merger
+	mu     sync.Mutex // of emit, while passes conclude
+	emit   emitter
+}
+
+func (v *verifier) report(problem string, partition, file, key *string, detail string) error {
+	row := plan.Problems().Rows
+	for i, text := range []*string{&problem, partition, file, key, &detail} {
+		if text == nil {
+			row.Columns[i].AppendNulls(1)
+		} else {
+			row.Columns[i].AppendString(*text)
+		}
+	}
+	row.Len = 1
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.emit(row)
+}
+
+func (v *verifier) checkPartition(ctx context.Context, all []*hudi.Slice) error {
+	var sound []*hudi.Slice
+	for _, s := range all {
+		damaged := false
+		for _, f := range s.DataFiles() {
+			err := v.readFile(ctx, s, f)
+			if problem := map[sqlerr.Code]string{sqlerr.MissingFile: "missing", sqlerr.Corrupt: "corrupt"}[sqlerr.CodeOf(err)]; problem != "" {
+				damaged, err = true, v.report(problem, &s.Partition, &f.Path, nil, err.Error())
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if !damaged {
+			sound = append(sound, s)
+		}
+	}
+	if config := v.Table.Config(); !config.MetaFields && len(config.KeyFields) == 0 {
+		return nil
+	}
+	return v.findDuplicates(ctx, all[0].Partition, sound)
+}
+
+// readFile decodes every column of one file of a slice, so that damage is put down to that file.
+func (v *verifier) readFile(ctx context.Context, s *hudi.Slice, f *hudi.DataFile) error {
+	alone := &hudi.Slice{Partition: s.Partition, FileID: s.FileID, End: s.End}
+	scan := &plan.Scan{Table: v.Table, Schema: v.Schema}
+	for _, field := range slices.Concat(v.Schema, hudi.MetaFields) {
+		scan.Columns = append(scan.Columns, plan.ScanColumn{Field: field})
+	}
+	scan.Outputs = len(scan.Columns)
+	if f == s.Base {
+		alone.Base = f
+	} else {
+		alone.Logs = []*hudi.DataFile{f}
+	}
+	return v.read(ctx, newReading(scan), alone, func(*vector.Batch) error { return nil })
+}
+
+func (v *verifier) read(ctx context.Context, r *reading, s *hudi.Slice, emit emitter) error {
+	m, err := v.merger.merge(ctx, v.Table, s, r.rule, r.logColumns())
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	reader := r.newReader()
+	defer reader.close()
+	return reader.readAll(ctx, m, emit)
+}
+
+// rowCounts holds, for each key, its visible rows and the last slice that has one.
+type rowCounts struct{ rows, slice []int32 }
+
+func (c *rowCounts) grow(keys int) int64 {
+	c.rows, c.slice = vector.Padded(c.rows, keys), vector.Padded(c.slice, keys)
+	return int64(8 * cap(c.rows))
+}
+
+func (v *verifier) findDuplicates(ctx context.Context, partition string, sound []*hudi.Slice) error {
+	r := newReading(&plan.Scan{Table: v.Table, Schema: v.Schema, Outputs: 1, Columns: []plan.ScanColumn{{Field: hudi.Meta(hudi.RecordKey).Field}}})
+	r.stored[0] = r.rule.key
+	pass := newKeyPass(v.merger, func() *rowCounts { return &rowCounts{} })
+	defer pass.close()
+	for i, s := range sound {
+		step := &keyStep[*rowCounts]{adds: true, apply: func(c *rowCounts, _ *vector.Batch, ids []int32) error {
+			for _, id := range ids {
+				if id >= 0 {
+					c.rows[id], c.slice[id] = c.rows[id]+1, int32(i)
+				}
+			}
+			return nil
+		}}
+		if err := v.read(ctx, r, s, func(b *vector.Batch) error { return pass.feed(step, b) }); err != nil {
+			return err
+		}
+	}
+	return pass.finish(ctx, func(c *rowCounts, keys *vector.Vector) (err error) {
+		for id := 0; id < keys.Len && err == nil; id++ {
+			if c.rows[id] > 1 {
+				err = v.report("duplicate", &partition, &sound[c.slice[id]].DataFiles()[0].Path, new(keys.Text(id)),
+					fmt.Sprintf("the snapshot has %d rows with this key; hudi_records shows where each is", c.rows[id]))
+			}
+		}
+		return err
+	})
+}

@@ -1,0 +1,50 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// CommitEndColumn is true on the last row that a follower gives for a commit.
+const CommitEndColumn = "_commit_end"
+
+// Follow gives the rows of one commit after another, without end. Its last column is _commit_end.
+type Follow struct {
+	Scan       *Scan        // of the whole range, without its files
+	FromNow    bool         // the reader has nothing of the state at which the range begins
+	Conditions []*expr.Expr // on the scan's columns
+	Columns    []types.Field
+	Interval   time.Duration
+	Feed       Feed
+}
+
+// A Feed plans the commits of a followed table, one at a time.
+type Feed interface {
+	// Next plans the rows of the next commit, with their position in place of _commit_end, or returns nil if there
+	// is none yet. Called again without Advance, it looks at the table afresh and plans the same rows.
+	Next(ctx context.Context) (Node, error)
+	// Advance says that the rows were delivered.
+	Advance()
+}
+
+// Fields implements [Node].
+func (n *Follow) Fields() []types.Field { return n.Columns }
+
+func (n *Follow) String() string {
+	text := fmt.Sprintf("Follow %s: %s after %s, polling every %s", n.Scan.Table.Name(), n.Scan.Read, n.Scan.Begin, n.Interval)
+	for _, condition := range n.Conditions {
+		text += "; " + condition.String()
+	}
+	return text
+}
+
+// Follows reports whether an optimised plan follows a table.
+func Follows(node Node) bool {
+	_, follows := node.(*Follow)
+	return follows || slices.ContainsFunc(Inputs(node), func(input *Node) bool { return Follows(*input) })
+}

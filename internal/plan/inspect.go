@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// RecordFields are the columns that Records adds to those of its scan.
+var RecordFields = []types.Field{
+	{Name: "_outcome", Type: types.String, Required: true}, {Name: "_ordering", Type: types.String}, {Name: "_file", Type: types.String, Required: true},
+}
+
+// Records gives every stored version of every row, with what the merge made of it.
+type Records struct {
+	Scan   *Scan // of every column, and without files
+	Slices []hudi.StoredSlice
+}
+
+// Fields implements [Node].
+func (n *Records) Fields() []types.Field { return slices.Concat(n.Scan.Fields(), RecordFields) }
+
+func (n *Records) String() string {
+	return fmt.Sprintf("Records of %s: %d file slices", n.Scan.Table.Name(), len(n.Slices))
+}
+
+// Verify reads every live file of a table, and gives a row for each problem.
+type Verify struct {
+	Table  hudi.Table
+	Schema []types.Field
+	Slices []*hudi.Slice // by partition
+}
+
+// Problems returns a listing for the rows of Verify.
+func Problems() *Values { return Listing("problem, partition, file, record_key, detail") }
+
+// Fields implements [Node].
+func (n *Verify) Fields() []types.Field { return Problems().Columns }
+
+func (n *Verify) String() string { return "Verify " + n.Table.Name() }
