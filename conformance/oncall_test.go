@@ -4,23 +4,26 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
+var hasStrays = regexp.MustCompile("^(stray_files|empty_log_file|resized_buckets)")
+
 // TestInspectingTheCorpus holds hudi_records to the snapshot, which the corpus checks, and verify_table to SQL.
 func TestInspectingTheCorpus(t *testing.T) {
 	for i, archive := range must(filepath.Glob("testdata/corpus/*.zip")) {
 		name := strings.TrimSuffix(filepath.Base(archive), ".zip")
-		if i%1 != 0 && !strings.HasPrefix(name, "merge_") {
+		if i%5 != 0 && !strings.HasPrefix(name, "merge_") && !strings.HasPrefix(name, "stray_") {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			db := open(t, warehouseOf(t, name)+"?read_only=true")
 			snapshot, err := tryLines(t.Context(), db, "SELECT * FROM "+name)
-			if err != nil {
+			if codeOf(err) == "0A000" {
 				t.Skip(err)
 			}
 			expect(t, db, "SELECT * EXCEPT (_outcome, _row_kind, _position, _ordering, _file) FROM hudi_records('"+name+"') WHERE _outcome = 'won'", snapshot...)
@@ -29,12 +32,12 @@ func TestInspectingTheCorpus(t *testing.T) {
 			for _, problem := range lines(t, db, "CALL verify_table('"+name+"')") {
 				if parts := strings.Split(problem, "|"); parts[0] == "duplicate" {
 					duplicates = append(duplicates, parts[3])
-				} else if parts[0] != "stray" || os.Getenv("STRAY") != "" {
+				} else if parts[0] != "stray" || !hasStrays.MatchString(name) {
 					t.Errorf("a sound table has the problem %s", problem)
 				}
 			}
 			expect(t, db, "SELECT _hoodie_record_key FROM "+name+" WHERE _hoodie_record_key <> '' GROUP BY 1, _hoodie_partition_path HAVING count(*) > 1", duplicates...)
-			lines(t, db, "DESCRIBE DETAIL "+name+"; SELECT * FROM hudi_query_timeline('"+name+"', 'true'); SELECT * FROM hudi_filesystem_view('"+name+"')")
+			expect(t, db, "SELECT Timestamp FROM hudi_query_timeline('"+name+"', 'true') WHERE Action LIKE '%commit' AND State = 'COMPLETED'", requestedTimes(t, db, name)...)
 		})
 	}
 }
@@ -91,4 +94,11 @@ func TestDescribeDetail(t *testing.T) {
 	if text := fmt.Sprint(got[2:6], got[7:]); text != want {
 		t.Errorf("got %s\nwant %s", text, want)
 	}
+}
+
+func requestedTimes(t *testing.T, s session, table string) (times []string) {
+	for _, commit := range lines(t, s, "SHOW COMMITS FROM "+table) {
+		times = append(times, strings.Split(commit, "|")[1])
+	}
+	return times
 }

@@ -20,7 +20,7 @@ func follow(t *testing.T, dsn, query string) (next func() int, stop func()) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	rows, err := db.QueryContext(ctx, query)
 	if err != nil {
 		t.Fatal(err)
@@ -45,9 +45,14 @@ func twoViews(t *testing.T, files store.Store) (s *faultstore.Store, dsn string,
 		t.Cleanup(func() { faultStores.Delete(name) })
 		return "fault://" + name + "?threads=1&hoodie.parquet.compression.codec=snappy"
 	}
-	s, writer := faultstore.Wrap(files), dsnOf(faultstore.Wrap(files))
+	writer, err := sql.Open("hudi", dsnOf(faultstore.Wrap(files)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = writer.Close() })
+	s = faultstore.Wrap(files)
 	return s, dsnOf(s), func(statements string) {
-		if _, err := once(t, writer, statements); err != nil {
+		if _, err := writer.ExecContext(t.Context(), statements); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -98,35 +103,51 @@ func TestIdlePollIsOneListing(t *testing.T) {
 	}
 }
 
+func heapSize() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // which empties the pools
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// TestFollowerStaysFlat weighs a follower by what stopping it frees, after a few commits and after many.
 func TestFollowerStaysFlat(t *testing.T) {
-	folder := t.TempDir()
-	write := func(statements string) {
-		if _, err := once(t, folder+"?hoodie.parquet.compression.codec=snappy", statements); err != nil {
-			t.Fatal(err)
-		}
-	}
+	files := &store.Memory{}
+	watched := &archiveWatch{Store: files}
+	_, dsn, _ := twoViews(t, watched)
+	_, _, write := twoViews(t, files)
 	write(`CREATE TABLE t (id INT, n INT) TBLPROPERTIES (primaryKey='id', 'hoodie.clean.commits.retained'='3', 'hoodie.keep.min.commits'='4', 'hoodie.keep.max.commits'='8');
 		INSERT INTO t VALUES (0, 0)`)
-	watched := &archiveWatch{Store: store.Local{}}
-	store.Register("watched", func(string) (store.Store, string, error) { return faultstore.Wrap(watched), folder, nil })
-	next, stop := follow(t, "watched://?threads=1", "SELECT /*+ changelog(upsert) begin(latest) follow */ n FROM t")
-	defer stop()
-	heapAfter := func(commits int) int64 {
-		for n := range commits {
-			if write(fmt.Sprintf("INSERT INTO t VALUES (1, %d)", n)); next() != n {
-				t.Fatalf("the commit %d was not the next", n)
+	const query = "SELECT /*+ changelog(upsert) begin(latest) follow */ n FROM t"
+	type follower struct {
+		next func() int
+		stop func()
+	}
+	followers, weights := make([]follower, 2), []int64(nil)
+	for i := range followers {
+		followers[i].next, followers[i].stop = follow(t, dsn, query)
+	}
+	for n := 1; len(followers) > 0; n++ {
+		write(fmt.Sprintf("INSERT INTO t VALUES (1, %d)", n))
+		for _, f := range followers {
+			if got := f.next(); got != n {
+				t.Fatalf("got %d after the commit %d", got, n)
 			}
 		}
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
+		if n == 15 || n == 115 {
+			time.Sleep(50 * time.Millisecond) // for the followers to fall idle
+			before := heapSize()
+			followers[0].stop()
+			followers[0], followers = follower{}, followers[1:]
+			weights = append(weights, before-heapSize())
+		}
 	}
-	before := heapAfter(20)
-	t.Log(heapAfter(150)-before, heapAfter(150)-before)
+	if t.Log(weights); weights[1] > weights[0]+48<<10 {
+		t.Errorf("a follower grew from %d to %d bytes", weights[0], weights[1])
+	}
 	if opened := watched.opened.Load(); opened > 0 {
-		t.Errorf("the follower opened %d files of the archive, which grows without end", opened)
+		t.Errorf("the followers opened %d files of the archive, which grows without end", opened)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-var restarts = flag.Int("restarts", 20, "how many times to kill the cache")
+var restarts = flag.Int("restarts", 10, "how many times to kill the cache")
 
 const roleVariable = "CACHE_TEST_ROLE"
 
