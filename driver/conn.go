@@ -119,7 +119,7 @@ func (c *conn) session(args arguments) *plan.Session {
 		Warehouse: c.connector.warehouse, Database: s.database, ReadOnly: s.readOnly, Threads: s.threads, Zone: s.zone,
 		Memory: c.connector.memory, TempDir: s.tempDir, Options: s.options, Queues: &c.connector.queues,
 		LastPosition: cmp.Or(s.lastPosition, shared), Arguments: args.positional, NamedArguments: args.named,
-		Optimize: s.optimizer, BatchRows: s.batchRows,
+		Optimize: s.optimizer, BatchRows: s.batchRows, DefaultZone: c.connector.settings.zone,
 	}
 	if c.tx != nil {
 		session.Warehouse, session.ReadOnly = c.tx.Transaction, s.readOnly || c.tx.readOnly
@@ -145,15 +145,24 @@ func (c *conn) run(ctx context.Context, statement handle.Statement, args argumen
 			c.state.database = s.Database
 		}
 		return out, sqlerr.Place(s.Pos(), err)
+	case *ast.Begin:
+		return out, refuseTransaction(s, "begin")
 	case *ast.Transaction:
-		return out, sqlerr.At(s.Pos(), sqlerr.Unsupported, "%s is refused as SQL, since a pool would scatter the transaction over its connections; use sql.DB.BeginTx", strings.ToUpper(s.Verb))
+		return out, refuseTransaction(s, s.Verb)
 	}
 	ctx = exchange.ForStatement(ctx)
 	planned, err := planner.Plan(ctx, statement, handle.OfSession(c.session(args)))
 	if err != nil {
 		return out, err
 	}
+	if set, ok := handle.OpenPlan(planned).Root.(*plan.SetVariables); ok {
+		return out, c.setVariables(ctx, set)
+	}
 	return c.start(ctx, planned)
+}
+
+func refuseTransaction(at ast.Node, verb string) error {
+	return sqlerr.At(at.Pos(), sqlerr.Unsupported, "%s is refused as SQL, since a pool would scatter the transaction over its connections; use sql.DB.BeginTx", strings.ToUpper(verb))
 }
 
 func (c *conn) start(ctx context.Context, planned handle.Plan) (out outcome, err error) {

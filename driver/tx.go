@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 
 	"github.com/hudisql/hudisql/exec"
+	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -39,13 +40,20 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 func (t *tx) Commit() error {
 	position, err := t.Transaction.Commit(t.ctx)
 	t.before.lastPosition = cmp.Or(position, t.before.lastPosition)
-	t.conn.state, t.conn.tx = t.before, nil
+	t.end()
 	t.conn.connector.noteCommit(position)
 	return publicError(err, "")
 }
 
 func (t *tx) Rollback() error {
 	t.Transaction.Rollback()
-	t.conn.state, t.conn.tx = t.before, nil
+	t.end()
 	return nil
+}
+
+func (t *tx) end() {
+	if client.From(t.ctx) != nil { // in MySQL, a SET or a USE outlasts the transaction
+		t.before.settings, t.before.database = t.conn.state.settings, t.conn.state.database
+	}
+	t.conn.state, t.conn.tx = t.before, nil
 }

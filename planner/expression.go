@@ -98,6 +98,8 @@ func (p *planner) bindNode(s scope, node ast.Expr) (*expr.Expr, error) {
 		return expr.Constant(p.session.Arguments[n.Ordinal-1]), nil
 	case *ast.Name:
 		return p.name(s, n)
+	case *ast.Variable:
+		return p.variable(n)
 	case *ast.Call:
 		return p.call(s, n)
 	case *ast.Cast:

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -18,8 +19,6 @@ import (
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
-// version is what version() gives. MySQL's clients choose their SQL by it.
-const version = "8.0.36-hudisql"
 
 // A planner plans one statement.
 type planner struct {
@@ -53,7 +52,8 @@ func (p *planner) newID() int {
 func Plan(ctx context.Context, statement handle.Statement, session handle.Session) (_ handle.Plan, err error) {
 	defer sqlerr.Recover(&err)
 	p := &planner{ctx: ctx, session: handle.OpenSession(session)}
-	p.env = &expr.Env{Zone: p.session.Zone, Now: time.Now(), LastPosition: p.session.LastPosition, Database: p.session.Database, Version: version}
+	p.env = &expr.Env{Zone: p.session.Zone, Now: time.Now(), LastPosition: p.session.LastPosition, Database: p.session.Database, Version: client.Version}
+	p.env.User, p.env.ConnectionID = p.account(), p.client().ID
 	node := handle.OpenStatement(statement).Statement
 	root, err := p.statement(node)
 	if err != nil {
@@ -65,7 +65,11 @@ func Plan(ctx context.Context, statement handle.Statement, session handle.Sessio
 func (p *planner) statement(statement ast.Node) (plan.Node, error) {
 	switch s := statement.(type) {
 	case *ast.Query:
-		return p.optimized(p.query(s))
+		return p.optimized(p.query(p.withSelectLimit(s)))
+	case *ast.SetVariables:
+		return p.setVariables(s)
+	case *ast.Kill, *ast.ShowProcesses:
+		return nil, sqlerr.New(sqlerr.Unsupported, "KILL and SHOW PROCESSLIST are not supported outside the server; cancel the statement's context")
 	case *ast.Explain:
 		return p.explain(s)
 	case *ast.Show:

@@ -54,7 +54,7 @@ func (f *fragment) operand(s *stream) {
 	case t.is("interval") && s.seesInterval():
 		f.value(s.interval())
 	case t.is("@"):
-		s.unsupported("a variable")
+		f.value(s.variable())
 	case !t.isName() || t.is("select", "from", "where", "having", "and", "or", "as", "on", "when", "then", "else", "union", "join", "distinct") ||
 		t.is("group", "order") && after.is("by"):
 		s.unexpected("an expression")

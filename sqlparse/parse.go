@@ -44,7 +44,9 @@ func Parse(text string) (statements []handle.Statement, err error) {
 		}
 		p := &parser{text: text, parsed: &ast.Parsed{}}
 		s := &stream{parser: p, tokens: tokens, end: end}
-		p.parsed.Statement = s.statement()
+		if p.parsed.Statement = s.sessionStatement(); p.parsed.Statement == nil {
+			p.parsed.Statement = s.statement()
+		}
 		s.finish()
 		statements = append(statements, handle.OfStatement(p.parsed))
 	}

@@ -14,15 +14,16 @@ import (
 
 // A Session is what one statement runs under.
 type Session struct {
-	Warehouse hudi.Warehouse
-	Database  string
-	ReadOnly  bool
-	Threads   int
-	BatchRows int
-	Optimize  bool
-	Zone      *time.Location
-	Memory    *memory.Budget
-	TempDir   string
+	Warehouse   hudi.Warehouse
+	Database    string
+	ReadOnly    bool
+	Threads     int
+	BatchRows   int
+	Optimize    bool
+	Zone        *time.Location
+	DefaultZone *time.Location // the one that a session starts with
+	Memory      *memory.Budget
+	TempDir     string
 	// Options are Hudi's own keys for writing, and timeline_zone.
 	Options hudi.Options
 	// Queues is where the statements of one sql.DB meet to share commits.

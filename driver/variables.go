@@ -1,0 +1,56 @@
+package driver
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/client"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// setVariables applies all of MySQL's SET or none of it. The driver's own settings may stand in its list.
+func (c *conn) setVariables(ctx context.Context, set *plan.SetVariables) (err error) {
+	changed := c.state.settings
+	var variables []client.Change
+	for _, change := range set.Changes {
+		known, isSetting := knownSettings[change.Name]
+		if !isSetting && !strings.HasPrefix(change.Name, "hoodie.") {
+			variables = append(variables, change)
+			continue
+		}
+		switch {
+		case isSetting && change.Default:
+			change.Value = known.get(&c.connector.settings)
+		case change.Name == "time_zone" && strings.EqualFold(change.Value, "system"):
+			change.Value = "UTC"
+		}
+		if changed, err = changed.with(change.Name, change.Value, false); err != nil {
+			return err
+		}
+	}
+	if session := client.From(ctx); session != nil {
+		err = session.Set(variables...)
+	} else {
+		err = checkDefaults(variables)
+	}
+	if err == nil {
+		c.state.settings = changed
+	}
+	return err
+}
+
+// checkDefaults lets a program without the server set a variable to the value that it has, as SET NAMES utf8mb4 does.
+func checkDefaults(changes []client.Change) error {
+	trial := &client.Client{}
+	if err := trial.Set(changes...); err != nil {
+		return err
+	}
+	for _, change := range changes {
+		value, _ := trial.Get(change.Name, false)
+		if global, _ := trial.Get(change.Name, true); value != global || trial.ReadOnly() {
+			return sqlerr.New(sqlerr.Unsupported, "only a client of the server can change %s; use sql.DB.BeginTx for transactions, and LIMIT for fewer rows", change.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,40 @@
+package ast
+
+// Begin is BEGIN or START TRANSACTION. If it names no access, the session's holds.
+type Begin struct {
+	At
+	ReadOnly, ReadWrite bool
+}
+
+// Kill is KILL, of a connection or only of its statement.
+type Kill struct {
+	At
+	Query bool
+	ID    int64
+}
+
+// ShowProcesses is SHOW PROCESSLIST.
+type ShowProcesses struct {
+	At
+	Full bool
+}
+
+// A Variable is @@name, an expression.
+type Variable struct {
+	At
+	Name   string // in lower case
+	Global bool
+}
+
+// SetVariables is SET in MySQL's forms, with NAMES and TRANSACTION spelt out as variables.
+type SetVariables struct {
+	At
+	Assignments []VariableAssignment
+}
+
+// A VariableAssignment is variable = value.
+type VariableAssignment struct {
+	Variable
+	Value Expr // nil for DEFAULT
+	Once  bool // it holds for the next transaction only
+}
