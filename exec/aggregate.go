@@ -45,7 +45,7 @@ func (r *run) openAggregate(ctx context.Context, n *plan.Aggregate) (source, err
 	free := func() {
 		file.close()
 		for _, t := range tables {
-			t.claim.Release()
+			t.release()
 		}
 	}
 	var results source
@@ -87,7 +87,8 @@ func (a *aggregator) results(ctx context.Context, r *run, tables []*groupTable) 
 		file := a.newSpill()
 		defer file.close()
 		combined := a.newTable(file, tables[0].level+1)
-		defer combined.claim.Release()
+		defer combined.release()
+		combined.groups.table.Reserve(tables[0].groups.count() * len(tables) / fanOut)
 		for i, t := range tables {
 			if err := combined.absorb(ctx, t, held[i][p]); err != nil {
 				return err

@@ -12,9 +12,9 @@ import (
 // A groupTable is one worker's groups, with the state of each aggregate.
 type groupTable struct {
 	*aggregator
-	groups       *grouper
-	accumulators []expr.Accumulator
-	claim        *memory.Claim
+	groups         *grouper
+	accumulators   []expr.Accumulator
+	claim, spooled *memory.Claim
 
 	// Once there is an overflow, the rows of new groups go there, and all rows if the states go on growing.
 	file     *spill
@@ -29,12 +29,18 @@ type groupTable struct {
 }
 
 func (a *aggregator) newTable(file *spill, level int) *groupTable {
-	t := &groupTable{aggregator: a, groups: newGrouper(a.node.Keys), claim: a.memory.Claim("GROUP BY or an aggregate"), file: file, level: level}
+	const purpose = "GROUP BY or an aggregate"
+	t := &groupTable{aggregator: a, groups: newGrouper(a.node.Keys), claim: a.memory.Claim(purpose), spooled: a.memory.Claim(purpose), file: file, level: level}
 	for _, aggregate := range a.node.Aggregates {
 		t.accumulators, t.args = append(t.accumulators, aggregate.NewAccumulator()), append(t.args, vector.Batch{})
 	}
 	t.grow()
 	return t
+}
+
+func (t *groupTable) release() {
+	t.claim.Release()
+	t.spooled.Release()
 }
 
 func (t *groupTable) grow() {
@@ -62,8 +68,12 @@ func (t *groupTable) add(b *vector.Batch) error {
 	if t.groups.count() < fanOut || t.level > maxSplits {
 		return t.claim.Insist(t.size()) // splitting would gain nothing
 	}
+	// A larger table would be slow to grow, and could not be cancelled meanwhile.
+	const maxGroups = 1_500_000
 	if !t.claim.Fits(t.size()) {
-		t.overflow = newPartitioner(t.file, t.keys, t.level)
+		t.overflow = newPartitioner(t.file, nil, t.keys, t.level)
+	} else if t.groups.count() >= maxGroups {
+		t.overflow = newPartitioner(t.file, t.spooled, t.keys, t.level)
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (r *run) openJoin(ctx context.Context, n *plan.Join) (source, error) {
 		claim.Release()
 		return nil, err
 	}
-	both := &series{current: pairs}
+	both := newSeries(pairs)
 	if table.matched != nil {
 		both.opens = append(both.opens, func(context.Context) (source, error) { return table.rightRows(), nil })
 	}

@@ -17,6 +17,10 @@ type joinFilters struct {
 }
 
 func (f *joinFilters) add(n *plan.Join, table *joinTable) {
+	const maxRows = 2 << 20 // beyond that, a filter is as slow to ask as the table
+	if table.rows.Len > maxRows {
+		return
+	}
 	sets := make([]*expr.KeySet, len(n.Keys))
 	for _, filter := range n.Filters {
 		if sets[filter.Key] == nil {

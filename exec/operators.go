@@ -60,7 +60,7 @@ func (r *run) openExpand(ctx context.Context, input plan.Node, lists ...[]*expr.
 }
 
 func (r *run) openUnion(n *plan.Union) source {
-	inputs := &series{}
+	inputs := newSeries(nil)
 	for _, input := range n.Inputs {
 		inputs.opens = append(inputs.opens, func(ctx context.Context) (source, error) { return r.open(ctx, input) })
 	}

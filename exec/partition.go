@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 
+	"github.com/hudisql/hudisql/internal/memory"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
@@ -37,17 +38,17 @@ func (s *splitter) split(b *vector.Batch, rows []int32) *[fanOut][]int32 {
 	return &s.rows
 }
 
-// A partitioner writes one worker's rows to a file, by partition.
+// A partitioner writes one worker's rows to a file, by partition. With a claim, they stay in memory as far as they fit.
 type partitioner struct {
 	splitter
 	spools [fanOut]*spool
 }
 
-func newPartitioner(file *spill, keys []int, level int) *partitioner {
+func newPartitioner(file *spill, claim *memory.Claim, keys []int, level int) *partitioner {
 	p := &partitioner{splitter: splitter{keys: keys, level: level}}
 	for i := range p.spools {
 		// Each holds a chunk back, so they are small.
-		p.spools[i] = &spool{spill: file, chunkRows: vector.BatchRows / 4}
+		p.spools[i] = &spool{spill: file, claim: claim, chunkRows: vector.BatchRows / 4}
 	}
 	return p
 }
@@ -79,7 +80,7 @@ func (r *run) partition(ctx context.Context, s source, file *spill, keys []int, 
 	partitioners := make([]*partitioner, r.threads)
 	err := r.consumeSource(ctx, s, func(worker, _ int, b *vector.Batch) error {
 		if partitioners[worker] == nil {
-			partitioners[worker] = newPartitioner(file, keys, level)
+			partitioners[worker] = newPartitioner(file, nil, keys, level)
 		}
 		return partitioners[worker].add(b, vector.AllRows(b.Len))
 	})

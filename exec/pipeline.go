@@ -3,7 +3,7 @@ package exec
 import (
 	"cmp"
 	"context"
-	"sync"
+	"sync/atomic"
 
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -75,8 +75,12 @@ func (c *chain) close() {
 type series struct {
 	opens   []func(context.Context) (source, error)
 	current source
-	running sync.WaitGroup
+	running atomic.Int64
+	ended   chan struct{}
 }
+
+// newSeries begins with a source that is open already, if that is not nil.
+func newSeries(first source) *series { return &series{current: first, ended: make(chan struct{}, 1)} }
 
 func (s *series) next(ctx context.Context) (_ task, err error) {
 	for s.current != nil || len(s.opens) > 0 {
@@ -97,17 +101,36 @@ func (s *series) next(ctx context.Context) (_ task, err error) {
 		if t != nil {
 			s.running.Add(1)
 			return func(ctx context.Context, worker int, emit emitter) error {
-				defer s.running.Done()
+				defer s.taskEnded()
 				return t(ctx, worker, emit)
 			}, nil
 		}
-		// Only cancellation keeps a task from being run, and no call follows it.
-		resume := charge(ctx, nil)
-		s.running.Wait()
-		resume()
+		if err := s.wait(ctx); err != nil {
+			return nil, err
+		}
 		s.close()
 	}
 	return nil, nil
+}
+
+func (s *series) wait(ctx context.Context) error {
+	defer charge(ctx, nil)()
+	for s.running.Load() > 0 {
+		select {
+		case <-s.ended:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (s *series) taskEnded() {
+	s.running.Add(-1)
+	select {
+	case s.ended <- struct{}{}:
+	default:
+	}
 }
 
 func (s *series) close() {

@@ -1,12 +1,14 @@
 package planner
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
 )
 
 // source plans the FROM of a query block, under the block's hints.
@@ -95,7 +97,29 @@ func (p *planner) named(ref *ast.Table, hints []ast.Hint) (*relation, error) {
 	if r, err := p.view(ref, hints); r != nil || err != nil {
 		return r, err
 	}
-	return p.table(ref, hints)
+	r, err := p.table(ref, hints)
+	if code, reader := sqlerr.CodeOf(err), readerOf(ref); reader != nil && len(hints) == 0 && (code == sqlerr.UnknownTable || code == sqlerr.UnknownDatabase) {
+		return p.sourceUnder(reader, nil)
+	}
+	return r, err
+}
+
+// readerOf returns the function that a name stands for if it is a file's, as in FROM 'sales.csv' or Spark's parquet.`path`, or nil.
+func readerOf(ref *ast.Table) *ast.TableFunction {
+	if len(ref.Parts) != 2 || len(ref.Hints) > 0 {
+		return nil
+	}
+	location, format := ref.Parts[1], strings.ToLower(ref.Parts[0])
+	if format == "hudi" {
+		extension := strings.ToLower(path.Ext(strings.TrimSuffix(location, ".gz")))
+		format = map[string]string{".parquet": "parquet", ".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}[extension]
+	} else if format != "parquet" {
+		format = "" // Spark reads the others by rules of its own
+	}
+	if format == "" {
+		return nil
+	}
+	return &ast.TableFunction{At: ref.At, Name: "read_" + format, Args: []ast.Argument{{Value: &ast.Literal{At: ref.At, Type: types.String, Text: location}}}}
 }
 
 func (p *planner) tableFunction(f *ast.TableFunction) (plan.Node, error) {

@@ -55,11 +55,12 @@ func (c *Claim) Size() int64 { return c.size }
 
 // Fits records the size of a structure that can spill, and reports whether it may stay in memory.
 // It may while it leaves as much free as it takes, so there is always room for the next one, and for the copy made as it grows.
+// A quarter of the limit is left to buffers and to garbage.
 func (c *Claim) Fits(size int64) bool {
 	const always = 32 << 10
 	grew, budget := size > c.size, c.account.budget
 	_ = c.Resize(size)
-	return !grew || size <= always || budget.used.Load()+size <= budget.Limit
+	return !grew || size <= always || budget.used.Load()+size <= budget.Limit/4*3
 }
 
 // Insist is Resize for what cannot spill. A small structure is let through, however much the others hold.

@@ -1,19 +1,21 @@
 package vector
 
 import (
+	"slices"
+
 	"github.com/hudisql/hudisql/internal/decimal"
 	"github.com/hudisql/hudisql/internal/types"
 )
 
 // AppendInt adds a row to a vector of integers, booleans or times.
 func (v *Vector) AppendInt(n int64) {
-	v.Ints = append(v.Ints, n)
+	v.Ints = append(roomy(v.Ints, 1), n)
 	v.added()
 }
 
 // AppendFloat adds a row to a vector of floats.
 func (v *Vector) AppendFloat(f float64) {
-	v.Floats = append(v.Floats, f)
+	v.Floats = append(roomy(v.Floats, 1), f)
 	v.added()
 }
 
@@ -22,20 +24,28 @@ func (v *Vector) AppendDecimal(d decimal.Int128) { v.SetDecimal(v.Grow(1), d) }
 
 // AppendBytes adds a copy of b.
 func (v *Vector) AppendBytes(b []byte) {
-	v.Data = append(v.Data, b...)
+	v.Data = append(roomy(v.Data, len(b)), b...)
 	v.AppendSpan(len(v.Data)-len(b), len(v.Data))
 }
 
 // AppendString adds a copy of s.
 func (v *Vector) AppendString(s string) {
-	v.Data = append(v.Data, s...)
+	v.Data = append(roomy(v.Data, len(s)), s...)
 	v.AppendSpan(len(v.Data)-len(s), len(v.Data))
 }
 
 // AppendSpan adds a row whose bytes or elements are in place already.
 func (v *Vector) AppendSpan(start, end int) {
-	v.Spans = append(v.Spans, Span{start, end})
+	v.Spans = append(roomy(v.Spans, 1), Span{start, end})
 	v.added()
+}
+
+// roomy makes room for n more. It doubles, where append would copy a long slice again and again to add a quarter.
+func roomy[T any](s []T, n int) []T {
+	if n > cap(s)-len(s) {
+		return slices.Grow(s, max(n, len(s)))
+	}
+	return s
 }
 
 func (v *Vector) added() {
@@ -72,9 +82,7 @@ func (v *Vector) AppendNulls(n int) {
 func (v *Vector) AppendRow(src *Vector, i int) {
 	switch v.Dictionary = nil; {
 	case v.Layout == Ints && len(v.High)+len(src.High) == 0 && !src.IsNull(i):
-		v.Ints = Sized(v.Ints, v.Len+1)
-		v.Ints[v.Len] = src.Ints[i]
-		v.added()
+		v.AppendInt(src.Ints[i])
 	case v.Layout == Bytes && !src.IsNull(i):
 		v.AppendBytes(src.Bytes(i))
 	default:
@@ -168,7 +176,7 @@ func (v *Vector) Repeat(src *Vector, n int) {
 func (v *Vector) copySpan(src *Vector, s Span) Span {
 	if v.Layout == Bytes {
 		start := len(v.Data)
-		v.Data = append(v.Data, src.Data[s.Start:s.End]...)
+		v.Data = append(roomy(v.Data, s.End-s.Start), src.Data[s.Start:s.End]...)
 		return Span{start, len(v.Data)}
 	}
 	start := v.Children[0].Len
