@@ -37,11 +37,19 @@ func (p *planner) bind(s scope, node ast.Expr) (*expr.Expr, error) {
 }
 
 func (p *planner) bindAll(s scope, nodes []ast.Expr) (exprs []*expr.Expr, err error) {
-	exprs = make([]*expr.Expr, len(nodes))
-	for i := 0; i < len(nodes) && err == nil; i++ {
-		exprs[i], err = p.bind(s, nodes[i])
+	for _, node := range nodes {
+		s, bound := s, &outputs{exprs: make([]*expr.Expr, 1)}
+		if star, ok := node.(*ast.Star); ok {
+			s.outputs, bound.exprs = bound, nil
+			err = p.star(s, star)
+		} else {
+			bound.exprs[0], err = p.bind(s, node)
+		}
+		if exprs = append(exprs, bound.exprs...); err != nil {
+			return nil, err
+		}
 	}
-	return exprs, err
+	return exprs, nil
 }
 
 // condition binds a BOOLEAN expression. A missing one stays nil.
@@ -117,6 +125,8 @@ func (p *planner) bindNode(s scope, node ast.Expr) (*expr.Expr, error) {
 			return nil, err
 		}
 		return p.env.Interval(count, n.Unit)
+	case *ast.Star:
+		return nil, sqlerr.New(sqlerr.Syntax, "* cannot stand beside a lambda; name the columns")
 	case *ast.Subquery:
 		return p.scalarSubquery(s, n)
 	}

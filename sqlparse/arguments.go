@@ -1,7 +1,9 @@
 package sqlparse
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
@@ -28,6 +30,9 @@ func (f *fragment) arguments(s *stream, call *ast.Call) {
 		}
 		s.expect("from")
 		f.expression(s)
+	case call.Name == "struct" && slices.ContainsFunc(s.tokens, func(t token) bool { return t.is("as") }):
+		call.Name = "named_struct"
+		f.namedFields(s)
 	case call.Name == "convert":
 		f.value(s.conversion())
 	case call.Name == "group_concat":
@@ -55,11 +60,40 @@ func (f *fragment) arguments(s *stream, call *ast.Call) {
 		if len(s.tokens) > 1 && !s.peekAt(1).is(",", ".") {
 			call.Distinct = s.acceptOne("distinct", "all") == "distinct"
 		}
-		for f.expressions(s); slices.Contains([]string{"trim", "substr", "substring", "overlay"}, call.Name) && s.acceptOne("placing", "from", "for") != ""; {
+		if call.Name == "count" && !call.Distinct && s.seesStar() && !s.sees("*") {
+			s.unsupported("count(table.*), which engines read differently,")
+		}
+		for f.operands(s, f.argument); slices.Contains([]string{"trim", "substr", "substring", "overlay"}, call.Name) && s.acceptOne("placing", "from", "for") != ""; {
 			comma()
 			f.expression(s)
 		}
 	}
+}
+
+func (f *fragment) argument(s *stream) {
+	if s.seesStar() {
+		f.value(s.star())
+	} else {
+		f.expression(s)
+	}
+}
+
+// namedFields prints the inside of struct(a AS x, b) as pairs of a name and a value.
+func (f *fragment) namedFields(s *stream) {
+	count := 0
+	s.list(func() {
+		at := s.peek().at()
+		if count++; count > 1 {
+			f.print(",", at)
+		}
+		item, name := s.namedExpression(), "col"+strconv.Itoa(count)
+		if column, ok := item.Expr.(*ast.Name); ok {
+			name = column.Parts[len(column.Parts)-1]
+		}
+		f.value(textLiteral(at, cmp.Or(item.Alias, name)))
+		f.print(",", at)
+		f.value(item.Expr)
+	})
 }
 
 // expressionBefore takes an expression of exactly so many tokens, where what follows would also continue it.

@@ -20,13 +20,16 @@ func (f *fragment) expression(s *stream) {
 	}
 }
 
-func (f *fragment) expressions(s *stream) {
+func (f *fragment) expressions(s *stream) { f.operands(s, f.expression) }
+
+// operands prints a list that is apart by commas.
+func (f *fragment) operands(s *stream, operand func(*stream)) {
 	first := true
 	s.list(func() {
 		if !first {
 			f.print(",", s.peek().at())
 		}
-		f.expression(s)
+		operand(s)
 		first = false
 	})
 }

@@ -91,12 +91,22 @@ func (s *stream) queryTerm() ast.Node {
 	case s.seesParens():
 		return s.inner().wholeQuery()
 	case s.peek().is("values", "value"):
-		return s.values()
+		return s.aliasedValues()
 	case s.sees("table"):
 		at := s.next().at()
 		return &ast.Select{At: at, Items: []ast.Item{{Expr: &ast.Star{At: at}}}, From: s.table(false)}
 	}
 	return s.block()
+}
+
+// aliasedValues also takes AS t(a, b), unless that is MySQL's name for the new row of ON DUPLICATE KEY UPDATE.
+func (s *stream) aliasedValues() ast.Node {
+	values := s.values()
+	if !s.sees("as") || s.peekAt(2).kind != parensToken || s.peekAt(3).is("on") {
+		return values
+	}
+	from := &ast.Derived{At: values.At, Query: &ast.Query{At: values.At, Body: values}, Alias: s.sourceAlias()}
+	return &ast.Select{At: values.At, Items: []ast.Item{{Expr: &ast.Star{At: values.At}}}, From: from}
 }
 
 func (s *stream) values() *ast.Values {
@@ -201,24 +211,33 @@ func (s *stream) block() *ast.Select {
 	return block
 }
 
-func (f *fragment) item(s *stream) ast.Item {
-	first, dots := s.peek(), 0
+func (s *stream) seesStar() bool {
+	dots := 0
 	for s.peekAt(2*dots).isName() && s.peekAt(2*dots+1).is(".") {
 		dots++
 	}
-	if s.peekAt(2 * dots).is("*") {
-		star := &ast.Star{At: first.at()}
-		for ; !s.accept("*"); s.next() {
-			star.Qualifier = append(star.Qualifier, s.identifier())
-		}
-		if s.peek().is("except", "exclude") && s.peekAt(1).kind == parensToken && !isQuery(s.peekAt(1)) {
-			s.next()
-			s.parenList(false, func(in *stream) { star.Except = append(star.Except, in.name()) })
-		}
-		if s.sees("replace") && s.peekAt(1).kind == parensToken {
-			s.unsupported("* REPLACE")
-		}
-		f.value(star)
+	return s.peekAt(2 * dots).is("*")
+}
+
+func (s *stream) star() *ast.Star {
+	star := &ast.Star{At: s.peek().at()}
+	for ; !s.accept("*"); s.next() {
+		star.Qualifier = append(star.Qualifier, s.identifier())
+	}
+	if s.peek().is("except", "exclude") && s.peekAt(1).kind == parensToken && !isQuery(s.peekAt(1)) {
+		s.next()
+		s.parenList(false, func(in *stream) { star.Except = append(star.Except, in.name()) })
+	}
+	if s.sees("replace") && s.peekAt(1).kind == parensToken {
+		s.unsupported("* REPLACE")
+	}
+	return star
+}
+
+func (f *fragment) item(s *stream) ast.Item {
+	first := s.peek()
+	if s.seesStar() {
+		f.value(s.star())
 		return ast.Item{}
 	}
 	f.expression(s)
