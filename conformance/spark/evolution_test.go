@@ -8,7 +8,8 @@ import "testing"
 func TestSchemaOnRead(t *testing.T) {
 	tb := newTable(t)
 	tb.settings["hoodie.schema.on.read.enable"] = "true"
-	tb.settings["spark.sql.parquet.enableVectorizedReader"] = "false" // Hudi 1.1 asks for this once a nested field has changed
+	tb.settings["hoodie.datasource.write.schema.allow.auto.evolution.column.drop"] = "true" // for its own RENAME
+	tb.settings["spark.sql.parquet.enableVectorizedReader"] = "false"                       // Hudi 0.15 and 1.1 ask for this once a nested field has changed
 	expect := func(columns string, want ...string) {
 		t.Helper()
 		same(t, "hudisql's snapshot", tb.query("SELECT "+columns+" FROM {t}"), want)
@@ -48,5 +49,4 @@ func TestSchemaOnRead(t *testing.T) {
 		tb.exec("CALL rollback_to_instant('{t}', '" + tb.lastCommit() + "')")
 	}
 	expect("id, kind, n", "1|fir|1", "2|yew|5000000000", "3|oak|3", "4|bay|4", "5|yew|5")
-	t.Log("TEMP", tb.sparkRead("id, kind", nil).lines())
 }
