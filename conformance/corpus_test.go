@@ -82,12 +82,8 @@ func scanColumns(t *testing.T, db *sql.DB, query string) (names []string, err er
 	return names, err
 }
 
-// verify holds every check to the promise: the right answer or, for a capability that is not there, a refusal by name.
 func verify(t *testing.T, db *sql.DB, table string, c check) {
 	rows, columns, err := scanAll(t.Context(), db, c.SQL)
-	if code := codeOf(err); (c.Needs == "payloads" || c.Needs == "evolution") && (code == "0A000" || code == "42883") {
-		return
-	}
 	if c.Error != "" || err != nil {
 		if c.Error == "" || !regexp.MustCompile("(?is)"+c.Error).MatchString(strings.ReplaceAll(fmt.Sprint(err), table, "")) {
 			t.Errorf("%s: got error %v, want /%s/", c.SQL, err, c.Error)
