@@ -76,6 +76,11 @@ func (p *planner) aggregate(s scope, n *ast.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	// It is exact here, and as a count of distinct values it can spill.
+	if a.Name == "approx_count_distinct" && a.Args[0].Type.IsComparable() {
+		a = p.aggregateOf("count", a.Filter, a.Args[0])
+		a.Distinct = true
+	}
 	// One of nothing but an outer query's columns is that query's.
 	if outer := p.outer; outer != nil && outer.scope.grouping != nil && len(expr.Columns(append(a.Args[:len(a.Args):len(a.Args)], a.Filter)...)) == 0 && innermost(a.Args, isParameter) != nil {
 		p.outer = outer.parent
