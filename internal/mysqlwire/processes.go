@@ -1,0 +1,123 @@
+package mysqlwire
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+)
+
+// An activity is what a session is doing, as other goroutines see it.
+type activity struct {
+	known, busy bool // it has logged in; it is answering a command
+	uncommitted bool // it has writes that closing would lose
+	since       time.Time
+	database    string
+
+	// Of the statement that runs, if any.
+	text, state string
+	cancel      context.CancelCauseFunc
+}
+
+// The states of a statement.
+const (
+	stateQueued    = "queued"
+	stateExecuting = "executing"
+	stateFollowing = "following"
+)
+
+func (s *session) update(change func(*activity)) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	change(&s.activity)
+}
+
+func (s *session) observe() activity {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.activity
+}
+
+// rest notes that a command is answered, and reports whether another may come.
+func (s *session) rest() bool {
+	uncommitted := s.tx != nil && s.tx.wrote
+	s.update(func(a *activity) { a.busy, a.uncommitted, a.since = false, uncommitted, time.Now() })
+	return uncommitted || !s.server.draining.Load()
+}
+
+// drain ends a session that has no work to finish. Any other ends when it next rests.
+func (s *session) drain() {
+	s.update(func(a *activity) {
+		if a.state == stateFollowing {
+			a.cancel(errShutdown)
+		} else if !a.busy && !a.uncommitted {
+			s.end(errShutdown)
+		}
+	})
+}
+
+// kill ends a connection, or only its statement. Every client is the same user, and so may.
+func (s *server) kill(id int64, onlyStatement bool) error {
+	for _, target := range s.list() {
+		if int64(target.id) != id {
+			continue
+		}
+		if cancel := target.observe().cancel; !onlyStatement {
+			target.end(errConnectionKilled)
+		} else if cancel != nil {
+			cancel(errQueryKilled)
+		}
+		return nil
+	}
+	return errUnknownConnection.saying("there is no connection %d; SHOW PROCESSLIST lists them", id)
+}
+
+func processColumns() (columns []column) {
+	for _, name := range []string{"Id", "User", "Host", "db", "Command", "Time", "State", "Info"} {
+		c := textColumn
+		if name == "Id" || name == "Time" {
+			c = columnTypes["BIGINT"]
+		}
+		c.name = name
+		columns = append(columns, c)
+	}
+	return columns
+}
+
+func (s *session) showProcesses(full bool, format rowFormat) error {
+	const briefly = 100
+	columns := processColumns()
+	s.writeHeader(columns)
+	for _, other := range s.server.list() {
+		a, user, command := other.observe(), s.server.User, "Sleep"
+		var text driver.Value
+		switch {
+		case !a.known:
+			user, command = "unauthenticated user", "Connect"
+		case a.state != "":
+			if command, text = "Query", a.text; !full {
+				text = firstCharacters(a.text, briefly)
+			}
+		}
+		row, err := format(nil, columns, []driver.Value{
+			int64(other.id), user, other.address, cmp.Or(a.database, hudi.DefaultDatabase), command, int64(time.Since(a.since).Seconds()), a.state, text,
+		})
+		if err != nil {
+			return err
+		}
+		s.write(row)
+	}
+	s.writeEOF()
+	return nil
+}
+
+func firstCharacters(text string, n int) string {
+	for at := range text {
+		if n--; n < 0 {
+			return text[:at]
+		}
+	}
+	return text
+}

@@ -1,0 +1,240 @@
+package mysqlwire
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/client"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// The commands that a client can send.
+const (
+	comQuit            = 0x01
+	comInitDB          = 0x02
+	comQuery           = 0x03
+	comFieldList       = 0x04
+	comStatistics      = 0x09
+	comProcessKill     = 0x0c
+	comPing            = 0x0e
+	comChangeUser      = 0x11
+	comPrepare         = 0x16
+	comExecute         = 0x17
+	comLongData        = 0x18
+	comCloseStatement  = 0x19
+	comResetStatement  = 0x1a
+	comSetOption       = 0x1b
+	comResetConnection = 0x1f
+)
+
+// engine is what a connection of our driver can do.
+type engine interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.SessionResetter
+}
+
+// A session is one client's connection. Other goroutines use only its activity, and end.
+type session struct {
+	wire
+	server  *server
+	id      uint32
+	address string
+	log     *slog.Logger
+	ctx     context.Context
+	end     context.CancelCauseFunc // stops the statement, and closes the socket
+
+	nonce        []byte
+	capabilities uint64
+	client       *client.Client
+	engine       engine
+	tx           *transaction
+	prepared     preparedSet
+	moreResults  bool // other statements of the same text follow the one that runs
+
+	mutex    sync.Mutex
+	activity activity
+}
+
+func newSession(ctx context.Context, server *server, id uint32, conn net.Conn) *session {
+	s := &session{
+		wire: wire{conn: conn, in: bufio.NewReader(conn), writeTimeout: server.WriteTimeout}, server: server, id: id,
+		address: conn.RemoteAddr().String(), activity: activity{since: time.Now()},
+	}
+	host, _, _ := net.SplitHostPort(s.address)
+	s.client = &client.Client{User: server.User, Host: host, ID: int64(id), Globals: server.globals, Status: server.status}
+	s.log = server.Log.With("connection", id, "from", s.address)
+	s.ctx, s.end = context.WithCancelCause(client.With(ctx, s.client))
+	context.AfterFunc(s.ctx, func() { _ = conn.Close() })
+	return s
+}
+
+func (s *session) serve() {
+	defer s.end(nil)
+	defer s.server.forget(s.id)
+	switch err := s.converse(); {
+	case errors.As(err, new(refusal)), errors.As(err, new(*sqlerr.Error)):
+		// The numbers only: a message can quote the client's text.
+		r, level := refusalOf(err), slog.LevelWarn
+		if r == errShutdown || r == errClientLeft {
+			level = slog.LevelDebug
+		}
+		s.log.Log(s.ctx, level, "connection refused or ended", "error", r.number, "sqlstate", r.state)
+		s.write(r.packet())
+		s.linger()
+	default:
+		s.log.Debug("connection closed", "error", cmp.Or(context.Cause(s.ctx), err))
+	}
+}
+
+// linger lets a client that is still sending read our last packet, which closing on unread bytes could destroy.
+func (s *session) linger() {
+	s.writeTimeout = time.Second
+	if half, ok := s.conn.(interface{ CloseWrite() error }); s.flush() == nil && ok && half.CloseWrite() == nil && !s.server.draining.Load() {
+		_ = s.conn.SetReadDeadline(deadline(time.Second))
+		_, _ = io.Copy(io.Discard, s.in)
+	}
+}
+
+// converse returns why the connection ends, or nil if the client said goodbye.
+func (s *session) converse() (err error) {
+	defer sqlerr.Recover(&err)
+	conn, err := s.server.connector.Connect(s.ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }() // which rolls back
+	s.engine = conn.(engine)
+	if err := s.logIn(s.handshake); err != nil {
+		return err
+	}
+	s.log.Debug("connected")
+	for s.flush() == nil {
+		if !s.rest() {
+			return nil
+		}
+		s.sequence = 0
+		_ = s.conn.SetReadDeadline(deadline(s.server.IdleTimeout))
+		packet, err := s.read(s.server.MaxPacket)
+		if err != nil || len(packet) > 0 && packet[0] == comQuit {
+			return err
+		}
+		s.update(func(a *activity) { a.busy, a.since = true, time.Now() })
+		if err = s.command(&payload{rest: packet}); err == nil {
+			continue
+		}
+		r := refusalOf(err)
+		if r.final || len(packet) > 0 && packet[0] == comChangeUser {
+			return err
+		}
+		s.write(r.packet())
+	}
+	return s.broken
+}
+
+// logIn runs an exchange that proves a login, within the time for a handshake, and starts afresh in its database.
+func (s *session) logIn(exchange func() (login, error)) error {
+	_ = s.conn.SetReadDeadline(deadline(s.server.HandshakeTimeout))
+	l, err := exchange()
+	if err != nil {
+		return err
+	}
+	s.update(func(a *activity) { a.known = true })
+	return s.reset(l.database)
+}
+
+// reset drops the transaction, the prepared statements and all that SET changed.
+func (s *session) reset(database string) error {
+	s.rollBack()
+	s.client.Reset()
+	s.prepared.clear()
+	s.update(func(a *activity) { a.database = "" })
+	if err := s.engine.ResetSession(s.ctx); err != nil || database == "" {
+		return s.confirm(err)
+	}
+	return s.query("USE " + quoted(database))
+}
+
+func quoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// command answers a packet, or returns the error that is its answer.
+func (s *session) command(p *payload) error {
+	code := p.fixed(1)
+	if p.malformed {
+		return errMalformed
+	}
+	switch code {
+	case comQuery:
+		return s.query(string(p.rest))
+	case comInitDB:
+		return s.query("USE " + quoted(string(p.rest)))
+	case comFieldList:
+		return s.listFields(p.terminated())
+	case comPing:
+		return s.confirm(nil)
+	case comStatistics:
+		status := s.server.status()
+		s.write(fmt.Appendf(nil, "Uptime: %d  Threads: %d  Questions: %d", status["Uptime"], status["Threads_connected"], status["Questions"]))
+		return nil
+	case comProcessKill:
+		return s.confirm(s.server.kill(int64(p.fixed(4)), false))
+	case comResetConnection:
+		return s.reset(s.observe().database)
+	case comChangeUser:
+		l := decodeChangeUser(p)
+		return s.logIn(func() (login, error) { return l, s.authenticate(l) })
+	case comSetOption:
+		const multiStatementsOn = 0
+		if s.capabilities &^= canMultiStatements; p.fixed(2) == multiStatementsOn {
+			s.capabilities |= canMultiStatements
+		}
+		s.writeEOF()
+		return nil
+	case comPrepare:
+		return s.prepare(string(p.rest))
+	case comExecute, comLongData, comCloseStatement, comResetStatement:
+		return s.usePrepared(code, p)
+	}
+	return errUnknownCommand.saying("the command %#02x of MySQL's protocol is not supported", code)
+}
+
+// The flags of a session's status.
+const (
+	statusInTransaction = 1 << 0
+	statusAutocommit    = 1 << 1
+	statusMoreResults   = 1 << 3
+	statusReadOnly      = 1 << 13
+)
+
+func (s *session) status() uint64 {
+	return uint64(bit(s.tx != nil))*statusInTransaction | uint64(bit(s.client.Autocommit()))*statusAutocommit |
+		uint64(bit(s.moreResults))*statusMoreResults | uint64(bit(s.tx != nil && s.tx.readOnly))*statusReadOnly
+}
+
+// confirm answers with OK if there is no error.
+func (s *session) confirm(err error) error {
+	if err == nil {
+		s.writeOK(0)
+	}
+	return err
+}
+
+func (s *session) writeOK(affected int64) {
+	const lastInsertID, warnings = 0, 0
+	b := append(appendCount([]byte{0}, uint64(affected)), lastInsertID)
+	s.write(appendFixed(appendFixed(b, s.status(), 2), warnings, 2))
+}
+
+func (s *session) writeEOF() { s.write(appendFixed([]byte{0xfe, 0, 0}, s.status(), 2)) }

@@ -1,0 +1,210 @@
+package mysqlwire
+
+import (
+	"database/sql/driver"
+	"io"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/sqlparse"
+)
+
+// A statement is parsed here to tell who acts on it. The driver gets its text.
+type statement struct {
+	*ast.Parsed
+	text string
+}
+
+// cut returns the first statement of a script, and the rest if that holds another.
+func cut(script string) (first, rest string) {
+	for found := true; found && sqlparse.Verb(first) == ""; {
+		first, script, found = sqlparse.Cut(script)
+	}
+	for sqlparse.Verb(script) == ";" {
+		_, script, _ = sqlparse.Cut(script)
+	}
+	if sqlparse.Verb(script) == "" {
+		return first, ""
+	}
+	return first, script
+}
+
+func (s *session) parse(text string) (statement, error) {
+	parsed, err := sqlparse.Parse(text)
+	switch {
+	case err != nil:
+		// The driver's account of it has the line and the column.
+		if _, placed := s.engine.Prepare(text); placed != nil {
+			err = placed
+		}
+		s.log.Info("statement not parsed", "error", refusalOf(err).number)
+		return statement{}, err
+	case len(parsed) == 0:
+		return statement{}, errEmptyQuery
+	case len(parsed) > 1:
+		return statement{}, errSeveralStatements
+	}
+	return statement{handle.OpenStatement(parsed[0]), text}, nil
+}
+
+// query runs the statements of a script, and stops at the first that fails.
+func (s *session) query(script string) error {
+	defer func() { s.moreResults = false }()
+	for more := true; more; more = s.moreResults {
+		text := script
+		if script = ""; s.capabilities&canMultiStatements != 0 {
+			text, script = cut(text)
+		}
+		s.moreResults = script != ""
+		st, err := s.parse(text)
+		if err == nil {
+			err = s.execute(st, nil, appendTextRow)
+		}
+		if err != nil {
+			return err
+		}
+		if s.moreResults && len(s.out) >= flushAt && s.flush() != nil {
+			return errClientLeft
+		}
+	}
+	return nil
+}
+
+func (s *session) execute(st statement, args []driver.NamedValue, format rowFormat) error {
+	return s.supervise(st, func(r *run) error {
+		exec := func() error {
+			_, err := s.engine.ExecContext(r.ctx, st.text, args)
+			return err
+		}
+		switch n := st.Statement.(type) {
+		case *ast.Begin:
+			if err := s.commit(r); err != nil {
+				return err
+			}
+			return s.confirm(s.begin(true, s.client.Begin() && !n.ReadWrite || n.ReadOnly))
+		case *ast.Transaction:
+			if n.Verb != "commit" {
+				s.rollBack()
+			}
+			return s.confirm(s.commit(r))
+		case *ast.Kill:
+			return s.confirm(s.server.kill(n.ID, n.Query))
+		case *ast.ShowProcesses:
+			return s.showProcesses(n.Full, format)
+		case *ast.SetVariables:
+			return s.confirm(s.setVariables(r, exec))
+		case *ast.Use:
+			err := exec()
+			if err == nil {
+				s.update(func(a *activity) { a.database = n.Database })
+			}
+			return s.confirm(err)
+		}
+		return s.pass(r, st, args, format)
+	})
+}
+
+// pass hands a statement to the driver, and its outcome to the client.
+func (s *session) pass(r *run, st statement, args []driver.NamedValue, format rowFormat) error {
+	if err := r.awaitTurn(); err != nil {
+		return err
+	}
+	var affected int64
+	var answered bool
+	err := s.transacted(r, st.Statement, func() error {
+		if effectOf(st.Statement) == writes {
+			result, err := s.engine.ExecContext(r.ctx, st.text, args)
+			if err == nil {
+				affected, err = result.RowsAffected()
+			}
+			return err
+		}
+		rows, err := s.engine.QueryContext(r.ctx, st.text, args)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		if columns := columnsOf(rows.(typedRows)); columns != nil {
+			answered = true
+			return s.stream(r, rows, columns, format)
+		}
+		return nil
+	})
+	if err == nil && answered {
+		s.writeEOF()
+	} else if err == nil {
+		s.writeOK(affected)
+	}
+	return err
+}
+
+// stream sends rows as they come. An error after the first of them takes the place of their end.
+func (s *session) stream(r *run, rows driver.Rows, columns []column, format rowFormat) error {
+	follows, row := r.follows(), make([]driver.Value, len(columns))
+	s.writeHeader(columns)
+	if follows {
+		r.startFollowing()
+	}
+	for packet := []byte{}; ; s.write(packet) {
+		if follows || len(s.out) >= flushAt {
+			if err := r.flush(); err != nil {
+				return err
+			}
+		}
+		err := rows.Next(row)
+		if err == io.EOF { //nolint:errorlint // one that wraps it is a failure
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if packet, err = format(packet[:0], columns, row); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) writeHeader(columns []column) {
+	s.write(appendCount(nil, uint64(len(columns))))
+	s.writeColumns(columns)
+}
+
+func (s *session) writeColumns(columns []column) {
+	for _, c := range columns {
+		s.write(c.definition(""))
+	}
+	if len(columns) > 0 {
+		s.writeEOF()
+	}
+}
+
+// describe returns the columns of a query, which it starts and at once stops.
+func (s *session) describe(r *run, text string, args []driver.NamedValue) ([]column, error) {
+	if err := r.awaitTurn(); err != nil {
+		return nil, err
+	}
+	rows, err := s.engine.QueryContext(r.ctx, text, args)
+	if err != nil {
+		return nil, err
+	}
+	return columnsOf(rows.(typedRows)), rows.Close()
+}
+
+// listFields answers the command with which the mysql and mariadb programs learn names to complete.
+func (s *session) listFields(table string) error {
+	st, err := s.parse("SELECT * FROM " + quoted(table) + " LIMIT 0")
+	if err != nil {
+		return err
+	}
+	return s.supervise(st, func(r *run) error {
+		columns, err := s.describe(r, st.text, nil)
+		if err != nil {
+			return err
+		}
+		const noDefault = 0xfb
+		for _, c := range columns {
+			s.write(append(c.definition(table), noDefault))
+		}
+		s.writeEOF()
+		return nil
+	})
+}

@@ -1,0 +1,119 @@
+package mysqlwire
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/hudisql/hudisql/internal/ast"
+)
+
+// A transaction outlives the statement that began it, and so has a context of its own.
+type transaction struct {
+	driver.Tx
+	cancel   context.CancelFunc
+	explicit bool // BEGIN started it, and not a statement while autocommit was off
+	readOnly bool
+	wrote    bool
+}
+
+func (s *session) begin(explicit, readOnly bool) error {
+	ctx, cancel := context.WithCancel(s.ctx)
+	tx, err := s.engine.BeginTx(ctx, driver.TxOptions{ReadOnly: readOnly})
+	if err != nil {
+		cancel()
+		return err
+	}
+	s.tx = &transaction{Tx: tx, cancel: cancel, explicit: explicit, readOnly: readOnly}
+	return nil
+}
+
+// commit ends the transaction, if there is one, whether or not it succeeds.
+func (s *session) commit(r *run) error {
+	tx := s.tx
+	if tx == nil {
+		return nil
+	}
+	if tx.wrote {
+		if err := r.awaitTurn(); err != nil {
+			s.rollBack()
+			return err
+		}
+	}
+	s.tx = nil
+	defer tx.cancel()
+	defer context.AfterFunc(r.ctx, tx.cancel)()
+	return tx.Commit()
+}
+
+func (s *session) rollBack() {
+	if s.tx != nil {
+		_ = s.tx.Rollback() // it never fails
+		s.tx.cancel()
+		s.tx = nil
+	}
+}
+
+// An effect is how a statement bears on transactions.
+type effect int
+
+const (
+	looks   effect = iota // it is part of a transaction that is open, and starts none
+	reads                 // it starts one while autocommit is off
+	writes                // so does this, and it leaves something to commit
+	defines               // it cannot be undone, and commits what came before
+)
+
+func effectOf(statement ast.Node) effect {
+	switch statement.(type) {
+	case *ast.Query:
+		return reads
+	case *ast.Insert, *ast.Update, *ast.Delete, *ast.Merge:
+		return writes
+	case *ast.CreateTable, *ast.AlterTable, *ast.DropTable, *ast.Truncate, *ast.DefineView, *ast.DropView,
+		*ast.CreateDatabase, *ast.DropDatabase, *ast.Procedure:
+		return defines
+	}
+	return looks
+}
+
+// transacted runs a statement of the driver's in the transaction that MySQL would run it in, if any.
+func (s *session) transacted(r *run, statement ast.Node, do func() error) (err error) {
+	effect := effectOf(statement)
+	if effect == defines && s.tx != nil && !s.tx.readOnly {
+		err = s.commit(r)
+	}
+	switch {
+	case err != nil || s.tx != nil:
+	case (effect == reads || effect == writes) && !s.client.Autocommit():
+		err = s.begin(false, s.client.Begin())
+	case effect != reads && s.client.ReadOnly():
+		// The driver knows best which statements write, and refuses them in a transaction that is read-only.
+		if effect != looks {
+			s.client.Begin()
+		}
+		err = s.begin(false, true)
+		defer s.rollBack()
+	}
+	if err != nil {
+		return err
+	}
+	if effect == writes && s.tx != nil {
+		s.tx.wrote = true
+	}
+	return do()
+}
+
+// setVariables runs a SET, which may end the transaction.
+func (s *session) setVariables(r *run, do func() error) error {
+	autocommit, readOnly := s.client.Autocommit(), s.client.ReadOnly()
+	switch err := do(); {
+	case err != nil || s.tx == nil:
+		return err
+	case s.client.Autocommit() && !autocommit:
+		return s.commit(r)
+	case s.client.ReadOnly() != readOnly && !s.tx.explicit && !s.tx.wrote:
+		// Drivers ask for variables between transactions, which for us began the next one.
+		s.rollBack()
+	}
+	return nil
+}
