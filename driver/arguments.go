@@ -93,6 +93,8 @@ func valueOf(value driver.Value) (*vector.Vector, error) {
 			return vector.OfNull(types.Null), nil
 		}
 		return vector.OfString(types.Binary, string(v)), nil
+	case *vector.Vector: // from the server, whose clients also have decimals, dates and times without a zone
+		return v, nil
 	case time.Time:
 		return vector.OfInt(types.Timestamp, v.UnixMicro()), nil
 	}

@@ -120,6 +120,7 @@ func rootCommand() *cobra.Command {
 			return failed(shell.Demo(cmd.Context(), append(args, "")[0], os.Stdout))
 		},
 	})
+	root.AddCommand(serveCommand())
 	return root
 }
 
