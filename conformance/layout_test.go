@@ -18,7 +18,7 @@ const module = "github.com/hudisql/hudisql"
 
 // layers lists the folders from the top down. An import points down the list, never up.
 var layers = [][]string{
-	{"conformance", "bench", "examples"}, {"cmd"}, {"internal/shell"}, {"driver"}, {"exec"}, {"planner"}, {"sqlparse"}, {"storage"}, {"internal"},
+	{"conformance", "bench", "examples"}, {"cmd"}, {"internal/shell", "internal/mysqlwire"}, {"driver"}, {"exec"}, {"planner"}, {"sqlparse"}, {"storage"}, {"internal"},
 }
 
 // confined gives the only folders that may import each library.
@@ -26,6 +26,7 @@ var confined = map[string][]string{
 	"github.com/pingcap/":                    {"sqlparse"},
 	"github.com/apache/arrow-go/v18/parquet": {"storage/internal/parquet"},
 	"github.com/apache/arrow-go/v18/arrow":   {"storage/internal/parquet", "internal/arrowbatch", "driver"},
+	"github.com/go-sql-driver/":              {"conformance", "conformance/clients", "internal/mysqlwire"}, // in tests
 	"github.com/linkedin/goavro":             {"storage/internal/avro"},
 }
 
@@ -39,7 +40,7 @@ func layerOf(folder string) int {
 func packages(t *testing.T) map[string][]string {
 	const format = `{{.ImportPath}} {{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`
 	imports := map[string][]string{}
-	for line := range strings.Lines(string(must(exec.CommandContext(t.Context(), "go", "list", "-tags", "spark", "-f", format, "../...").Output()))) {
+	for line := range strings.Lines(string(must(exec.CommandContext(t.Context(), "go", "list", "-tags", "spark,clients", "-f", format, "../...").Output()))) {
 		fields := strings.Fields(line)
 		imports[strings.TrimPrefix(fields[0], module+"/")] = fields[1:]
 	}
@@ -67,6 +68,15 @@ func TestImportOrder(t *testing.T) {
 func TestNothingLinksGRPC(t *testing.T) {
 	if linked := must(exec.CommandContext(t.Context(), "go", "list", "-deps", "../cmd/...").Output()); bytes.Contains(linked, []byte("google.golang.org/grpc")) {
 		t.Error("the command links gRPC")
+	}
+}
+
+// TestOnlyTestsLinkMySQLDriver keeps the client that tests the server out of the command, and the server out of programs.
+func TestOnlyTestsLinkMySQLDriver(t *testing.T) {
+	for folder, unwanted := range map[string]string{"../cmd/...": "go-sql-driver", "../driver": "mysqlwire"} {
+		if linked := must(exec.CommandContext(t.Context(), "go", "list", "-deps", folder).Output()); bytes.Contains(linked, []byte(unwanted)) {
+			t.Errorf("%s links %s", folder, unwanted)
+		}
 	}
 }
 
