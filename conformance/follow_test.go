@@ -185,6 +185,31 @@ func TestFollowAfterCleaning(t *testing.T) {
 	startStream(t, db, "SELECT /*+ changelog(upsert) begin(?) follow */ id FROM t", first).fails("72000", "cleaned")
 }
 
+// TestFollowMissesNoCleanedFile loses the base file of an archived commit, without which a delete would go unseen.
+func TestFollowMissesNoCleanedFile(t *testing.T) {
+	folder := t.TempDir()
+	db := open(t, folder+quickPolls)
+	run(t, db, `CREATE TABLE t (id INT, p INT) PARTITIONED BY (p) TBLPROPERTIES (primaryKey='id', 'hoodie.clean.automatic'='false',
+		'hoodie.keep.min.commits'='2', 'hoodie.keep.max.commits'='3')`, "INSERT INTO t VALUES (1, 1), (2, 1)")
+	s := startStream(t, db, "SELECT /*+ changelog(upsert) begin(latest) follow */ id FROM t")
+	for range 6 {
+		run(t, db, "INSERT INTO t VALUES (3, 2)")
+		s.expect("3")
+	}
+	old, copied := must(filepath.Glob(filepath.Join(folder, "t", "p=1", "*.parquet")))[0], t.TempDir()
+	must(0, os.CopyFS(copied, os.DirFS(folder)))
+	run(t, open(t, copied), "DELETE FROM t WHERE id = 1")
+	must(0, os.Remove(old))
+	files := contents(t, copied)
+	// The data files go first, and the completed commit is published whole.
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(files))) {
+		if isNew := strings.HasSuffix(name, ".parquet") || strings.HasSuffix(name, ".commit"); isNew && filepath.Join(folder, name) != old {
+			must(0, os.Rename(filepath.Join(copied, name), filepath.Join(folder, name)))
+		}
+	}
+	s.fails("72000", "cleaned")
+}
+
 func TestFollowIsRefusedInATransaction(t *testing.T) {
 	db := open(t, ":memory:")
 	run(t, db, "CREATE TABLE t (id INT) TBLPROPERTIES (primaryKey='id')")

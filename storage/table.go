@@ -23,7 +23,6 @@ type table struct {
 	active   []*commit // by requested time
 	// The largest archive that is read just to check that the files of its commits are there.
 	checkedArchive int64
-	recent         bool // it is a follower's, who has every archived commit and so needs none of their positions
 	locked         bool // so no clean of ours can overtake it
 
 	mu      sync.Mutex
@@ -96,15 +95,8 @@ func (t *table) history(ctx context.Context, limit int64) (*history, error) {
 	return t.known, err
 }
 
-func (t *table) archiveLimit() int64 {
-	if t.recent {
-		return 0
-	}
-	return math.MaxInt64
-}
-
 func (t *table) History(ctx context.Context) ([]*hudi.Commit, error) {
-	h, err := t.history(ctx, t.archiveLimit())
+	h, err := t.history(ctx, math.MaxInt64)
 	commits := make([]*hudi.Commit, len(h.commits))
 	for i, c := range h.commits {
 		commits[i] = &c.Commit
@@ -123,7 +115,7 @@ func (t *table) LatestPosition() string {
 func (t *table) PositionOf(ctx context.Context, instant string) (string, error) {
 	var limit int64
 	if t.config.Version >= 8 && instant < t.timeline.first {
-		limit = t.archiveLimit()
+		limit = math.MaxInt64
 	}
 	h, err := t.history(ctx, limit)
 	if c := h.byRequested[instant]; c != nil {
