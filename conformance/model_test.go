@@ -38,6 +38,13 @@ type model struct {
 	pending   []string
 }
 
+func newModel(t *testing.T, dsn, kind string, r *rand.Rand) *model {
+	return &model{
+		t: t, r: r, db: open(t, dsn), full: kind == "full",
+		rows: map[identity]row{}, states: []map[identity]row{{}}, positions: []string{"0"}, changes: [][]string{nil},
+	}
+}
+
 func texts(rows map[identity]row, since int) (lines []string) {
 	for _, r := range rows {
 		if r.commit > since {
@@ -123,11 +130,16 @@ func (m *model) step(dsn string, copyOnWrite bool) {
 	if copyOnWrite {
 		expect(t, m.db, "SELECT /*+ query_type(read_optimized) */ * FROM t", texts(m.rows, -1)...)
 	}
+	m.settle()
+}
+
+// settle notes the commit of the last statement, if it made one.
+func (m *model) settle() {
 	if m.pending != nil {
-		m.positions = append(m.positions, lines(t, m.db, "SELECT last_position()")[0])
+		m.positions = append(m.positions, lines(m.t, m.db, "SELECT last_position()")[0])
 		m.states, m.changes, m.pending = append(m.states, maps.Clone(m.rows)), append(m.changes, m.pending), nil
 	}
-	expect(t, m.db, "SELECT * FROM t", texts(m.rows, -1)...)
+	expect(m.t, m.db, "SELECT * FROM t", texts(m.rows, -1)...)
 }
 
 // read returns false if the history is cleaned, which only a table that cleans may say.
@@ -192,10 +204,8 @@ func TestModel(t *testing.T) {
 		t.Run(fmt.Sprintf("%d_%s_v%d", seed, kind, version), func(t *testing.T) {
 			t.Parallel()
 			dsn := fmt.Sprintf("%s?threads=%d", t.TempDir(), 1+seed%4)
-			m := &model{
-				t: t, r: rand.New(rand.NewPCG(uint64(seed), 7)), db: open(t, dsn), full: kind == "full", cleans: cleans,
-				rows: map[identity]row{}, states: []map[identity]row{{}}, positions: []string{"0"}, changes: [][]string{nil},
-			}
+			m := newModel(t, dsn, kind, rand.New(rand.NewPCG(uint64(seed), 7)))
+			m.cleans = cleans
 			run(t, m.db, fmt.Sprintf(`CREATE TABLE t (id INT, v INT, ts BIGINT, p STRING) PARTITIONED BY (p) TBLPROPERTIES (primaryKey='id', preCombineField='ts',
 				%s, hoodie.table.version=%d, hoodie.clean.automatic=%t, hoodie.clean.commits.retained=3, hoodie.keep.min.commits=4, hoodie.keep.max.commits=5,
 				hoodie.parquet.small.file.limit=%d, hoodie.compact.inline=%t)`, tableKinds[kind], version, cleans, seed%2<<20, seed%5 > 1))

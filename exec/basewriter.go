@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -103,13 +104,18 @@ func (f *baseFiles) close() {
 func (r *run) writeBase(ctx context.Context, write hudi.Write, route *router, d *destination) error {
 	out := &baseFiles{ctx: ctx, write: write, slice: d.Slice, left: d.rows.rows, counts: d.counts}
 	defer out.close()
+	cdc, err := r.newCDCLogger(ctx, write, route.table, d.Slice)
+	if err != nil {
+		return err
+	}
+	defer cdc.close()
 	var room vector.Batch
 	var rows []int32
-	keep := func(b *vector.Batch, drop func(row int32) bool) error {
+	keep := func(b *vector.Batch, drop func(row int32) bool, add emitter) error {
 		if rows = slices.DeleteFunc(vector.Sequence(rows, 0, b.Len), drop); len(rows) == 0 {
 			return nil
 		}
-		return out.add(selection(&room, b, rows))
+		return add(selection(&room, b, rows))
 	}
 	if len(d.DataFiles()) > 0 {
 		printer, count := route.newPrinter(), func(rows int64) error {
@@ -121,7 +127,8 @@ func (r *run) writeBase(ctx context.Context, write hudi.Write, route *router, d 
 				return out.add(b)
 			}
 			ids := route.find(printer, d.Partition, b.Columns[hudi.RecordKeyAt])
-			return keep(b, func(row int32) bool { return ids[row] >= 0 && route.identities[ids[row]].final != 0 })
+			changed := func(row int32) bool { return ids[row] >= 0 && route.identities[ids[row]].final != 0 }
+			return cmp.Or(cdc.leave(b, changed), keep(b, changed, out.add))
 		})
 		if err != nil {
 			return err
@@ -130,9 +137,12 @@ func (r *run) writeBase(ctx context.Context, write hudi.Write, route *router, d 
 		out.maxSize, out.counts = route.options.Int(hudi.MaxFileSize), hudi.Counts{}
 	}
 	room = vector.Batch{}
-	err := d.rows.each(ctx, func(b *vector.Batch) error {
-		return keep(b, func(row int32) bool { return b.Columns[hudi.OperationAt].Text(int(row)) == kindStored[deletion] })
+	err = d.rows.each(ctx, func(b *vector.Batch) error {
+		return keep(b, func(row int32) bool { return isDelete(b, int(row)) }, func(own *vector.Batch) error { return cmp.Or(cdc.arrive(own), out.add(own)) })
 	})
+	if err == nil {
+		err = cdc.finish(ctx)
+	}
 	if err != nil {
 		return err
 	}

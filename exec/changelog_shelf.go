@@ -72,7 +72,9 @@ func (s *changeShelf) each(ctx context.Context, emit func(hudi.Changes) error) e
 }
 
 func unshelved(op hudi.Op, b *vector.Batch) hudi.Changes {
-	image := func(columns []*vector.Vector) *vector.Batch { return &vector.Batch{Len: b.Len, Columns: columns[1:]} }
+	image := func(columns []*vector.Vector) *vector.Batch {
+		return withoutKey(&vector.Batch{Len: b.Len, Columns: columns})
+	}
 	if op != hudi.Updated {
 		return changesOf(op, image(b.Columns))
 	}

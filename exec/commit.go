@@ -46,7 +46,7 @@ func (r *run) commit(ctx context.Context, w hudi.Writer, statements []*staged, s
 			route.destinationOf(g, -1) // it may only lose a duplicate
 		}
 	}
-	if err := checkPlans(route.destinations, replaced); err != nil {
+	if err := checkPlans(route.destinations, replaced, w.Table().Config().CDCMode()); err != nil {
 		return "", err
 	}
 	if !slices.ContainsFunc(route.destinations, func(d *destination) bool { return d.FileID != "" && (d.rewrite || c.full) }) {
@@ -89,7 +89,7 @@ func (r *router) findGroups(ctx context.Context, w hudi.Writer) (kept, replaced 
 }
 
 // checkPlans keeps a write from what a pending plan will supersede. Only a log may follow a planned compaction.
-func checkPlans(destinations []*destination, replaced []*group) error {
+func checkPlans(destinations []*destination, replaced []*group, cdc hudi.CDCMode) error {
 	changed := slices.Clone(replaced)
 	for _, d := range destinations {
 		changed = append(changed, d.group)
@@ -99,7 +99,9 @@ func checkPlans(destinations []*destination, replaced []*group) error {
 		if g.Clustering != "" {
 			return sqlerr.New(sqlerr.WrongState, "the pending clustering %s has the file group %s; let its engine run it, or CALL rollback_to_instant for it", g.Clustering, g.FileID)
 		}
-		if g.Compaction != "" && (g.rewrite || i < len(replaced)) {
+		// Spark takes what a CDC log leaves out from the base files alone.
+		hidesRows := g.rewrite && len(g.Logs) > 0 && (cdc == hudi.CDCKeyOnly || cdc == hudi.CDCBefore && g.Base == nil)
+		if hidesRows || g.Compaction != "" && (g.rewrite || i < len(replaced)) {
 			compact = append(compact, g)
 		}
 	}

@@ -41,7 +41,7 @@ func (v *fileView) cdcLogOf(g *fileGroup, c *commit, change *hudi.GroupChange) h
 	files := g.cdcLogsOf(c.Requested)
 	// A compaction's log repeats the changes of earlier commits, and a log knows its columns only by their old names.
 	if len(files) == 0 || c.Service || change.Before == nil || change.After == nil || len(change.After.Logs) > 0 ||
-		cdcFields[v.table.config.CDCMode()] == nil || v.history.commits[len(v.history.commits)-1].schemaOnRead ||
+		cdcFields[v.table.config.CDCMode()] == nil || slices.ContainsFunc(v.table.active, func(c *commit) bool { return c.schemaOnRead }) ||
 		slices.ContainsFunc(files, func(f *dataFile) bool { return f.Missing || len(f.Writes) == 0 }) {
 		return nil
 	}

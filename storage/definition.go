@@ -17,7 +17,6 @@ import (
 
 const (
 	keyCreatedBy = "hudisql.created.by"
-	keyCDC       = "hoodie.table.cdc.enabled"
 	keyDatabase  = "hoodie.database.name"
 	keyLocation  = "path"
 	keyConnector = "connector"
@@ -32,7 +31,8 @@ var propertyAliases = map[string]string{
 	"hoodie.datasource.write.partitionpath.field": keyPartition, "hoodie.write.table.version": keyVersion,
 	"recordmergemode": keyMergeMode, "hoodie.write.record.merge.mode": keyMergeMode,
 	"payloadclass": keyPayload, "payload.class": keyPayload, "hoodie.datasource.write.payload.class": keyPayload,
-	"hoodie.datasource.write.keygenerator.class": keyGeneratorClass, "hive_style_partitioning": keyHiveStyle, "cdc.enabled": keyCDC,
+	"hoodie.datasource.write.keygenerator.class": keyGeneratorClass, "hive_style_partitioning": keyHiveStyle,
+	"cdc.enabled": hudi.CDCEnabled, "cdc.supplemental.logging.mode": hudi.CDCLogging,
 	"changelog.enabled": keyChangelogMode, "changelog.enable": keyChangelogMode, keyLocation: keyLocation, keyConnector: keyConnector,
 }
 
@@ -142,7 +142,7 @@ func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (
 		keyName: name.Table, keyDatabase: name.Database, keyCreatedBy: "hudisql", keyCreateSchema: schema.String(), keyConnector: "", keyLocation: "",
 		keyChecksum: strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(name.Database+"."+name.Table))), 10),
 	})
-	if err := cmp.Or(chooseType(values), chooseMerge(values), chooseVersion(values)); err != nil {
+	if err := cmp.Or(chooseType(values), chooseMerge(values), chooseVersion(values), checkCDC(values)); err != nil {
 		return nil, err
 	}
 	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })

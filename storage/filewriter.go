@@ -138,13 +138,19 @@ func (w *dataWriter) Close() {
 	}
 }
 
-func (w *dataWriter) finish(size int64, counts hudi.Counts, stat avro.Object) error {
+// seal makes the file durable.
+func (w *dataWriter) seal() error {
 	if err := w.buffered.Flush(); err != nil {
 		return writeError(w.name(w.path), err)
 	}
 	err := w.file.Commit()
-	if w.file = nil; err != nil {
-		return writeError(w.name(w.path), err)
+	w.file = nil
+	return writeError(w.name(w.path), err)
+}
+
+func (w *dataWriter) finish(size int64, counts hudi.Counts, stat avro.Object) error {
+	if err := w.seal(); err != nil {
+		return err
 	}
 	maps.Copy(stat, avro.Object{
 		"fileId": w.slice.FileID, "path": w.path, "partitionPath": w.slice.Partition, "totalWriteBytes": size, "fileSizeInBytes": size,
@@ -152,6 +158,9 @@ func (w *dataWriter) finish(size int64, counts hudi.Counts, stat avro.Object) er
 	})
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if logs := w.cdcStats[groupID{w.slice.Partition, w.slice.FileID}]; logs != nil {
+		stat["cdcStats"] = logs
+	}
 	w.stats[w.slice.Partition] = append(w.stats[w.slice.Partition], stat)
 	return nil
 }
@@ -281,7 +290,8 @@ func (w *logWriter) block(kind logfile.Type, content []byte) (err error) {
 
 func (w *logWriter) Finish(counts hudi.Counts) error {
 	base, logs := "", []any{}
-	if w.config.Version < 8 && w.slice.Compaction == "" {
+	// Spark's CDC query compares a log with the files that its write stat names.
+	if w.config.Version < 8 && w.slice.Compaction == "" || w.config.CDCMode() != hudi.NoCDC {
 		base, logs = filesOf(w.slice, baseNameOf)
 	}
 	return w.finish(w.size, counts, avro.Object{

@@ -38,7 +38,7 @@ var (
 	writeStatSchema = record("HoodieWriteStat", optionalText("fileId"), optionalText("path"), optionalText("prevCommit"), count("numWrites"),
 		count("numDeletes"), count("numUpdateWrites"), count("totalWriteBytes"), count("totalWriteErrors"), optionalText("partitionPath"),
 		count("numInserts"), count("fileSizeInBytes"), field("logVersion", optional(`"int"`)), count("logOffset"), optionalText("baseFile"),
-		field("logFiles", optional(texts)))
+		field("logFiles", optional(texts)), field("cdcStats", optional(mapOf(`"long"`))))
 	commitFields = []string{
 		field("partitionToWriteStats", optional(mapOf(arrayOf(writeStatSchema)))), field("compacted", optional(`"boolean"`)),
 		field("extraMetadata", optional(mapOf(text))), versionField, optionalText("operationType"),

@@ -41,10 +41,14 @@ type write struct {
 	files    int
 	stats    map[string][]any
 	replaced map[string][]any
+	cdcStats map[groupID]avro.Object
 }
 
 func (w *writer) newWrite(ctx context.Context, operation string, at hudi.Cut) (*write, error) {
-	c := &write{writer: w, operation: operation, action: actionCommit, options: w.Options(), stats: map[string][]any{}, replaced: map[string][]any{}}
+	c := &write{
+		writer: w, operation: operation, action: actionCommit, options: w.Options(),
+		stats: map[string][]any{}, replaced: map[string][]any{}, cdcStats: map[groupID]avro.Object{},
+	}
 	switch {
 	case operation == hudi.OpCompact:
 		c.action = actionCompaction

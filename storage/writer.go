@@ -135,8 +135,8 @@ func (t *table) checkWritable(ctx context.Context, options hudi.Options) error {
 		return unsupported("cannot write %s, whose table version is %d; upgrade it by one write with Hudi 0.14 or later", t.Name(), t.config.Version)
 	case t.config.Merge.Refusal != nil:
 		return fmt.Errorf("cannot write %s: %w", t.Name(), t.config.Merge.Refusal)
-	case isTrue(t.config.Properties[keyCDC]):
-		return unsupported("cannot write %s, since writing the logs of %s=true is not supported; write it with Spark", t.Name(), keyCDC)
+	case t.config.CDCMode() == hudi.CDCUnknown:
+		return unsupported("cannot write %s, since its %s is unknown; write it with Spark", t.Name(), hudi.CDCLogging)
 	case t.hasMetadataTable() && !options.Is(hudi.MetadataEnable, "false"):
 		return unsupported("cannot write %s, since its metadata table would miss the commit; to drop that, which Spark's next write rebuilds, set %s=false",
 			t.Name(), hudi.MetadataEnable)

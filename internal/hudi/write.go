@@ -146,6 +146,8 @@ type Write interface {
 	CreateBase(ctx context.Context, slice *Slice, rows int64) (FileWriter, error)
 	// CreateLog starts a log file of a slice.
 	CreateLog(ctx context.Context, slice *Slice) (LogWriter, error)
+	// CreateCDCLog starts the CDC log of the base file that supersedes a slice.
+	CreateCDCLog(ctx context.Context, slice *Slice) (CDCWriter, error)
 	// Replace takes a file group out of the table.
 	Replace(slice *Slice)
 	// Commit publishes the write durably. On failure it aborts.
