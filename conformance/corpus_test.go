@@ -67,6 +67,7 @@ func checkFolder(t *testing.T, folder string) {
 				}
 				verify(t, db, table, c)
 			}
+			verifyChanges(t, db, table)
 			if !maps.Equal(contents(t, warehouse), before) {
 				t.Error("reading changed the table")
 			}
@@ -80,6 +81,31 @@ func scanColumns(t *testing.T, db *sql.DB, query string) (names []string, err er
 		names = append(names, column.Name())
 	}
 	return names, err
+}
+
+// verifyChanges adds up a table's cdc rows, and wants its snapshot.
+func verifyChanges(t *testing.T, db *sql.DB, table string) {
+	snapshot, err := tryLines(t.Context(), db, "SELECT /*+ query_type(snapshot) end(latest) */ * FROM "+table)
+	if err != nil {
+		return // its checks say why
+	}
+	changes, err := tryLines(t.Context(), db, "SELECT /*+ changelog(cdc) */ * FROM "+table)
+	if err != nil {
+		if !strings.Contains(err.Error(), "has no meta fields") {
+			t.Errorf("changelog(cdc): %v", err)
+		}
+		return
+	}
+	counts := map[string]int{}
+	for _, change := range changes {
+		counts[change[3:]] += map[byte]int{'+': 1, '-': -1}[change[0]]
+	}
+	for _, row := range snapshot {
+		counts[row]--
+	}
+	if maps.DeleteFunc(counts, func(_ string, n int) bool { return n == 0 }); len(counts) > 0 {
+		t.Errorf("the changes and the snapshot differ by %.2000s", fmt.Sprint(counts))
+	}
 }
 
 func verify(t *testing.T, db *sql.DB, table string, c check) {
