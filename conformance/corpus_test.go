@@ -85,11 +85,11 @@ func scanColumns(t *testing.T, db *sql.DB, query string) (names []string, err er
 
 // verifyChanges adds up a table's cdc rows, and wants its snapshot.
 func verifyChanges(t *testing.T, db *sql.DB, table string) {
-	snapshot, err := tryLines(t.Context(), db, "SELECT /*+ query_type(snapshot) end(latest) */ * FROM "+table)
+	snapshot, columns, err := scanAll(t.Context(), db, "SELECT /*+ query_type(snapshot) end(latest) */ * FROM "+table)
 	if err != nil {
 		return // its checks say why
 	}
-	changes, err := tryLines(t.Context(), db, "SELECT /*+ changelog(cdc) */ * FROM "+table)
+	changes, _, err := scanAll(t.Context(), db, "SELECT /*+ changelog(cdc) */ * FROM "+table)
 	if err != nil {
 		if !strings.Contains(err.Error(), "has no meta fields") {
 			t.Errorf("changelog(cdc): %v", err)
@@ -98,10 +98,10 @@ func verifyChanges(t *testing.T, db *sql.DB, table string) {
 	}
 	counts := map[string]int{}
 	for _, change := range changes {
-		counts[change[3:]] += map[byte]int{'+': 1, '-': -1}[change[0]]
+		counts[spell(change[1:], columns)] += map[any]int{"+I": 1, "+U": 1, "-U": -1, "-D": -1}[change[0]]
 	}
 	for _, row := range snapshot {
-		counts[row]--
+		counts[spell(row, columns)]--
 	}
 	if maps.DeleteFunc(counts, func(_ string, n int) bool { return n == 0 }); len(counts) > 0 {
 		t.Errorf("the changes and the snapshot differ by %.2000s", fmt.Sprint(counts))
@@ -118,11 +118,7 @@ func verify(t *testing.T, db *sql.DB, table string, c check) {
 	}
 	var got, want []string
 	for _, row := range rows {
-		var cells []string
-		for i, value := range row {
-			cells = append(cells, columns[i].Name()+"="+canonical(asJSON(value, columns[i].DatabaseTypeName())))
-		}
-		got = append(got, strings.Join(cells, ", "))
+		got = append(got, spell(row, columns))
 	}
 	for _, row := range c.Rows {
 		var cells []string
@@ -140,6 +136,14 @@ func verify(t *testing.T, db *sql.DB, table string, c check) {
 	if !slices.Equal(got, want) {
 		t.Errorf("%s:\n got %.2000q\nwant %.2000q", c.SQL, got, want)
 	}
+}
+
+func spell(row []any, columns []*sql.ColumnType) string {
+	var cells []string
+	for i, value := range row {
+		cells = append(cells, columns[i].Name()+"="+canonical(asJSON(value, columns[i].DatabaseTypeName())))
+	}
+	return strings.Join(cells, ", ")
 }
 
 func decoder(text []byte) *json.Decoder {
