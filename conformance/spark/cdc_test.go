@@ -22,6 +22,8 @@ func TestSparkReadsOurChanges(t *testing.T) {
 				}
 			}
 			commit("INSERT INTO {t} VALUES (1, 'a', 1, 'x'), (2, 'b', 1, 'x'), (3, 'c', 1, 'x'), (4, 'd', 1, 'y')", "i|NULL|a", "i|NULL|b", "i|NULL|c", "i|NULL|d")
+			// A new key goes into the small base file, which merge-on-read rewrites too.
+			commit("INSERT INTO {t} VALUES (6, 'k', 1, 'x'), (3, 'c', 1, 'x')", "i|NULL|k", "u|c|c")
 			commit("INSERT INTO {t} (_row_kind, id, v, ts, p) VALUES ('+I', 1, 'e', 2, 'x'), ('-D', 2, 'b', 2, 'x'), ('+I', 3, 'late', 0, 'x'), ('+I', 5, 'f', 2, 'x')",
 				"u|a|e", "d|b|NULL", "i|NULL|f")
 			commit("UPDATE {t} SET v = 'g', ts = 3 WHERE id = 1", "u|e|g")
@@ -36,7 +38,7 @@ func TestSparkReadsOurChanges(t *testing.T) {
 			same(t, "Spark's changes", tb.sparkRead(columns, settings{
 				"hoodie.datasource.query.type": "incremental", "hoodie.datasource.query.incremental.format": "cdc", "hoodie.datasource.read.begin.instanttime": "0",
 			}).lines(), want)
-			tb.expect("id, v", "1|h", "3|c", "5|f")
+			tb.expect("id, v", "1|h", "3|c", "5|f", "6|k")
 		})
 	}
 }
