@@ -71,7 +71,7 @@ func (s *stream) seesVariables() bool {
 	case first.is("time_zone"):
 		return value.is("default", "system", "@") || strings.EqualFold(value.text, "system") || s.peekAt(4).is(",") || s.peekAt(4).kind == parensToken
 	}
-	return first.isName() && client.IsVariable(first.text)
+	return first.isName() && client.IsVariable(first.text) && !first.is("read_only") // which is also a setting of ours
 }
 
 // variable takes @@name, with its scope if it has one.
