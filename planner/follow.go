@@ -41,13 +41,7 @@ func (p *planner) follow(r *relation, scan *plan.Scan, hints hintSet) (*relation
 
 // followed returns the plan of a query that follows a table, or nil for any other.
 func (p *planner) followed(root plan.Node) (plan.Node, error) {
-	follows := false
-	eachNode(root, map[*plan.Shared]bool{}, func(node plan.Node) {
-		p.pruneRecords(node)
-		_, isFollow := node.(*plan.Follow)
-		follows = follows || isFollow
-	})
-	if !follows {
+	if !holdsFollow(root, map[*plan.Shared]bool{}) {
 		return nil, nil
 	}
 	// With the optimiser off too, since _commit_end is set after the conditions.
@@ -83,15 +77,14 @@ func (p *planner) followed(root plan.Node) (plan.Node, error) {
 	return firstColumns(root, names), p.failure
 }
 
-// eachNode visits a plan and its shared queries.
-func eachNode(root plan.Node, seen map[*plan.Shared]bool, visit func(plan.Node)) {
-	anyNode(root, func(node plan.Node) bool {
-		visit(node)
+// holdsFollow searches a plan and its shared queries.
+func holdsFollow(root plan.Node, seen map[*plan.Shared]bool) bool {
+	return anyNode(root, func(node plan.Node) bool {
 		if reuse, ok := node.(*plan.Reuse); ok && !seen[reuse.Of] {
 			seen[reuse.Of] = true
-			eachNode(reuse.Of.Input, seen, visit)
+			return holdsFollow(reuse.Of.Input, seen)
 		}
-		return false
+		return isFollowed(node)
 	})
 }
 

@@ -114,22 +114,14 @@ func (p *planner) records(name *ast.Name) (*relation, error) {
 }
 
 // pruneRecords lets the conditions right above hudi_records rule out partitions and pages. They are still tested above it.
-func (p *planner) pruneRecords(node plan.Node) {
-	filter, ok := node.(*plan.Filter)
-	if !ok {
-		return
-	}
-	records, ok := filter.Input.(*plan.Records)
-	if !ok {
-		return
-	}
+func (p *planner) pruneRecords(records *plan.Records, conditions []*expr.Expr) plan.Node {
 	scan := *records.Scan
-	scan.Conditions, _ = p.split(filter.Conditions, func(e *expr.Expr) bool { return within(0, scan.Outputs)(e) }, true)
+	scan.Conditions, _ = p.split(conditions, within(0, scan.Outputs), true)
 	partitions := newPartitionFilter(&scan)
 	kept := slices.DeleteFunc(slices.Clone(records.Slices), func(s hudi.StoredSlice) bool { return !partitions.keeps(s.Partition) })
 	// A removal that a condition dropped would no longer mark the versions before it.
 	scan.Predicate, scan.Conditions = predicateOfAll(&scan, scan.Conditions), nil
-	filter.Input = &plan.Records{Scan: &scan, Slices: kept}
+	return &plan.Records{Scan: &scan, Slices: kept}
 }
 
 func (p *planner) verify(table hudi.Table) (plan.Node, error) {

@@ -19,7 +19,6 @@ import (
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
-
 // A planner plans one statement.
 type planner struct {
 	ctx     context.Context

@@ -21,6 +21,8 @@ func (p *planner) pushDown(node plan.Node, conditions []*expr.Expr) plan.Node {
 		// A volatile condition must meet each row once, and the scan also tries its own on partitions and dictionaries.
 		n.Conditions, conditions = p.split(withoutRepeats(conditions), func(*expr.Expr) bool { return true }, true)
 		return filteredBy(n, conditions)
+	case *plan.Records:
+		return filteredBy(p.pruneRecords(n, conditions), conditions)
 	case *plan.Join:
 		return p.pushIntoJoin(n, conditions)
 	}
