@@ -10,6 +10,7 @@ import (
 
 	"github.com/hudisql/hudisql/exec"
 	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -141,7 +142,10 @@ func (c *conn) run(ctx context.Context, statement handle.Statement, args argumen
 		}
 		return out, sqlerr.Place(s.Pos(), err)
 	case *ast.Use:
-		if _, err = c.connector.warehouse.Tables(ctx, s.Database); err == nil {
+		if !strings.EqualFold(s.Database, client.InformationSchema) {
+			_, err = c.connector.warehouse.Tables(ctx, s.Database)
+		}
+		if err == nil {
 			c.state.database = s.Database
 		}
 		return out, sqlerr.Place(s.Pos(), err)

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"math"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/client"
@@ -40,17 +41,14 @@ func (c *conn) setVariables(ctx context.Context, set *plan.SetVariables) (err er
 	return err
 }
 
-// checkDefaults lets a program without the server set a variable to the value that it has, as SET NAMES utf8mb4 does.
+// checkDefaults lets a program without the server send what has no effect anyway, such as SET NAMES utf8mb4.
 func checkDefaults(changes []client.Change) error {
 	trial := &client.Client{}
 	if err := trial.Set(changes...); err != nil {
 		return err
 	}
-	for _, change := range changes {
-		value, _ := trial.Get(change.Name, false)
-		if global, _ := trial.Get(change.Name, true); value != global || trial.ReadOnly() {
-			return sqlerr.New(sqlerr.Unsupported, "only a client of the server can change %s; use sql.DB.BeginTx for transactions, and LIMIT for fewer rows", change.Name)
-		}
+	if !trial.Autocommit() || trial.ReadOnly() || trial.Number("sql_select_limit") != math.MaxInt64 || trial.Number("max_execution_time") != 0 {
+		return sqlerr.New(sqlerr.Unsupported, "this SET is not supported outside the server; use sql.DB.BeginTx for transactions, LIMIT for fewer rows and a context for a deadline")
 	}
 	return nil
 }

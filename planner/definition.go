@@ -52,12 +52,7 @@ func (p *planner) command(statement ast.Node) (plan.Node, error) {
 		name, err := p.tableName(s.Name)
 		return &plan.Drop{Name: name, IfExists: s.IfExists}, err
 	case *ast.AlterTable:
-		_, table, err := p.open(s.Table)
-		if err != nil {
-			return nil, err
-		}
-		values, err := propertyMap(s.Properties)
-		return &plan.AlterTable{Table: table, Changes: s.Changes, Properties: values}, err
+		return p.alterTable(s)
 	}
 	return nil, unsupported(statement, "this statement")
 }

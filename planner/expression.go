@@ -176,7 +176,7 @@ func (p *planner) name(s scope, n *ast.Name) (*expr.Expr, error) {
 			return p.capture(outer, e), nil
 		}
 	}
-	if word := strings.ToLower(n.Parts[0]); len(n.Parts) == 1 && (word == "current_date" || word == "current_timestamp") {
+	if word := strings.ToLower(n.Parts[0]); len(n.Parts) == 1 && (word == "current_date" || word == "current_timestamp" || word == "current_user") {
 		return p.env.Call(word)
 	}
 	if len(s.fields) == 0 && p.outer != nil {
@@ -223,7 +223,7 @@ func (p *planner) call(s scope, n *ast.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.env.Call(n.Name, args...)
+	return p.env.CallCollated(n.Name, args...)
 }
 
 func isLambda(node ast.Expr) bool {

@@ -97,7 +97,7 @@ func (p *planner) joinCondition(j *ast.Join, both *relation, using [][2]int) ([]
 	on, err := p.condition(scope{relation: both}, j.On)
 	conditions := on.Conjuncts()
 	for _, pair := range using {
-		equal, err := p.env.Call("=", both.column(pair[0]), both.column(pair[1]))
+		equal, err := p.env.CallCollated("=", both.column(pair[0]), both.column(pair[1]))
 		if conditions = append(conditions, equal); err != nil {
 			return nil, sqlerr.Place(j.Pos(), err)
 		}

@@ -17,10 +17,11 @@ func (p *planner) optimized(node plan.Node, err error) (plan.Node, error) {
 	root, shared := p.inlineShared(p.unnested(node))
 	// A projection names the result, whatever the steps make of the names below.
 	names := types.Names(node.Fields())
-	if p.session.Optimize {
-		for _, r := range rootsOf(&root, shared) {
+	for _, r := range rootsOf(&root, shared) {
+		if p.session.Optimize {
 			*r = p.pushDown(*r, nil)
 		}
+		*r = p.withCatalogRows(*r, nil)
 	}
 	if following, err := p.followed(firstColumns(root, names)); following != nil || err != nil {
 		return following, err

@@ -72,7 +72,11 @@ func (p *planner) statement(statement ast.Node) (plan.Node, error) {
 	case *ast.Explain:
 		return p.explain(s)
 	case *ast.Show:
-		return p.show(s)
+		return p.anyShow(s)
+	case *ast.ShowCatalog:
+		return p.showCatalog(s)
+	case *ast.CreateIndex:
+		return p.createIndex(s)
 	}
 	return p.command(statement)
 }

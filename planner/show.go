@@ -9,7 +9,6 @@ import (
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
-	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
 func (p *planner) show(s *ast.Show) (plan.Node, error) {
@@ -59,13 +58,12 @@ func (p *planner) listing(s *ast.Show) (*plan.Values, error) {
 
 // showOne lists something of one table or view.
 func (p *planner) showOne(s *ast.Show) (*plan.Values, error) {
-	switch name, view, err := p.findView(s.Of); {
+	switch _, view, err := p.findView(s.Of); {
 	case err != nil:
 		return nil, err
 	case view != nil && s.What == "columns":
 		return describeView(view), nil
-	case view != nil && s.What == "create":
-		return showCreateView(name, view), nil
+
 	}
 	_, table, err := p.open(s.Of)
 	switch {
@@ -79,8 +77,7 @@ func (p *planner) showOne(s *ast.Show) (*plan.Values, error) {
 		return p.partitions(table, s.Partition)
 	case s.What == "columns":
 		return p.columns(table)
-	case s.What == "create":
-		return nil, sqlerr.At(s.Pos(), sqlerr.Unsupported, "SHOW CREATE of a table is not supported; use DESCRIBE and SHOW TBLPROPERTIES")
+
 	}
 	return properties(table), nil
 }

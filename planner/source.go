@@ -94,10 +94,16 @@ func (p *planner) named(ref *ast.Table, hints []ast.Hint) (*relation, error) {
 	// A view sees no column of the query that uses it.
 	defer func(outer *outerQuery) { p.outer = outer }(p.outer)
 	p.outer = nil
+	if r, err := p.catalogRelation(ref, hints); r != nil || err != nil {
+		return r, err
+	}
 	if r, err := p.view(ref, hints); r != nil || err != nil {
 		return r, err
 	}
 	r, err := p.table(ref, hints)
+	if len(ref.Parts) == 1 && strings.EqualFold(ref.Parts[0], "dual") && sqlerr.CodeOf(err) == sqlerr.UnknownTable {
+		return relationOf(oneRow()), nil // a table of that name comes first, as in Spark
+	}
 	if code, reader := sqlerr.CodeOf(err), readerOf(ref); reader != nil && len(hints) == 0 && (code == sqlerr.UnknownTable || code == sqlerr.UnknownDatabase) {
 		return p.sourceUnder(reader, nil)
 	}

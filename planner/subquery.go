@@ -169,7 +169,7 @@ func (p *planner) quantified(s scope, call *ast.Call, n *ast.Subquery) (*expr.Ex
 	var tests, possible, nullColumns, nullValues []*expr.Expr
 	for i, column := range columns {
 		value := p.capture(outer, values[i])
-		test, err := p.env.Call(op, value, column)
+		test, err := p.env.CallCollated(op, value, column)
 		if err != nil {
 			return nil, err
 		}

@@ -49,8 +49,11 @@ func (s *stream) dataType() *types.Type {
 	case name == "signed" || name == "unsigned":
 		s.acceptOne("int", "integer")
 	}
-	// Of the sizes, only a decimal's changes the values.
-	if sizes := s.sizes(2); t.Kind == types.KindDecimal && len(sizes) > 0 {
+	// Of the sizes, only a decimal's and the bits of a float change the values.
+	const floatBits = 24
+	if sizes := s.sizes(2); t.Kind == types.KindFloat && len(sizes) == 1 && sizes[0] > floatBits {
+		t = types.Double
+	} else if t.Kind == types.KindDecimal && len(sizes) > 0 {
 		if t = types.Decimal(sizes[0], append(sizes, 0)[1]); !types.ValidDecimal(t.Precision, t.Scale) {
 			fail(int(at.start), sqlerr.Unsupported, "there is no %s: the precision is 1 to 38, and the scale at most the precision", t)
 		}

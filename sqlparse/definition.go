@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 )
@@ -57,7 +58,9 @@ func (s *stream) tableElement(create *ast.CreateTable) {
 	}
 	// KEY and INDEX are also names that a column may have.
 	if second := s.peekAt(1); second.kind == parensToken || typeNames[strings.ToLower(second.text)] == nil && !second.is("array", "map", "struct", "row") {
-		s.refuse("unique", "foreign key", "check", "key", "index", "fulltext", "watermark")
+		if s.refuse("foreign key", "check", "fulltext", "watermark"); s.inlineIndex() {
+			return
+		}
 	}
 	column := s.column()
 	if s.accept("primary", "key") {
@@ -83,8 +86,12 @@ func (s *stream) columnOptions(column *types.Field) {
 			column.Comment = s.string()
 		case s.accept("character", "set"):
 			s.identifier()
+		case s.accept("collate", client.Collation):
+		case s.sees("auto_increment"):
+			fail(int(s.peek().start), sqlerr.Unsupported, "AUTO_INCREMENT is not supported, since Hudi generates no ids; give each row its key, such as a UUID, and in GORM tag the field autoIncrement:false")
 		default:
-			s.refuse("default", "auto_increment", "unique", "references", "check", "generated", "collate", "on update")
+			s.refuseUnique()
+			s.refuse("default", "references", "check", "generated", "collate", "on update")
 			return
 		}
 	}
@@ -123,6 +130,7 @@ func (s *stream) tableClause(create *ast.CreateTable) bool {
 		// They choose among MySQL's own ways to store a table.
 		s.accept("=")
 		s.identifier()
+	case s.accept("collate", "=", client.Collation), s.accept("collate", client.Collation):
 	default:
 		s.refuse("clustered by", "partition by", "stored as", "row format", "collate", "auto_increment")
 		return false
@@ -155,6 +163,6 @@ func (s *stream) drop(at ast.At) ast.Node {
 	}
 	s.expect("table")
 	drop := &ast.DropTable{At: at, IfExists: s.accept("if", "exists"), Name: s.tableName()}
-	s.accept("purge")
+	s.acceptOne("purge", "cascade", "restrict")
 	return drop
 }

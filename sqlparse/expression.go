@@ -54,8 +54,12 @@ func (f *fragment) postfix(s *stream, start int) {
 			f.value(textLiteral(s.peek().at(), s.identifier()))
 		case s.accept("::"):
 			f.wrap(start, castTo(s, t.at(), false))
+		case s.accept("collate"):
+			f.wrap(start, callOf("collate", t.at()))
+			f.print(",", t.at())
+			f.value(textLiteral(s.peek().at(), s.nameOrString()))
 		default:
-			s.refuse("collate", "at time zone")
+			s.refuse("at time zone")
 			return
 		}
 		f.print(")", t.at())
@@ -81,6 +85,10 @@ func (f *fragment) infix(s *stream) bool {
 		}
 		if op := s.acceptOne("+", "-", "*", "/", "%", "&", "|", "=", "==", "<>", "!=", "<", "<=", ">", ">=", "<=>", "div", "and", "or"); op != "" {
 			f.operator(strings.Replace(op, "==", "=", 1), at)
+			return true
+		}
+		if s.sees("mod") && s.peekAt(1).kind != endToken {
+			f.operator("%", s.next().at())
 			return true
 		}
 		negated := s.sees("not") && s.peekAt(1).is("in", "between", "like", "ilike", "rlike", "regexp")

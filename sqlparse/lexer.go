@@ -107,7 +107,7 @@ func (l *lexer) skipBlanks() bool {
 		switch r, size := utf8.DecodeRuneInString(rest); {
 		case unicode.IsSpace(r) || r == '\ufeff':
 			l.at += size
-		case strings.HasPrefix(rest, "--") && !l.inHint:
+		case (strings.HasPrefix(rest, "--") || r == '#') && !l.inHint:
 			if end := strings.IndexAny(rest, "\r\n"); end >= 0 {
 				l.at += end
 			} else {

@@ -53,6 +53,12 @@ func (f *fragment) operand(s *stream) {
 		f.caseExpression(s, t.at())
 	case t.is("interval") && s.seesInterval():
 		f.value(s.interval())
+	case t.is("binary") && (after.kind == stringToken || after.kind == quotedToken || after.kind == parameterToken):
+		f.print(f.add(mark{call: callOf("collate", s.next().at())})+"(", t.at())
+		f.operand(s)
+		f.print(",", t.at())
+		f.value(textLiteral(t.at(), "binary"))
+		f.print(")", t.at())
 	case t.is("@"):
 		f.value(s.variable())
 	case !t.isName() || t.is("select", "from", "where", "having", "and", "or", "as", "on", "when", "then", "else", "union", "join", "distinct") ||
@@ -83,6 +89,13 @@ func (s *stream) literal() ast.Expr {
 	switch {
 	case t.kind == stringToken:
 		return textLiteral(t.at(), s.string())
+	case t.is("_utf8", "_utf8mb3", "_utf8mb4", "n", "_binary") && (after.kind == stringToken || after.kind == binaryToken):
+		s.next()
+		literal := s.literal().(*ast.Literal)
+		if literal.Type = types.String; t.is("_binary") {
+			literal.Type = types.Binary
+		}
+		return literal
 	case t.kind == binaryToken:
 		return &ast.Literal{At: t.at(), Type: types.Binary, Text: s.next().text}
 	case t.kind == numberToken || t.is("-") && after.kind == numberToken:

@@ -44,7 +44,7 @@ func Parse(text string) (statements []handle.Statement, err error) {
 		}
 		p := &parser{text: text, parsed: &ast.Parsed{}}
 		s := &stream{parser: p, tokens: tokens, end: end}
-		if p.parsed.Statement = s.sessionStatement(); p.parsed.Statement == nil {
+		if p.parsed.Statement = s.mysqlStatement(); p.parsed.Statement == nil {
 			p.parsed.Statement = s.statement()
 		}
 		s.finish()

@@ -2,6 +2,7 @@ package sqlparse
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -259,10 +260,13 @@ var clauseWords = []string{
 	"not", "xor", "mod", "end", "then", "when", "else", "returning",
 }
 
+// followsName reports whether the last token taken ends in a letter. A string after one is a literal of an unknown type, such as TIME '10:00'.
+func (s *stream) followsName() bool { return unicode.IsLetter(rune(s.text[s.consumed-1])) }
+
 // alias takes a name that follows a value or a source, or returns "".
 func (s *stream) alias(ofValue bool) string {
 	explicit := s.accept("as")
-	if explicit && ofValue && s.peek().kind == stringToken {
+	if ofValue && s.peek().kind == stringToken && (explicit || !s.followsName()) {
 		return s.next().text
 	}
 	if explicit || s.peek().isName() && !s.peek().is(clauseWords...) {

@@ -8,8 +8,8 @@ import (
 	"github.com/hudisql/hudisql/internal/client"
 )
 
-// sessionStatement takes one of MySQL's statements about connections and variables, or returns nil.
-func (s *stream) sessionStatement() ast.Node {
+// mysqlStatement takes one of the statements that MySQL's clients send and Spark lacks, or returns nil.
+func (s *stream) mysqlStatement() ast.Node {
 	switch at := s.peek().at(); {
 	case s.accept("begin"):
 		s.acceptOne("transaction", "work")
@@ -23,6 +23,10 @@ func (s *stream) sessionStatement() ast.Node {
 		return &ast.ShowProcesses{At: at}
 	case s.accept("show", "full", "processlist"):
 		return &ast.ShowProcesses{At: at, Full: true}
+	case s.sees("show"):
+		return s.showCatalog()
+	case s.sees("create", "index"), s.sees("create", "unique", "index"), s.sees("drop", "index"):
+		return s.indexStatement()
 	case s.sees("set") && s.seesVariables():
 		s.next()
 		set := &ast.SetVariables{At: at}

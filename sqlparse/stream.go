@@ -156,6 +156,13 @@ func (s *stream) identifier() string {
 	return s.next().text
 }
 
+func (s *stream) nameOrString() string {
+	if s.peek().kind == stringToken {
+		return s.next().text
+	}
+	return s.identifier()
+}
+
 func (s *stream) identifiers() (names []string) {
 	s.parenList(false, func(in *stream) { names = append(names, in.identifier()) })
 	return names

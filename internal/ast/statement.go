@@ -188,7 +188,7 @@ type Use struct {
 	Database string
 }
 
-// Transaction is BEGIN, COMMIT or ROLLBACK.
+// Transaction is COMMIT or ROLLBACK.
 type Transaction struct {
 	At
 	Verb string

@@ -13,7 +13,7 @@ import (
 // The character set and collation of every table's strings.
 const (
 	Charset   = "utf8mb4"
-	Collation = "utf8mb4_0900_bin"
+	Collation = "utf8mb4_bin"
 )
 
 // A variable is one of MySQL's system variables.

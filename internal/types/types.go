@@ -48,10 +48,11 @@ const MaxPrecision = 38
 // A Type is immutable once built.
 type Type struct {
 	Kind             Kind
-	Precision, Scale int     // of a decimal
-	First, Last      Unit    // the fields of an interval
-	Millis           bool    // a timestamp that the table's files store in milliseconds
-	Fields           []Field // a struct's fields, an array's element, or a map's key and value
+	Precision, Scale int       // of a decimal
+	First, Last      Unit      // the fields of an interval
+	Millis           bool      // a timestamp that the table's files store in milliseconds
+	Collation        Collation // of a STRING; Equal ignores it
+	Fields           []Field   // a struct's fields, an array's element, or a map's key and value
 }
 
 // A Field is a column, or a part of a nested type.

@@ -1,0 +1,61 @@
+package sqlparse
+
+import (
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// A plain index changes no result, and Hudi has its own ways to skip data, so it is taken and not built.
+
+// indexStatement takes CREATE INDEX or DROP INDEX.
+func (s *stream) indexStatement() ast.Node {
+	index, creates := &ast.CreateIndex{At: s.peek().at()}, s.next().is("create")
+	s.refuseUnique()
+	s.expect("index")
+	_ = s.accept("if", "not", "exists") || s.accept("if", "exists")
+	s.identifier()
+	s.indexOptions()
+	s.expect("on")
+	if index.Table = s.tableName(); creates {
+		index.Columns = s.indexColumns()
+	}
+	return index
+}
+
+// inlineIndex takes an INDEX or a KEY among the columns of CREATE TABLE, if that comes next.
+func (s *stream) inlineIndex() bool {
+	if s.refuseUnique(); s.acceptOne("index", "key") == "" {
+		return false
+	}
+	if !s.seesParens() {
+		s.identifier()
+	}
+	s.indexOptions()
+	s.indexColumns()
+	return true
+}
+
+func (s *stream) refuseUnique() {
+	if s.sees("unique") {
+		fail(int(s.peek().start), sqlerr.Unsupported, "UNIQUE is not supported, since Hudi keeps only the record key unique; make the columns the PRIMARY KEY, or leave UNIQUE out")
+	}
+}
+
+func (s *stream) indexColumns() (columns []string) {
+	s.parenList(false, func(in *stream) {
+		columns = append(columns, in.identifier())
+		in.sizes(1)
+		in.acceptOne("asc", "desc")
+	})
+	s.indexOptions()
+	return columns
+}
+
+func (s *stream) indexOptions() {
+	if s.accept("using") && s.acceptOne("btree", "hash") == "" {
+		s.unsupported("an index USING anything but BTREE or HASH")
+	}
+	if s.accept("comment") {
+		s.string()
+	}
+}
