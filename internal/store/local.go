@@ -30,9 +30,13 @@ type Local struct {
 func (l Local) path(ctx context.Context, name string) (string, error) {
 	name = filepath.FromSlash(name)
 	if l.Within != "" {
-		rel, err := filepath.Rel(followLinks(filepath.FromSlash(l.Within)), followLinks(name))
+		resolved := followLinks(name)
+		rel, err := filepath.Rel(followLinks(filepath.FromSlash(l.Within)), resolved)
 		if err != nil || !filepath.IsLocal(rel) {
 			return "", sqlerr.New(sqlerr.Forbidden, "%s lies outside the warehouse, which confine=true forbids", name)
+		}
+		if hasBrokenLink(resolved) {
+			return "", sqlerr.New(sqlerr.Forbidden, "%s leads through a broken link, which confine=true forbids; mend or remove the link", name)
 		}
 	}
 	return name, ctx.Err()
@@ -47,6 +51,15 @@ func followLinks(name string) string {
 		return filepath.Join(followLinks(parent), filepath.Base(name))
 	}
 	return name
+}
+
+// hasBrokenLink reports whether followLinks left a link in a name. Creating a file would follow it, to anywhere.
+func hasBrokenLink(resolved string) bool {
+	info, err := os.Lstat(resolved)
+	if parent := filepath.Dir(resolved); err != nil {
+		return parent != resolved && hasBrokenLink(parent)
+	}
+	return info.Mode()&fs.ModeSymlink != 0
 }
 
 // List implements [Store].
