@@ -59,6 +59,7 @@ func (r *run) close() {
 func Start(ctx context.Context, planned handle.Plan) (handle.Result, error) {
 	p := handle.OpenPlan(planned)
 	root, run := p.Root, newRun(p.Session)
+	announce(ctx, root)
 	r := &result{batches: make(chan *vector.Batch), returned: make(chan struct{}), cancel: func() {}}
 	if command, ok := root.(plan.Command); ok {
 		rows, err := run.perform(ctx, command)
@@ -126,6 +127,7 @@ func (r *run) open(ctx context.Context, node plan.Node) (source, error) {
 		open = r.openMeasured
 	}
 	s, err := open(ctx, node)
+	s = tracked(ctx, node, s)
 	if err == nil && r.session.BatchRows < vector.BatchRows {
 		s = r.inSmallBatches(s)
 	}

@@ -1,0 +1,130 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/progress"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// rangeRowBytes weighs a row of range() against the bytes of files.
+const rangeRowBytes = 1
+
+// announce tells the context's tracker, if it has one, of all the scans in a plan, so that progress never runs backwards.
+func announce(ctx context.Context, root plan.Node) {
+	tracker, seen := progress.Of(ctx), map[*plan.Shared]bool{}
+	var visit func(plan.Node)
+	visit = func(node plan.Node) {
+		switch n := node.(type) {
+		case *plan.Write:
+			visit(n.Input)
+		case *plan.Export:
+			visit(n.Input)
+		case *plan.Analyze:
+			visit(n.Input)
+		case *plan.Reuse:
+			if !seen[n.Of] {
+				seen[n.Of] = true
+				visit(n.Of.Input)
+			}
+		}
+		tracker.Planned.Add(workOf(node))
+		for _, input := range plan.Inputs(node) {
+			visit(*input)
+		}
+	}
+	if tracker != nil {
+		visit(root)
+	}
+}
+
+func workOf(node plan.Node) (work int64) {
+	switch n := node.(type) {
+	case *plan.Scan:
+		for _, slice := range n.Slices {
+			work += sliceBytes(slice)
+		}
+	case *plan.Range:
+		work = int64(min(max((float64(n.End)-float64(n.Start))/float64(n.Step), 0), 1<<50)) * rangeRowBytes
+	}
+	return work
+}
+
+func sliceBytes(slice *hudi.Slice) (size int64) {
+	if slice.Base != nil {
+		size = slice.Base.Size
+	}
+	for _, log := range slice.Logs {
+		size += log.Size
+	}
+	return size
+}
+
+// A trackedSource counts a scan's rows as they pass, and its work as its tasks end.
+type trackedSource struct {
+	source
+	tracker *progress.Tracker
+	rowWork int64
+
+	// Of a scan of file slices: how many have been cut into tasks, and their bytes that no task stands for yet.
+	slices  *sliceSource
+	reached int
+	unspent int64
+}
+
+// tracked returns the source of a node, made to count on the context's tracker if it has one and the node is a scan.
+func tracked(ctx context.Context, node plan.Node, s source) source {
+	tracker := progress.Of(ctx)
+	if tracker == nil || s == nil {
+		return s
+	}
+	t := &trackedSource{source: s, tracker: tracker}
+	switch node.(type) {
+	case *plan.Range:
+		t.rowWork = rangeRowBytes
+	case *plan.Scan, *plan.Import:
+		if m, ok := s.(measured); ok {
+			s = m.source
+		}
+		if t.slices, _ = s.(*sliceSource); t.slices == nil {
+			tracker.Unmeasured.Store(true)
+		}
+	default:
+		return s
+	}
+	tracker.Opened.Add(workOf(node))
+	return t
+}
+
+func (t *trackedSource) next(ctx context.Context) (task, error) {
+	inner, err := t.source.next(ctx)
+	work := t.workOfTask()
+	if inner == nil {
+		t.tracker.Done.Add(work)
+		return nil, err
+	}
+	return func(ctx context.Context, worker int, emit emitter) error {
+		defer t.tracker.Done.Add(work)
+		return inner(ctx, worker, func(b *vector.Batch) error {
+			t.tracker.Rows.Add(int64(b.Len))
+			t.tracker.Done.Add(int64(b.Len) * t.rowWork)
+			return emit(b)
+		})
+	}, nil
+}
+
+// workOfTask gives the task just handed out an equal share of its slice.
+func (t *trackedSource) workOfTask() int64 {
+	s := t.slices
+	if s == nil {
+		return 0
+	}
+	for ; t.reached < s.started-len(s.ahead); t.reached++ {
+		t.unspent += sliceBytes(s.reading.Slices[t.reached])
+	}
+	work := t.unspent / int64(len(s.tasks)+1)
+	t.unspent -= work
+	return work
+}
