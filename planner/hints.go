@@ -8,16 +8,8 @@ import (
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/syntax"
 )
-
-// The hints, and the words that each takes. Those with none take a time.
-var hintWords = map[string][]string{
-	"query_type": {"snapshot", "read_optimized", "incremental", "cdc"},
-	"changelog":  {"full", "upsert", "cdc", "true", "false"},
-	"operation":  {"upsert", "insert", "bulk_insert"},
-	"follow":     {"true", "false"},
-	"begin":      nil, "end": nil, "as_of": nil,
-}
 
 // These choose how Spark spreads its work, and change no row.
 var sparkHints = strings.Fields("broadcast broadcastjoin mapjoin merge mergejoin shuffle_merge shuffle_hash shuffle_replicate_nl " +
@@ -59,8 +51,8 @@ func (p *planner) hints(given []ast.Hint) (hintSet, error) {
 }
 
 func (p *planner) hintValue(h ast.Hint) (string, error) {
-	words, known := hintWords[h.Name]
-	names := slices.Sorted(maps.Keys(hintWords))
+	words, known := syntax.Hints[h.Name]
+	names := slices.Sorted(maps.Keys(syntax.Hints))
 	switch {
 	case h.Name == "options":
 		return "", p.addFlinkOptions(hintSet{}, h)

@@ -1,0 +1,45 @@
+package sqlparse
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/hudisql/hudisql/internal/syntax"
+)
+
+func init() { syntax.Scan = scan }
+
+var syntaxKinds = map[tokenKind]syntax.Kind{
+	wordToken: syntax.Word, quotedToken: syntax.QuotedName, stringToken: syntax.String,
+	numberToken: syntax.Number, parameterToken: syntax.Number, symbolToken: syntax.Symbol,
+}
+
+func scan(text string) (tokens []syntax.Token) {
+	for l := (&lexer{text: text, lenient: true}); ; {
+		rest := strings.TrimLeftFunc(text[l.at:], unicode.IsSpace)
+		if l.at = len(text) - len(rest); rest == "" {
+			return tokens
+		}
+		t := syntax.Token{Start: l.at, InHint: l.inHint}
+		if t.Open = l.classify(&t) != nil; t.Open {
+			l.at = len(text)
+		}
+		t.End, t.InHint = l.at, t.InHint || l.inHint
+		tokens = append(tokens, t)
+	}
+}
+
+// classify passes over a token, or over comments that stand together. It fails if that is never closed.
+func (l *lexer) classify(t *syntax.Token) (err error) {
+	defer catch(&err)
+	t.Kind = syntax.Comment
+	if l.skipBlanks(); l.at > t.Start {
+		return nil
+	}
+	if t.Kind = syntax.String; l.text[l.at] == '`' {
+		t.Kind = syntax.QuotedName
+	}
+	next := l.token()
+	t.Kind, l.inHint = syntaxKinds[next.kind], next.is("/*+") || l.inHint && !next.is("*/")
+	return nil
+}
