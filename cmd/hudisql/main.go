@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // zones work on machines that have none installed
@@ -26,6 +25,8 @@ import (
 
 // A failure is an error in running statements. Any other error is bad usage.
 type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
 
 func failed(err error) error {
 	if err == nil {
@@ -42,7 +43,7 @@ func main() {
 	if err == nil {
 		return
 	}
-	fmt.Fprintln(os.Stderr, shell.Printable(err.Error()))
+	shell.Report(os.Stderr, err)
 	if errors.As(err, new(failure)) {
 		os.Exit(1)
 	}
@@ -61,51 +62,65 @@ var settingFlags = map[string]string{
 	"confine":       "refuse every path outside the warehouse",
 }
 
+const examples = `  hudisql demo /tmp/lake           build some tables, and walk through every read
+  hudisql /tmp/lake                open the shell; .help lists its commands
+  hudisql /tmp/lake -c 'SUMMARIZE orders_mor' -c '.timeline orders_mor'
+  hudisql /tmp/lake --format csv -c 'SELECT /*+ changelog(upsert) */ * FROM orders_mor'
+  hudisql /tmp/lake < report.sql
+  source <(hudisql completion bash)`
+
+// A request is what the root command was asked to run.
+type request struct {
+	commands     []string
+	file, format string
+}
+
+func (r *request) run(cmd *cobra.Command, args []string) error {
+	format, err := shell.ParseFormat(r.format)
+	if err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	var script io.Reader // nil for a person at a terminal
+	switch {
+	case r.commands != nil:
+		script = strings.NewReader(strings.Join(r.commands, "\n;"))
+	case r.file != "" && r.file != "-":
+		opened, err := os.Open(r.file)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = opened.Close() }()
+		script = shell.Interruptible(ctx, opened)
+	case !term.IsTerminal(int(os.Stdin.Fd())):
+		script = shell.Interruptible(ctx, os.Stdin)
+	}
+	db, err := sql.Open("hudi", withSettings(append(args, ".")[0], cmd.Flags()))
+	if err != nil {
+		return err
+	}
+	sh := &shell.Shell{Out: os.Stdout, Log: os.Stderr, Format: format}
+	if err = boundHeap(ctx, db); err == nil && script != nil {
+		err = sh.Run(ctx, db, script)
+	} else if err == nil {
+		err = sh.Converse(ctx, db, os.Stdin)
+	}
+	return failed(errors.Join(err, db.Close()))
+}
+
 func rootCommand() *cobra.Command {
-	var commands []string
-	var file, format string
+	var r request
 	root := &cobra.Command{
-		Use:   "hudisql [DSN]",
-		Short: "Run SQL on Apache Hudi tables",
-		Long:  "Runs SQL on the Apache Hudi tables in a folder, by default the current one.\nThe statements come from -c, from -f or from standard input.",
-		Example: `  hudisql demo
-  hudisql /data/lake -c 'SHOW TABLES'
-  hudisql /data/lake --format csv -c "SELECT /*+ changelog(upsert) begin('2025-07-17') */ * FROM orders"
-  hudisql /data/lake < report.sql`,
-		Args: cobra.MaximumNArgs(1), Version: version(), SilenceErrors: true, SilenceUsage: true,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if !slices.Contains(shell.Formats, shell.Format(format)) {
-				return fmt.Errorf("unknown format %q; choose among %v", format, shell.Formats)
-			}
-			sh := &shell.Shell{Out: os.Stdout, Log: os.Stderr, Format: shell.Format(format)}
-			var script io.Reader = os.Stdin
-			switch {
-			case commands != nil:
-				script = strings.NewReader(strings.Join(commands, "\n;"))
-			case file != "" && file != "-":
-				opened, err := os.Open(file)
-				if err != nil {
-					return err
-				}
-				defer func() { _ = opened.Close() }()
-				script = opened
-			default:
-				sh.Prompt = term.IsTerminal(int(os.Stdin.Fd()))
-			}
-			db, err := sql.Open("hudi", withSettings(append(args, ".")[0], cmd.Flags()))
-			if err != nil {
-				return err
-			}
-			if err = boundHeap(cmd.Context(), db); err == nil {
-				err = sh.Run(cmd.Context(), db, interruptible(cmd.Context(), script))
-			}
-			return failed(errors.Join(err, db.Close()))
-		},
+		Use:     "hudisql [DSN]",
+		Short:   "Run SQL on Apache Hudi tables",
+		Long:    "Runs SQL on the Apache Hudi tables in a folder, by default the current one.\nThe statements come from -c, from -f or from a pipe. With none of those, it opens a shell.",
+		Example: examples,
+		Args:    cobra.MaximumNArgs(1), Version: version(), SilenceErrors: true, SilenceUsage: true, RunE: r.run,
 	}
 	flags := root.Flags()
-	flags.StringArrayVarP(&commands, "command", "c", nil, "run these statements, and stop at the first error")
-	flags.StringVarP(&file, "file", "f", "", "run the statements in this file, and stop at the first error")
-	flags.StringVar(&format, "format", "table", "table, csv, jsonl, json or markdown")
+	flags.StringArrayVarP(&r.commands, "command", "c", nil, "run these statements, and stop at the first error")
+	flags.StringVarP(&r.file, "file", "f", "", "run the statements in this file, and stop at the first error")
+	flags.StringVar(&r.format, "format", "table", strings.Join(shell.FormatNames(), ", "))
 	root.MarkFlagsMutuallyExclusive("command", "file")
 	for setting, help := range settingFlags {
 		if name := strings.ReplaceAll(setting, "_", "-"); setting == "read_only" || setting == "confine" {
@@ -121,6 +136,7 @@ func rootCommand() *cobra.Command {
 		},
 	})
 	root.AddCommand(serveCommand())
+	offerCompletions(root)
 	return root
 }
 
@@ -133,17 +149,6 @@ func withSettings(dsn string, flags *pflag.FlagSet) string {
 		}
 	})
 	return dsn
-}
-
-// interruptible lets a signal end the wait for input.
-func interruptible(ctx context.Context, input io.Reader) io.Reader {
-	r, w := io.Pipe()
-	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
-	go func() {
-		_, err := io.Copy(w, input)
-		w.CloseWithError(err)
-	}()
-	return r
 }
 
 func version() string {

@@ -8,12 +8,13 @@ import (
 	"database/sql"
 	"encoding/base64"
 	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/hudisql/hudisql/internal/shell/screen"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
@@ -21,8 +22,23 @@ import (
 // A Format is a way to print rows.
 type Format string
 
-// Formats lists the formats.
-var Formats = []Format{"table", "csv", "jsonl", "json", "markdown"}
+// FormatNames lists the formats.
+func FormatNames() []string { return []string{"table", "vertical", "csv", "jsonl", "json", "markdown"} }
+
+// ParseFormat checks the name of a format.
+func ParseFormat(name string) (Format, error) {
+	if !slices.Contains(FormatNames(), name) {
+		return "", fmt.Errorf("unknown format %q; choose among %s", name, strings.Join(FormatNames(), ", "))
+	}
+	return Format(name), nil
+}
+
+// printing is how one result is to be printed.
+type printing struct {
+	follows bool
+	maxRows int // on a terminal; 0 for all
+	bar     bar
+}
 
 // A printer writes one result. Its writer keeps the first error, for the final flush to report.
 type printer interface {
@@ -41,7 +57,7 @@ type column struct {
 
 func (c column) isNumber() bool { return c.kind >= types.KindTinyInt && c.kind <= types.KindDouble }
 
-func (s *Shell) print(rows *sql.Rows, follows bool) (err error) {
+func (s *Shell) print(rows *sql.Rows, how printing) (err error) {
 	defer func() { err = cmp.Or(err, rows.Close()) }()
 	described, err := rows.ColumnTypes()
 	if err != nil || len(described) == 0 {
@@ -54,11 +70,11 @@ func (s *Shell) print(rows *sql.Rows, follows bool) (err error) {
 			columns[i].kind++
 		}
 	}
-	out, count := bufio.NewWriterSize(s.Out, 64<<10), int64(0)
+	out, count := bufio.NewWriterSize(how.bar.before(s.out()), 64<<10), int64(0)
 	var p printer
 	start := func() {
 		if p == nil {
-			if p = newPrinter(s.Format, out, columns); follows {
+			if p = s.newPrinter(out, columns, how); how.follows {
 				p = &livePrinter{inner: p, out: out}
 			}
 		}
@@ -69,31 +85,44 @@ func (s *Shell) print(rows *sql.Rows, follows bool) (err error) {
 			err = p.row(values)
 		}
 	}
-	if follows && p != nil {
+	if how.follows && p != nil {
 		p.pause()
 	}
 	// An interrupt is how following ends.
-	if err = cmp.Or(err, rows.Err()); follows && errors.Is(err, context.Canceled) {
-		err = nil
+	if err = cmp.Or(err, rows.Err()); how.follows && errors.Is(err, context.Canceled) {
+		if err = nil; s.typing {
+			s.logf("\r  \r") // over the ^C that the terminal echoed
+		}
 	}
 	if err == nil {
 		start()
 		p.end()
 	}
-	if err = cmp.Or(err, out.Flush()); err == nil && s.Format == "table" {
-		s.logf("%s\n", rowCount(count))
+	err = cmp.Or(err, out.Flush())
+	if how.bar.stop(); err == nil && (s.Format == "table" || s.Format == "vertical") {
+		summary := counted(count, "row")
+		if table, ok := p.(*tablePrinter); ok && table.omitted != "" {
+			summary += table.omitted + "; .maxrows all shows everything"
+		}
+		s.logf("%s\n", screen.Of(s.Log).Paint(screen.Faint, summary))
 	}
 	return err
 }
 
-func newPrinter(format Format, out *bufio.Writer, columns []column) printer {
-	switch format {
+func (s *Shell) newPrinter(out *bufio.Writer, columns []column, how printing) printer {
+	on := screen.Of(s.out())
+	switch s.Format {
 	case "csv":
-		return newCSVPrinter(out, columns)
+		return newCSVPrinter(out, columns, on.Width > 0)
 	case "jsonl", "json":
-		return newJSONPrinter(out, columns, format == "json")
+		return newJSONPrinter(out, columns, s.Format == "json")
+	case "markdown":
+		return newMarkdownPrinter(out, columns)
 	}
-	return &tablePrinter{out: out, columns: columns, markdown: format == "markdown"}
+	if on.Width == 0 {
+		how.maxRows = 0
+	}
+	return &tablePrinter{out: out, on: on, columns: columns, vertical: s.Format == "vertical", maxRows: how.maxRows}
 }
 
 // appendText appends a value that is not NULL as JSON spells it, but without quotes or escapes.
@@ -134,27 +163,4 @@ func (c column) appendJSON(dst []byte, value any) []byte {
 		return c.appendText(dst, value)
 	}
 	return append(c.appendText(append(dst, '"'), value), '"')
-}
-
-// Printable escapes what a terminal would obey or reorder in a message, and keeps its lines.
-func Printable(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = printableLine(line)
-	}
-	return strings.Join(lines, "\n")
-}
-
-func printableLine(text string) string {
-	var out strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r == utf8.RuneError && size == 1 {
-			out.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
-		} else {
-			out.WriteString(text[:size])
-		}
-		text = text[size:]
-	}
-	return out.String()
 }

@@ -1,147 +1,174 @@
-// Package shell runs scripts of SQL through database/sql, and prints their rows.
+// Package shell runs SQL through database/sql, from a script or a person at a terminal, and prints its rows.
+//
+// script.go and prompt.go are the two ways in. Both end in this file for SQL, and in commands.go for the commands with a dot.
 package shell
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
-	"unicode/utf8"
+	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/hudisql/hudisql/driver"
 	"github.com/hudisql/hudisql/internal/following"
+	"github.com/hudisql/hudisql/internal/progress"
 	"github.com/hudisql/hudisql/sqlparse"
 )
-
-// maxStatement is the driver's limit, with room for it to be the one that refuses.
-const maxStatement = 65 << 20
 
 // A Shell is one session. Rows go to Out, and all else to Log.
 type Shell struct {
 	Out, Log io.Writer
 	Format   Format
-	// Prompt says that a person is typing: they are prompted, and a failed statement does not end the session.
-	Prompt bool
 
+	life context.Context // the session's, since a transaction outlives the statement that begins it
 	conn *sql.Conn
 	tx   *sql.Tx
-	// Where the next statement begins in the script.
-	line, column int
+
+	typing  bool     // a person is, at the prompt
+	output  *os.File // that .output opened, in place of Out
+	maxRows int      // 0 for all
+	timer   bool
+	reading int // how deep .read is nested
 }
 
 // Run runs the statements of a script as they arrive, and stops at the first that fails.
-func (s *Shell) Run(ctx context.Context, db *sql.DB, script io.Reader) (err error) {
+func (s *Shell) Run(ctx context.Context, db *sql.DB, script io.Reader) error {
+	return s.inSession(ctx, db, func() error { return s.runScript(ctx, script) })
+}
+
+func (s *Shell) inSession(ctx context.Context, db *sql.DB, run func() error) (err error) {
 	if s.conn, err = db.Conn(ctx); err != nil {
 		return err
 	}
-	s.line, s.column = 1, 1
-	err = s.readAll(ctx, bufio.NewReaderSize(decoded(script), 1<<20))
+	s.life = ctx
+	if err = run(); errors.Is(err, errQuit) {
+		err = nil
+	}
 	if s.tx != nil {
-		err = errors.Join(cmp.Or(err, errors.New("the script ended inside a transaction, which was rolled back; end it with COMMIT")), s.endTransaction(false))
-	}
-	return errors.Join(err, s.conn.Close())
-}
-
-// decoded reads UTF-8, or UTF-16 after its byte-order mark, which is how some Windows programs save text.
-func decoded(script io.Reader) io.Reader {
-	return transform.NewReader(script, unicode.BOMOverride(transform.Nop))
-}
-
-func (s *Shell) readAll(ctx context.Context, script *bufio.Reader) error {
-	var pending strings.Builder
-	// A semicolon inside a long string is worth another look only once the text has grown, or input pauses.
-	lookAgainAt, unseen := 0, false
-	for done := false; !done; {
-		if s.Prompt {
-			s.logf("%s", map[bool]string{true: "hudisql> ", false: "      -> "}[strings.TrimSpace(pending.String()) == ""])
+		if s.typing {
+			s.logf("The open transaction was rolled back.\n")
+		} else if err == nil {
+			err = errors.New("the script ended inside a transaction, which was rolled back; end it with COMMIT")
 		}
-		line, err := script.ReadSlice('\n')
-		if done = errors.Is(err, io.EOF); err != nil && !done && !errors.Is(err, bufio.ErrBufferFull) {
-			return fmt.Errorf("reading the statements: %w", err)
-		}
-		pending.Write(line)
-		unseen, done = unseen || bytes.ContainsRune(line, ';'), done || pending.Len() > maxStatement
-		if !done && (!unseen || pending.Len() < lookAgainAt && script.Buffered() > 0) {
-			continue
-		}
-		text := pending.String()
-		for statement, rest, found := sqlparse.Cut(text); found || done && text != ""; statement, rest, found = sqlparse.Cut(text) {
-			if err := s.locate(s.execute(ctx, statement), statement); err != nil && (!s.Prompt || ctx.Err() != nil) {
-				return err
-			} else if err != nil {
-				s.logf("%s\n", Printable(err.Error()))
-			}
-			text = rest
-		}
-		if lookAgainAt, unseen = 2*len(text), false; len(text) < pending.Len() {
-			pending.Reset()
-			pending.WriteString(text)
+		// Cancellation has rolled it back already.
+		if undone := s.endTransaction(false); ctx.Err() == nil {
+			err = errors.Join(err, undone)
 		}
 	}
-	return nil
+	return errors.Join(err, s.closeOutput(), s.conn.Close())
 }
 
 func (s *Shell) logf(format string, args ...any) { _, _ = fmt.Fprintf(s.Log, format, args...) }
 
-// locate moves an error's place from its statement to the script, and steps past the statement.
-func (s *Shell) locate(err error, statement string) error {
-	if e, ok := errors.AsType[*driver.Error](err); ok && e.Line > 0 && !s.Prompt {
-		if e.Line == 1 {
-			e.Column += s.column - 1
-		}
-		e.Line += s.line - 1
+// out returns where rows go now.
+func (s *Shell) out() io.Writer {
+	if s.output != nil {
+		return s.output
 	}
-	if last := strings.LastIndex(statement, "\n"); last >= 0 {
-		s.line, s.column, statement = s.line+strings.Count(statement, "\n"), 1, statement[last+1:]
+	return s.Out
+}
+
+// A session is a connection, or its transaction.
+type session interface {
+	ExecContext(context.Context, string, ...any) (sql.Result, error)
+	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+}
+
+func (s *Shell) session() session {
+	if s.tx != nil {
+		return s.tx
 	}
-	s.column += utf8.RuneCountInString(statement) + 1
+	return s.conn
+}
+
+// execute runs one statement or command.
+func (s *Shell) execute(ctx context.Context, statement string) error {
+	switch sqlparse.Verb(statement) {
+	case "":
+		return nil
+	case ".":
+		return s.command(ctx, statement[commandStart(statement):])
+	}
+	began := time.Now()
+	err := s.executeSQL(ctx, statement)
+	if s.timer && err == nil {
+		s.logf("Time: %.3f s\n", time.Since(began).Seconds())
+	}
 	return err
 }
 
-func (s *Shell) execute(ctx context.Context, statement string) error {
-	var session interface {
-		ExecContext(context.Context, string, ...any) (sql.Result, error)
-		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-	} = s.conn
-	if s.tx != nil {
-		session = s.tx
+func (s *Shell) executeSQL(ctx context.Context, statement string, args ...any) error {
+	bar := startBar(s.Log)
+	defer bar.stop()
+	if bar.tracker != nil {
+		ctx = progress.With(ctx, bar.tracker)
 	}
+	how := printing{bar: bar}
 	switch verb := sqlparse.Verb(statement); verb {
-	case "":
-		return nil
 	case "begin", "start", "commit", "rollback":
 		if _, err := sqlparse.Parse(statement); err == nil {
-			return s.transact(ctx, verb)
+			return s.transact(verb)
 		}
 	case "insert", "update", "delete":
-		result, err := session.ExecContext(ctx, statement)
-		if err != nil {
+		result, err := s.session().ExecContext(ctx, statement, args...)
+		if bar.stop(); err != nil {
 			return err
 		}
 		n, err := result.RowsAffected()
-		s.logf("%s affected\n", rowCount(n))
+		s.logf("%s affected\n", counted(n, "row"))
 		return err
+	case "select", "with", "values", "(":
+		// The other statements list things, and a list with a hole in it is of little use.
+		how.maxRows = s.maxRows
 	}
 	ctx, follows := following.Watch(ctx)
-	rows, err := session.QueryContext(ctx, statement)
+	rows, err := s.session().QueryContext(ctx, statement, args...)
 	if err != nil {
 		return err
 	}
-	return s.print(rows, follows())
+	if how.follows = follows(); how.follows {
+		bar.stop()
+		if how.maxRows = 0; s.typing {
+			s.logf("Following the table; Ctrl-C stops.\n")
+		}
+	}
+	return s.print(rows, how)
 }
 
-func (s *Shell) transact(ctx context.Context, verb string) (err error) {
+// A record is a row by the lower-case names of its columns, with "" for NULL.
+type record map[string]string
+
+// ask runs a small query of the shell's own.
+func (s *Shell) ask(ctx context.Context, query string, args ...any) (records []record, err error) {
+	rows, err := s.session().QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, rows.Err(), rows.Close()) }()
+	names, err := rows.Columns()
+	values, pointers := make([]sql.NullString, len(names)), make([]any, len(names))
+	for i := range values {
+		pointers[i] = &values[i]
+	}
+	for err == nil && rows.Next() {
+		r := record{}
+		err = rows.Scan(pointers...)
+		for i, name := range names {
+			r[strings.ToLower(name)] = values[i].String
+		}
+		records = append(records, r)
+	}
+	return records, err
+}
+
+func (s *Shell) transact(verb string) (err error) {
 	switch starts := verb == "begin" || verb == "start"; {
 	case starts && s.tx == nil:
-		s.tx, err = s.conn.BeginTx(ctx, nil)
+		s.tx, err = s.conn.BeginTx(s.life, nil)
 		return err
 	case starts:
 		return errors.New("a transaction is open already; COMMIT or ROLLBACK it first")
@@ -159,9 +186,9 @@ func (s *Shell) endTransaction(commit bool) error {
 	return tx.Rollback()
 }
 
-func rowCount(n int64) string {
-	if n == 1 {
-		return "1 row"
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	return fmt.Sprintf("%d rows", n)
+	return fmt.Sprintf("%d %s", n, noun)
 }

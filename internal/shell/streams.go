@@ -12,10 +12,11 @@ type csvPrinter struct {
 	out         *bufio.Writer
 	columns     []column
 	line, field []byte
+	toTerminal  bool
 }
 
-func newCSVPrinter(out *bufio.Writer, columns []column) *csvPrinter {
-	p, names := &csvPrinter{out: out, columns: columns}, make([]any, len(columns))
+func newCSVPrinter(out *bufio.Writer, columns []column, toTerminal bool) *csvPrinter {
+	p, names := &csvPrinter{out: out, columns: columns, toTerminal: toTerminal}, make([]any, len(columns))
 	for i, c := range columns {
 		names[i] = c.name
 	}
@@ -37,6 +38,9 @@ func (p *csvPrinter) row(values []any) error {
 		} else {
 			p.line = append(p.line, p.field...)
 		}
+	}
+	if p.toTerminal {
+		p.line = []byte(Printable(string(p.line)))
 	}
 	p.line = append(p.line, '\n')
 	_, err := p.out.Write(p.line)

@@ -2,78 +2,223 @@ package shell
 
 import (
 	"bufio"
+	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/jedib0t/go-pretty/v6/table"
-	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/hudisql/hudisql/internal/shell/screen"
 )
 
-// pageRows is how many rows are aligned at once, so that a long result streams.
-const pageRows = 1000
+const (
+	// pageRows is how many rows are aligned at once, so that a long result streams.
+	pageRows = 1000
+	// fewRows are never cut: whoever asks for so few wants to read them.
+	fewRows = 3
+)
 
-// A tablePrinter draws boxes, or writes Markdown.
+// A tablePrinter draws boxes, or rows one below another where those would not fit.
 type tablePrinter struct {
 	out      *bufio.Writer
+	on       screen.Screen
 	columns  []column
-	markdown bool
-	page     []table.Row
-	started  bool
-}
+	vertical bool
+	// With maxRows, it keeps only the first and the last rows, and may cut values and columns. Without, it loses nothing.
+	maxRows int
 
-var markdownEscapes = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "`", "\\`", "[", `\[`, "<", `\<`, "&", `\&`, "~", `\~`)
-
-func (p *tablePrinter) cell(content string) string {
-	if content = printableLine(content); p.markdown {
-		return markdownEscapes.Replace(content)
-	}
-	return content
+	page    [][]cell
+	tail    [][]any // a ring
+	count   int64
+	printed int64
+	box     layout // of the one that is open
+	omitted string // what was left out, for the line with the count
 }
 
 func (p *tablePrinter) row(values []any) error {
-	row := make(table.Row, len(values))
-	for i, value := range values {
-		if row[i] = "NULL"; value != nil {
-			row[i] = p.cell(string(p.columns[i].appendText(nil, value)))
-		}
+	head, tail := (p.maxRows+1)/2, p.maxRows/2
+	switch beyond := p.count - int64(head); {
+	case p.maxRows == 0 || beyond < 0:
+		p.page = append(p.page, cellsOf(values, p.columns, p.on))
+	case len(p.tail) < tail:
+		p.tail = append(p.tail, slices.Clone(values))
+	case tail > 0:
+		copy(p.tail[beyond%int64(tail)], values)
 	}
-	if p.page = append(p.page, row); len(p.page) == pageRows {
-		p.end()
+	if p.count++; len(p.page) == pageRows {
+		p.pause()
 	}
 	_, err := p.out.Write(nil)
 	return err
 }
 
-func (p *tablePrinter) pause() { p.end() }
+// pause leaves a terminal's box open for the rows to come.
+func (p *tablePrinter) pause() {
+	if len(p.page) > 0 {
+		p.draw(-1)
+	}
+	if p.on.Width == 0 {
+		p.closeBox()
+	}
+}
 
 func (p *tablePrinter) end() {
-	if p.started && len(p.page) == 0 {
+	gap, beyond := -1, p.count-int64(len(p.page))
+	if p.maxRows > 0 && p.count > int64(p.maxRows) {
+		gap, p.omitted = len(p.page), fmt.Sprintf(" (%d shown)", p.maxRows)
+	}
+	for i := range p.tail {
+		p.page = append(p.page, cellsOf(p.tail[(beyond+int64(i))%int64(len(p.tail))], p.columns, p.on))
+	}
+	if len(p.page) > 0 || p.count == 0 {
+		p.draw(gap)
+	}
+	p.closeBox()
+}
+
+// draw prints the page. Unless gap is negative, rows are missing before that one.
+func (p *tablePrinter) draw(gap int) {
+	cuts := p.maxRows > 0 && p.count > fewRows
+	widths := p.layOut(cuts)
+	if !slices.Equal(widths, p.box) {
+		p.closeBox()
+		p.openBox(widths)
+	}
+	for i := 0; i <= len(p.page); i++ {
+		if i == gap {
+			p.printed += p.count - int64(len(p.page))
+			p.drawGap()
+		}
+		if i == len(p.page) {
+			break
+		}
+		if p.printed++; p.box == nil {
+			p.drawRecord(p.page[i])
+		} else {
+			p.drawRow(p.page[i], cuts)
+		}
+	}
+	p.page = p.page[:0]
+}
+
+// layOut returns nil for the vertical layout.
+func (p *tablePrinter) layOut(cuts bool) layout {
+	whole, least := measure(p.columns, p.page)
+	width := p.on.Width
+	switch {
+	case p.vertical:
+		return nil
+	case width == 0:
+		return whole
+	case p.box.covers(whole):
+		return p.box
+	}
+	// Types are shown in what room is left, and an open box's columns do not shrink without need.
+	ample := slices.Clone(whole)
+	for i, c := range p.columns {
+		if ample[i] = max(ample[i], len(c.kind.String())); p.box != nil {
+			ample[i] = max(ample[i], p.box[i])
+		}
+	}
+	shown := least.fitting(width)
+	switch {
+	case len(shown) == 0, len(shown) < len(least) && !cuts:
+		return nil
+	case p.count == 1 && len(p.columns) > 1 && whole.width() > width:
+		return nil
+	case len(shown) < len(least):
+		p.omitted += fmt.Sprintf(", %d columns (%d shown)", len(least), len(shown))
+	}
+	return shown.grown(whole, width).grown(ample, width)
+}
+
+func (p *tablePrinter) println(parts ...string) {
+	_, _ = p.out.WriteString(strings.Join(parts, "") + "\n")
+}
+
+func (p *tablePrinter) rule(left, middle, right string) {
+	var dashes []string
+	for _, width := range p.box {
+		dashes = append(dashes, strings.Repeat("─", width+2))
+	}
+	p.println(p.on.Paint(screen.Faint, left+strings.Join(dashes, middle)+right))
+}
+
+func (p *tablePrinter) openBox(widths layout) {
+	if p.box = widths; widths == nil {
 		return
 	}
-	header, rule := make(table.Row, len(p.columns)), make(table.Row, len(p.columns))
-	var configs []table.ColumnConfig
-	for i, c := range p.columns {
-		if header[i], rule[i] = p.cell(c.name), "---"; c.isNumber() {
-			rule[i], configs = "---:", append(configs, table.ColumnConfig{Number: i + 1, Align: text.AlignRight})
-		}
+	var names, kinds []cell
+	for _, c := range p.columns {
+		names, kinds = append(names, cell{screen.Escape(c.name), screen.Bold}), append(kinds, cell{strings.ToLower(c.kind.String()), screen.Faint})
 	}
-	if p.markdown {
-		if !p.started {
-			p.page = append([]table.Row{header, rule}, p.page...)
+	p.rule("┌", "┬", "┐")
+	p.drawCells(names, true, false)
+	if p.on.Width > 0 && len(p.columns) > 1 {
+		p.drawCells(kinds, true, true)
+	}
+	p.rule("├", "┼", "┤")
+}
+
+func (p *tablePrinter) closeBox() {
+	if p.box != nil {
+		p.rule("└", "┴", "┘")
+		p.box = nil
+	}
+}
+
+func (p *tablePrinter) drawRow(cells []cell, cuts bool) { p.drawCells(cells, false, cuts) }
+
+// drawCells prints a row, on as many lines as its tallest cell needs unless it cuts them.
+func (p *tablePrinter) drawCells(cells []cell, heading, cuts bool) {
+	lines, height := make([][]string, len(p.box)), 1
+	for i, width := range p.box {
+		switch text := cells[i].text; {
+		case screen.Width(text) <= width:
+			lines[i] = []string{text}
+		case cuts:
+			lines[i] = []string{screen.Cut(text, width)}
+		default:
+			lines[i] = screen.Wrap(text, width)
 		}
-		for _, row := range p.page {
-			for _, cell := range row {
-				_, _ = p.out.WriteString("| " + cell.(string) + " ")
+		height = max(height, len(lines[i]))
+	}
+	rule := p.on.Paint(screen.Faint, "│")
+	for line := range height {
+		for i, width := range p.box {
+			text := ""
+			if line < len(lines[i]) {
+				text = lines[i][line]
 			}
-			_, _ = p.out.WriteString("|\n")
+			_, _ = p.out.WriteString(rule + " " + p.on.Paint(cells[i].style, screen.Pad(text, width, !heading && p.columns[i].isNumber())) + " ")
 		}
-	} else {
-		boxes := table.NewWriter()
-		boxes.SetStyle(table.StyleLight)
-		boxes.Style().Format.Header = text.FormatDefault
-		boxes.SetColumnConfigs(configs)
-		boxes.AppendHeader(header)
-		boxes.AppendRows(p.page)
-		_, _ = p.out.WriteString(boxes.Render() + "\n")
+		p.println(rule)
 	}
-	p.page, p.started = p.page[:0], true
+}
+
+func (p *tablePrinter) drawGap() {
+	if p.box == nil {
+		p.println(p.on.Paint(screen.Faint, "⋮"))
+	} else {
+		p.drawRow(slices.Repeat([]cell{{"⋮", screen.Faint}}, len(p.box)), true)
+	}
+}
+
+// drawRecord prints a row with a line for each column.
+func (p *tablePrinter) drawRecord(cells []cell) {
+	names, values := 0, 0
+	for i, c := range p.columns {
+		names, values = max(names, screen.Width(screen.Escape(c.name))), max(values, screen.Width(cells[i].text))
+	}
+	if width := p.on.Width; width > 0 {
+		names = min(names, max(width/2-cellFrame, 1))
+		values = min(values, max(width-names-cellFrame, 1))
+	}
+	title := fmt.Sprintf("── row %d ", p.printed)
+	p.println(p.on.Paint(screen.Faint, title+strings.Repeat("─", max(min(names+cellFrame+values, 80)-screen.Width(title), 0))))
+	for i, c := range p.columns {
+		name := screen.Cut(screen.Escape(c.name), names)
+		for _, line := range screen.Wrap(cells[i].text, values) {
+			p.println(p.on.Paint(screen.Bold, screen.Pad(name, names, false)), p.on.Paint(screen.Faint, " │ "), p.on.Paint(cells[i].style, line))
+			name = ""
+		}
+	}
 }

@@ -1,0 +1,36 @@
+package shell
+
+import (
+	"github.com/hudisql/hudisql/internal/shell/screen"
+)
+
+// A cell is a value as escaped text, with its style.
+type cell struct {
+	text  string
+	style screen.Style
+}
+
+// kindStyles colour the rows of a changelog as a diff would.
+var kindStyles = map[string]screen.Style{"+I": screen.Green, "+U": screen.Green, "-U": screen.Red, "-D": screen.Red}
+
+func cellsOf(values []any, columns []column, on screen.Screen) []cell {
+	style := screen.Plain
+	for i, c := range columns {
+		if kind, ok := values[i].(string); ok && c.name == "_row_kind" {
+			style = kindStyles[kind]
+		}
+	}
+	cells := make([]cell, len(values))
+	for i, value := range values {
+		if value == nil {
+			cells[i] = cell{"NULL", screen.Italic}
+			continue
+		}
+		cells[i] = cell{screen.Escape(string(columns[i].appendText(nil, value))), style}
+		// On a terminal without colours, nothing else tells this string from a NULL.
+		if cells[i].text == "NULL" && on.Width > 0 && !on.Colour {
+			cells[i].text = `"NULL"`
+		}
+	}
+	return cells
+}

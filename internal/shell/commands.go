@@ -1,0 +1,226 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/driver"
+	"github.com/hudisql/hudisql/internal/shell/screen"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// errQuit ends the session, and is no failure.
+var errQuit = errors.New("quit")
+
+// errUsage is answered with how the command is written.
+var errUsage = errors.New("usage")
+
+// A command is a line that begins with a dot. Its one argument is the rest of the line.
+type command struct {
+	name, argument, help string
+	run                  func(s *Shell, ctx context.Context, argument string) error
+}
+
+func commands() []command {
+	return []command{
+		{".tables", "[DATABASE]", "List the tables and views", (*Shell).listTables},
+		{".schema", "[TABLE]", "Show how a table, or each, is created", (*Shell).showSchema},
+		{".timeline", "TABLE", "Draw a table's commits, compactions and file slices", (*Shell).showTimeline},
+		{".format", "[NAME]", "Print as " + strings.Join(FormatNames(), ", "), (*Shell).setFormat},
+		{".maxrows", "N|all", "Show at most N rows of a query, or all rows and columns", (*Shell).setMaxRows},
+		{".timer", "on|off", "Show how long each statement takes", (*Shell).setTimer},
+		{".read", "FILE", "Run the statements in a file", (*Shell).readFile},
+		{".output", "[FILE]", "Send rows to a file, or back to standard output", (*Shell).setOutput},
+		{".help", "", "Show this", (*Shell).help},
+		{".quit", "", "Leave, as Ctrl-D does", func(*Shell, context.Context, string) error { return errQuit }},
+	}
+}
+
+func commandNames() (names []string) {
+	for _, c := range commands() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// commandAliases are the names that SQLite's and DuckDB's shells have.
+var commandAliases = map[string]string{".exit": ".quit", ".q": ".quit", ".mode": ".format"}
+
+func (s *Shell) command(ctx context.Context, line string) error {
+	line = strings.TrimRight(line, " \t\r;")
+	word := strings.Fields(line)[0]
+	name, argument := strings.ToLower(word), strings.TrimSpace(line[len(word):])
+	at := slices.IndexFunc(commands(), func(c command) bool { return c.name == name || c.name == commandAliases[name] })
+	if at < 0 {
+		return fmt.Errorf("unknown command %s%s", sqlerr.Excerpt(word), sqlerr.Suggest(name, commandNames(), ".help lists the commands"))
+	}
+	if last := len(argument) - 1; last > 0 && argument[0] == argument[last] && strings.Contains(`'"`, argument[:1]) {
+		argument = argument[1:last]
+	}
+	c := commands()[at]
+	err := c.run(s, ctx, argument)
+	if e, ok := err.(*driver.Error); ok { //nolint:errorlint // a wrapped one is from a file, and keeps its place there
+		e.Line, e.Column = 0, 0 // of SQL that the user never saw
+	}
+	if errors.Is(err, errUsage) {
+		return fmt.Errorf("write %s %s", c.name, c.argument)
+	}
+	return err
+}
+
+const moreHelp = `SQL
+  SUMMARIZE t;          Each column's range, distinct values and share of NULLs
+  SHOW COMMITS FROM t;  The positions that begin() and end() take
+  SHOW FUNCTIONS;       Every function, with its usage
+  SELECT /*+ changelog(upsert) begin('2025-07-17') */ * FROM t;
+Keys
+  Tab         Complete           Ctrl-R  Search the history
+  Alt-Enter   Break the line     Ctrl-C  Drop the text, or cancel a statement
+  Up, Down    Lines and history  Ctrl-_  Undo
+`
+
+func (s *Shell) help(context.Context, string) error {
+	text := "Commands\n"
+	for _, c := range commands() {
+		text += fmt.Sprintf("  %-20s  %s\n", c.name+" "+c.argument, c.help)
+	}
+	_, err := io.WriteString(s.Out, text+moreHelp)
+	return err
+}
+
+func (s *Shell) listTables(ctx context.Context, database string) error {
+	if database != "" {
+		database = " FROM " + database
+	}
+	return s.executeSQL(ctx, "SHOW TABLES"+database)
+}
+
+func (s *Shell) showSchema(ctx context.Context, table string) error {
+	if table != "" {
+		return s.showCreate(ctx, table)
+	}
+	tables, err := s.ask(ctx, "SHOW TABLES")
+	for _, t := range tables {
+		// One broken table does not hide the others.
+		err = errors.Join(err, s.showCreate(ctx, quotedName(t["name"])))
+	}
+	return err
+}
+
+func (s *Shell) showCreate(ctx context.Context, table string) error {
+	rows, err := s.ask(ctx, "SHOW CREATE TABLE "+table)
+	if err != nil {
+		return err
+	}
+	text := rows[0]["createtab_stmt"]
+	if on := screen.Of(s.out()); on.Width > 0 {
+		text = highlighted(Printable(text), on)
+	}
+	_, err = fmt.Fprintf(s.out(), "%s;\n", strings.TrimSpace(text))
+	return err
+}
+
+func (s *Shell) setFormat(_ context.Context, name string) error {
+	if name == "" {
+		s.logf("%s\n", s.Format)
+		return nil
+	}
+	format, err := ParseFormat(strings.ToLower(name))
+	if err == nil {
+		s.Format = format
+	}
+	return err
+}
+
+func (s *Shell) setMaxRows(_ context.Context, argument string) error {
+	n, err := strconv.Atoi(argument)
+	if err != nil && argument != "all" || n < 0 {
+		return errUsage
+	}
+	if n > pageRows {
+		return fmt.Errorf("the most is %d; beyond that, write .maxrows all", pageRows)
+	}
+	s.maxRows = n
+	return nil
+}
+
+func (s *Shell) setTimer(_ context.Context, argument string) error {
+	on, known := map[string]bool{"on": true, "off": false}[strings.ToLower(argument)]
+	if !known {
+		return errUsage
+	}
+	s.timer = on
+	return nil
+}
+
+// refuseUnder fails if a setting is on, so that a script cannot do by a command what it may not do by SQL.
+func (s *Shell) refuseUnder(ctx context.Context, setting, command string) error {
+	found, err := s.ask(ctx, "SET "+setting)
+	if err == nil && found[0]["value"] == "true" && !s.typing {
+		return fmt.Errorf("a script may not use %s while %s is on; use -f and redirection", command, setting)
+	}
+	return err
+}
+
+func withHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[2:])
+	}
+	return path
+}
+
+func (s *Shell) readFile(ctx context.Context, path string) error {
+	const maxNesting = 16
+	if path == "" {
+		return errUsage
+	}
+	if s.reading == maxNesting {
+		return fmt.Errorf(".read nests deeper than the limit of %d; does a file read itself?", maxNesting)
+	}
+	if err := s.refuseUnder(ctx, "confine", ".read"); err != nil {
+		return err
+	}
+	file, err := os.Open(withHome(path))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	s.reading++
+	err = s.runScript(ctx, Interruptible(ctx, file))
+	if s.reading--; err != nil && !strings.HasPrefix(err.Error(), path+": ") {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return err
+}
+
+func (s *Shell) setOutput(ctx context.Context, path string) error {
+	if path == "" || path == "stdout" {
+		return s.closeOutput()
+	}
+	if err := cmp.Or(s.refuseUnder(ctx, "confine", ".output"), s.refuseUnder(ctx, "read_only", ".output")); err != nil {
+		return err
+	}
+	file, err := os.Create(withHome(path))
+	if err != nil {
+		return err
+	}
+	err = s.closeOutput()
+	s.output = file
+	return err
+}
+
+func (s *Shell) closeOutput() error {
+	file := s.output
+	if s.output = nil; file == nil {
+		return nil
+	}
+	return file.Close()
+}

@@ -1,0 +1,192 @@
+// Package editor edits a statement of several lines in a terminal, with history, search and completion.
+//
+// It is our own because SQL asks for what the line editors for Go get wrong: statements taller than the window,
+// wide characters in the middle of a line, and pasted tabs. It never asks the terminal a question, so keys that
+// were typed ahead are not lost, and it knows nothing of SQL.
+package editor
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/shell/screen"
+)
+
+// ErrInterrupted says that Ctrl-C dropped the text.
+var ErrInterrupted = errors.New("interrupted")
+
+// A Span is a stretch of text in one style.
+type Span struct {
+	Start, End int
+	Style      screen.Style
+}
+
+// A Language is what the editor asks about the text.
+type Language interface {
+	// Finished reports whether Enter is to run the text, rather than to begin another line.
+	Finished(text string) bool
+	// Highlight returns spans in order, which do not overlap.
+	Highlight(text string) []Span
+	// Complete returns what may replace text[start:cursor].
+	Complete(text string, cursor int) (start int, choices []string)
+}
+
+// An Editor reads from a terminal that its caller has put in raw mode.
+type Editor struct {
+	In       *bufio.Reader
+	Out      io.Writer
+	Screen   func() screen.Screen
+	Language Language
+	History  *History
+	// Suspend stops the process, for Ctrl-Z, and returns when it is continued.
+	Suspend func()
+
+	killed string
+	draft
+}
+
+// A draft is the state of one call of Read.
+type draft struct {
+	buffer
+	prompt string
+	view   view
+	undo   []buffer
+	typing bool // the last key inserted a character, so the next one is undone with it
+	// Where in the history the text is from, counted back from the newest, and the texts left behind on the way.
+	recalled int
+	edits    map[int]string
+	menu     *menu
+	search   *search
+}
+
+// Read returns the next statement, or ErrInterrupted, or io.EOF for Ctrl-D.
+func (e *Editor) Read(prompt string) (string, error) {
+	e.draft = draft{prompt: prompt, edits: map[int]string{}}
+	for {
+		if e.In.Buffered() == 0 {
+			e.draw()
+		}
+		k, err := readKey(e.In)
+		switch {
+		case err != nil:
+			e.leave("")
+			return "", err
+		case e.search != nil && e.searchKey(k), e.menu != nil && e.menuKey(k):
+		case k.name == "ctrl-c":
+			e.leave("^C")
+			return "", ErrInterrupted
+		case k.name == "ctrl-d" && e.text == "":
+			e.leave("")
+			return "", io.EOF
+		case k.name == "enter" && e.Language.Finished(e.text):
+			e.leave("")
+			return e.text, nil
+		default:
+			e.press(k)
+		}
+	}
+}
+
+// press applies a key, and keeps what undoing it needs.
+func (e *Editor) press(k key) {
+	before, typing := e.buffer, k.name == "" && k.text != " "
+	if k.name == "ctrl-_" && len(e.undo) > 0 {
+		e.buffer, e.undo = e.undo[len(e.undo)-1], e.undo[:len(e.undo)-1]
+	} else if e.apply(k); e.text != before.text && (!typing || !e.typing) {
+		const depth = 100
+		e.undo = append(e.undo[max(len(e.undo)-depth, 0):], before)
+	}
+	e.typing = typing
+}
+
+func (e *Editor) apply(k key) {
+	switch k.name {
+	case "", "paste":
+		e.insert(k.text)
+	case "enter", "alt-enter":
+		e.insert("\n")
+	case "tab":
+		e.tab()
+	case "left", "ctrl-b":
+		e.cursor = e.previous()
+	case "right", "ctrl-f":
+		e.cursor = e.next()
+	case "alt-left", "alt-b":
+		e.cursor = e.wordStart(isWordPart)
+	case "alt-right", "alt-f":
+		e.cursor = e.wordEnd()
+	case "home", "ctrl-a":
+		e.cursor = e.lineStart(e.cursor)
+	case "end", "ctrl-e":
+		e.cursor = e.lineEnd(e.cursor)
+	case "alt-<":
+		e.cursor = 0
+	case "alt->":
+		e.cursor = len(e.text)
+	case "up":
+		if !e.moveUp() {
+			e.recall(e.recalled + 1)
+		}
+	case "down":
+		if !e.moveDown() {
+			e.recall(e.recalled - 1)
+		}
+	case "ctrl-p", "page-up":
+		e.recall(e.recalled + 1)
+	case "ctrl-n", "page-down":
+		e.recall(e.recalled - 1)
+	case "ctrl-r":
+		e.search = &search{before: e.buffer, from: e.recalled}
+	case "backspace":
+		e.remove(e.previous())
+	case "delete", "ctrl-d":
+		e.remove(e.next())
+	case "ctrl-w":
+		e.killed = e.remove(e.wordStart(isNotSpace))
+	case "alt-backspace":
+		e.killed = e.remove(e.wordStart(isWordPart))
+	case "alt-d":
+		e.killed = e.remove(e.wordEnd())
+	case "ctrl-u":
+		e.killed = e.remove(e.lineStart(e.cursor))
+	case "ctrl-k":
+		e.killed = e.remove(max(e.lineEnd(e.cursor), e.next()))
+	case "ctrl-y":
+		e.insert(e.killed)
+	case "ctrl-l":
+		e.view = view{}
+		e.write("\x1b[H\x1b[2J")
+	case "ctrl-z":
+		e.leave("^Z")
+		e.Suspend()
+	}
+}
+
+// tab completes a word, unless it indents, or came amid text pasted by a terminal that does not mark pastes.
+func (e *Editor) tab() {
+	following, _ := e.In.Peek(min(e.In.Buffered(), 1))
+	pasted := len(following) > 0 && following[0] > ' ' && following[0] != ';'
+	if indents := strings.TrimSpace(e.text[e.lineStart(e.cursor):e.cursor]) == ""; pasted || indents && e.text != "" {
+		e.insert("\t")
+	} else {
+		e.complete()
+	}
+}
+
+// recall shows an entry of the history, or with 0 the text that was being typed.
+func (e *Editor) recall(back int) {
+	if back < 0 || back > len(e.History.entries) {
+		return
+	}
+	e.edits[e.recalled] = e.text
+	text, edited := e.edits[back]
+	if !edited {
+		text = e.History.back(back)
+	}
+	e.recalled, e.buffer = back, buffer{text, len(text)}
+}
+
+// write ignores errors: when the terminal is gone, the next read says so.
+func (e *Editor) write(text string) { _, _ = io.WriteString(e.Out, text) }

@@ -1,0 +1,108 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/shell/editor"
+	"github.com/hudisql/hudisql/internal/shell/screen"
+	"github.com/hudisql/hudisql/internal/syntax"
+	"github.com/hudisql/hudisql/sqlparse"
+)
+
+// A language tells the editor about SQL and the commands, for one entry.
+type language struct {
+	// names returns the first words of a listing, such as SHOW TABLES, or none if it fails.
+	names func(query string) []string
+}
+
+func newLanguage(ctx context.Context, s *Shell) language {
+	const patience = 5 * time.Second // keys wait meanwhile
+	known := map[string][]string{}
+	return language{func(query string) []string {
+		if _, asked := known[query]; !asked {
+			ctx, cancel := context.WithTimeout(ctx, patience)
+			defer cancel()
+			records, _ := s.ask(ctx, query)
+			known[query] = nil
+			for _, r := range records {
+				known[query] = append(known[query], cmp.Or(r["name"], r["key"]))
+			}
+		}
+		return known[query]
+	}}
+}
+
+func (language) Finished(text string) bool { return finished(text) }
+
+// finished reports whether every statement of a text is ended.
+func finished(text string) bool {
+	for found := bareCommand(text) == ""; found; {
+		if text, found = afterStatement(text); !found {
+			verb := sqlparse.Verb(text)
+			return verb == "" || verb == "."
+		}
+	}
+	return true
+}
+
+// afterStatement returns what follows a text's first statement or, if that has no end, all of it.
+func afterStatement(text string) (string, bool) {
+	if _, rest, found := cut(text); found {
+		return rest, true
+	}
+	return text, false
+}
+
+func isKeyword(word string) bool { return slices.Contains(syntax.Keywords, strings.ToUpper(word)) }
+
+func (language) Highlight(text string) []editor.Span { return highlight(text) }
+
+func highlight(text string) (spans []editor.Span) {
+	if strings.HasPrefix(text, ".") && !strings.Contains(text, "\n") {
+		return []editor.Span{{End: len(strings.Fields(text)[0]), Style: screen.Blue}}
+	}
+	for _, t := range syntax.Scan(text) {
+		style := screen.Plain
+		switch {
+		case t.Kind == syntax.Comment:
+			style = screen.Faint
+		case t.Kind == syntax.String:
+			style = screen.Green
+		case t.InHint:
+			style = screen.Magenta
+		case t.Kind == syntax.Number:
+			style = screen.Yellow
+		case t.Kind != syntax.Word || strings.HasSuffix(text[:t.Start], "."):
+		case isKeyword(text[t.Start:t.End]):
+			style = screen.Blue
+		case strings.HasPrefix(text[t.End:], "("):
+			style = screen.Cyan
+		}
+		if style != screen.Plain {
+			spans = append(spans, editor.Span{Start: t.Start, End: t.End, Style: style})
+		}
+	}
+	return spans
+}
+
+func highlighted(text string, on screen.Screen) string {
+	var out strings.Builder
+	at := 0
+	for _, span := range highlight(text) {
+		out.WriteString(text[at:span.Start] + on.Paint(span.Style, text[span.Start:span.End]))
+		at = span.End
+	}
+	return out.String() + text[at:]
+}
+
+// quotedName puts a name in backticks unless it is a plain word.
+func quotedName(name string) string {
+	if tokens := syntax.Scan(name); len(tokens) == 1 && tokens[0] == (syntax.Token{Kind: syntax.Word, End: len(name)}) && !isKeyword(name) {
+		return name
+	}
+	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+}

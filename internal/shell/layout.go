@@ -1,0 +1,79 @@
+package shell
+
+import (
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/shell/screen"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+const (
+	// cellFrame is what a column takes besides its text: a rule and two spaces. One more rule ends the row.
+	cellFrame = 3
+	// narrowest is the width below which neither text nor a column's name is squeezed.
+	narrowest = 14
+)
+
+// A layout is the widths of a table's columns, or of the first so many.
+type layout []int
+
+func (l layout) width() int {
+	total := 1
+	for _, width := range l {
+		total += width + cellFrame
+	}
+	return total
+}
+
+// measure returns the widths that show all of the rows whole, and the least that show their numbers and times whole.
+func measure(columns []column, rows [][]cell) (whole, least layout) {
+	for i, c := range columns {
+		name, values := max(screen.Width(screen.Escape(c.name)), 1), 0
+		for _, row := range rows {
+			values = max(values, screen.Width(row[i].text))
+		}
+		whole = append(whole, max(name, values))
+		if c.kind == types.KindString || c.kind == types.KindBinary || c.kind >= types.KindArray {
+			values = min(values, narrowest)
+		}
+		least = append(least, max(min(name, narrowest), values))
+	}
+	return whole, least
+}
+
+// grown widens columns towards their targets, the narrowest first, while the table fits a width.
+func (l layout) grown(targets layout, width int) layout {
+	l = slices.Clone(l)
+	for room := width - l.width(); room > 0; room-- {
+		next := -1
+		for i := range l {
+			if l[i] < targets[i] && (next < 0 || l[i] < l[next]) {
+				next = i
+			}
+		}
+		if next < 0 {
+			break
+		}
+		l[next]++
+	}
+	return l
+}
+
+// fitting returns the first columns that fit a width.
+func (l layout) fitting(width int) layout {
+	shown := 0
+	for shown < len(l) && l[:shown+1].width() <= width {
+		shown++
+	}
+	return l[:shown]
+}
+
+// covers reports whether each column is at least as wide as in another layout.
+func (l layout) covers(other layout) bool {
+	for i, width := range other {
+		if i >= len(l) || l[i] < width {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,41 @@
+package shell
+
+import (
+	"bufio"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/shell/screen"
+)
+
+type markdownPrinter struct {
+	out     *bufio.Writer
+	columns []column
+}
+
+var markdownEscapes = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "`", "\\`", "[", `\[`, "<", `\<`, "&", `\&`, "~", `\~`)
+
+func newMarkdownPrinter(out *bufio.Writer, columns []column) *markdownPrinter {
+	p := &markdownPrinter{out, columns}
+	var names, rule []cell
+	for _, c := range columns {
+		names = append(names, cell{text: screen.Escape(c.name)})
+		rule = append(rule, cell{text: map[bool]string{false: "---", true: "---:"}[c.isNumber()]})
+	}
+	_, _ = p.line(names), p.line(rule)
+	return p
+}
+
+func (p *markdownPrinter) row(values []any) error {
+	return p.line(cellsOf(values, p.columns, screen.Screen{}))
+}
+
+func (p *markdownPrinter) line(cells []cell) error {
+	for _, c := range cells {
+		_, _ = p.out.WriteString("| " + markdownEscapes.Replace(c.text) + " ")
+	}
+	_, err := p.out.WriteString("|\n")
+	return err
+}
+
+func (p *markdownPrinter) pause() {}
+func (p *markdownPrinter) end()   {}

@@ -1,0 +1,153 @@
+package shell
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/hudisql/hudisql/internal/shell/editor"
+	"github.com/hudisql/hudisql/internal/shell/screen"
+)
+
+// defaultMaxRows is how many rows of a query the prompt shows.
+const defaultMaxRows = 40
+
+// bareCommands are what the users of other shells type, alone on a line.
+var bareCommands = map[string]string{"exit": ".quit", "quit": ".quit", `\q`: ".quit", "help": ".help", `\?`: ".help"}
+
+func bareCommand(text string) string {
+	return bareCommands[strings.ToLower(strings.Trim(text, " \t\r\n;"))]
+}
+
+// A prompt is the shell at a terminal.
+type prompt struct {
+	*Shell
+	terminal int // its file descriptor
+	input    *input
+	editor   *editor.Editor
+}
+
+// Converse runs what a person types at a terminal, until they quit. It takes over the process's interrupts, which then cancel only a statement.
+func (s *Shell) Converse(ctx context.Context, db *sql.DB, terminal *os.File) error {
+	signal.Reset(os.Interrupt)
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	s.typing, s.maxRows = true, defaultMaxRows
+	p := &prompt{Shell: s, terminal: int(terminal.Fd()), input: &input{from: terminal}}
+	p.editor = &editor.Editor{In: bufio.NewReader(p.input), Out: s.Log, Screen: func() screen.Screen { return screen.Of(s.Log) }, History: s.openHistory()}
+	return s.inSession(ctx, db, func() error {
+		s.logf("%s\n", screen.Of(s.Log).Paint(screen.Faint, "End SQL with ; and press Tab to complete. .help lists the commands."))
+		for ctx.Err() == nil {
+			if err := p.turn(ctx); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+func (s *Shell) openHistory() *editor.History {
+	path, named := os.LookupEnv("HUDISQL_HISTORY")
+	if home, err := os.UserHomeDir(); !named && err == nil {
+		path = filepath.Join(home, ".hudisql_history")
+	}
+	if path == "" {
+		return &editor.History{}
+	}
+	history, err := editor.OpenHistory(path)
+	s.noteHistory(err)
+	return history
+}
+
+func (s *Shell) noteHistory(err error) {
+	if err != nil {
+		s.logf("The history is not saved: %s. HUDISQL_HISTORY can name another file.\n", Printable(err.Error()))
+	}
+}
+
+// turn reads an entry and runs it up to its first error. An error that it returns ends the session.
+func (p *prompt) turn(ctx context.Context) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	p.input.ctx = ctx
+	text, err := p.read(ctx)
+	switch {
+	case errors.Is(err, io.EOF):
+		return errQuit
+	case errors.Is(err, editor.ErrInterrupted), err != nil && ctx.Err() != nil:
+		return nil
+	case err != nil:
+		return err
+	}
+	p.noteHistory(p.editor.History.Add(text))
+	_, err = p.runText(ctx, cmp.Or(bareCommand(text), text), true, &place{})
+	switch {
+	case errors.Is(err, errQuit):
+		return err
+	case errors.Is(err, context.Canceled):
+		p.logf("\rCancelled.\n")
+	case err != nil:
+		Report(p.Log, err)
+	}
+	return nil
+}
+
+// label gives the database, and a star in a transaction.
+func (p *prompt) label(ctx context.Context) string {
+	label := "hudisql"
+	if found, err := p.ask(ctx, "SELECT current_database() AS name"); err == nil {
+		label += ":" + screen.Cut(screen.Escape(found[0]["name"]), 20)
+	}
+	if p.tx != nil {
+		label += "*"
+	}
+	return label + "> "
+}
+
+func (p *prompt) read(ctx context.Context) (string, error) {
+	label := p.label(ctx)
+	if !screen.Obeys(p.Log) {
+		return p.readLines(label)
+	}
+	cooked, err := term.MakeRaw(p.terminal)
+	if err != nil {
+		return "", err
+	}
+	restore := func() {
+		p.logf(editor.UnmarkPastes)
+		_ = term.Restore(p.terminal, cooked)
+	}
+	defer restore()
+	p.logf(editor.MarkPastes)
+	p.editor.Language = newLanguage(ctx, p.Shell)
+	p.editor.Suspend = func() {
+		restore()
+		suspend()
+		_, _ = term.MakeRaw(p.terminal)
+		p.logf(editor.MarkPastes)
+	}
+	return p.editor.Read(label)
+}
+
+// readLines leaves editing to a terminal that takes no escapes.
+func (p *prompt) readLines(label string) (string, error) {
+	for text := ""; ; label = editor.Continuation(label) {
+		p.logf("%s", label)
+		line, err := p.editor.In.ReadString('\n')
+		if err != nil {
+			p.logf("\n")
+			return "", err
+		}
+		if text += line; finished(text) {
+			return text, nil
+		}
+	}
+}

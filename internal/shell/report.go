@@ -1,0 +1,57 @@
+package shell
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/shell/screen"
+)
+
+// A pointedError has the line of SQL that it is about, and a column of that, in characters from 1.
+type pointedError struct {
+	cause  error
+	line   string
+	column int
+}
+
+func (e *pointedError) Error() string { return e.cause.Error() }
+func (e *pointedError) Unwrap() error { return e.cause }
+
+// Report prints an error, escaped, and a caret under its place in the SQL if it has one.
+func Report(w io.Writer, err error) {
+	on := screen.Of(w)
+	_, _ = fmt.Fprintln(w, on.Paint(screen.Red, Printable(err.Error())))
+	if e, ok := errors.AsType[*pointedError](err); ok {
+		line, indent := e.excerpt(max(cmp.Or(on.Width, 120)-3, 10))
+		_, _ = fmt.Fprintf(w, "  %s\n  %s%s\n", line, strings.Repeat(" ", indent), on.Paint(screen.Red, "^"))
+	}
+}
+
+// excerpt returns the part of the line around the place that fits a width, and the cells before the place.
+func (e *pointedError) excerpt(width int) (line string, indent int) {
+	at, seen := len(e.line), 0
+	for offset := range e.line {
+		if seen++; seen == e.column {
+			at = offset
+			break
+		}
+	}
+	before, after := screen.EscapeSQL(e.line[:at]), screen.EscapeSQL(e.line[at:])
+	if room := width - min(screen.Width(after), width/3) - 1; screen.Width(before) > room {
+		_, before = screen.Split(before, screen.Width(before)-room+2)
+		before = "…" + before
+	}
+	return screen.Cut(before+after, width), screen.Width(before)
+}
+
+// Printable escapes what a terminal would obey or reorder in a message, and keeps its lines.
+func Printable(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = screen.Escape(line)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,132 @@
+// Package screen measures, cuts and colours text for a terminal.
+package screen
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
+)
+
+// A Style is the parameters of an ANSI escape that sets colours.
+type Style string
+
+// The styles. They are of the 16 colours that a user's theme defines, so they suit a light background too.
+const (
+	Plain   Style = ""
+	Bold    Style = "1"
+	Faint   Style = "2"
+	Italic  Style = "2;3"
+	Reverse Style = "7"
+	Red     Style = "31"
+	Green   Style = "32"
+	Yellow  Style = "33"
+	Blue    Style = "1;34"
+	Magenta Style = "35"
+	Cyan    Style = "36"
+)
+
+// A Screen is what is known of where text goes. The zero value is a pipe or a file.
+type Screen struct {
+	Width, Height int
+	Colour        bool
+}
+
+// Paint returns text in a style, if the screen takes colours.
+func (s Screen) Paint(style Style, text string) string {
+	if !s.Colour || style == Plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}
+
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+// Escape spells out what a terminal would obey or reorder, line breaks included.
+func Escape(text string) string {
+	if isPrintableASCII(text) {
+		return text
+	}
+	var out strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r == utf8.RuneError && size == 1 {
+			out.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
+		} else {
+			out.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return out.String()
+}
+
+// EscapeSQL is Escape for a line of SQL, whose tabs are indentation.
+func EscapeSQL(text string) string { return Escape(strings.ReplaceAll(text, "\t", "    ")) }
+
+// Width returns the cells that escaped text takes.
+func Width(text string) int {
+	if isPrintableASCII(text) {
+		return len(text)
+	}
+	return uniseg.StringWidth(text)
+}
+
+// First returns the first character of text as a reader sees it, with its accents and what is joined to it.
+func First(text string) string {
+	first, _, _, _ := uniseg.FirstGraphemeClusterInString(text, -1)
+	return first
+}
+
+// Split returns as much of escaped text as fits a width, and the rest.
+func Split(text string, width int) (fits, rest string) {
+	for rest = text; rest != ""; {
+		_, after, cells, _ := uniseg.FirstGraphemeClusterInString(rest, -1)
+		if width -= cells; width < 0 {
+			break
+		}
+		rest = after
+	}
+	return text[:len(text)-len(rest)], rest
+}
+
+// Cut shortens escaped text to a width, and marks that it did.
+func Cut(text string, width int) string {
+	if _, rest := Split(text, width); rest == "" {
+		return text
+	}
+	fits, _ := Split(text, width-1)
+	return fits + "…"
+}
+
+// Wrap breaks escaped text into lines of a width, after a space or a comma where one is near. It drops nothing.
+func Wrap(text string, width int) (lines []string) {
+	for {
+		line, rest := Split(text, width)
+		if at := strings.LastIndexAny(line, " ,"); rest != "" && at >= len(line)/2 {
+			line = line[:at+1]
+		} else if line == "" {
+			line = First(text)
+		}
+		if lines, text = append(lines, line), text[len(line):]; text == "" {
+			return lines
+		}
+	}
+}
+
+// Pad fills escaped text to a width, on its left if it is to stand right.
+func Pad(text string, width int, right bool) string {
+	blanks := strings.Repeat(" ", max(width-Width(text), 0))
+	if right {
+		return blanks + text
+	}
+	return text + blanks
+}

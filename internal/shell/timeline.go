@@ -1,0 +1,157 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/shell/screen"
+)
+
+// A timeline is what .timeline draws. Instants are numbered, so that a file slice can point at the one that began it.
+type timeline struct {
+	on       screen.Screen
+	most     int // instants, and file slices; 0 for all
+	detail   record
+	instants []record
+	commits  map[string]record // by requested time
+	slices   []record
+
+	numbers map[string]int
+	text    strings.Builder
+}
+
+func (s *Shell) showTimeline(ctx context.Context, table string) error {
+	if table == "" {
+		return errUsage
+	}
+	t := &timeline{on: screen.Of(s.out()), commits: map[string]record{}, numbers: map[string]int{}}
+	if t.on.Width > 0 {
+		t.most = s.maxRows
+	}
+	detail, err := s.ask(ctx, "DESCRIBE DETAIL "+table)
+	if err != nil {
+		return err
+	}
+	commits, err := s.ask(ctx, "SHOW COMMITS FROM "+table)
+	if err != nil {
+		return err
+	}
+	for _, c := range commits {
+		t.commits[c["requested"]] = c
+	}
+	name := strings.Trim(strings.TrimPrefix(table, "hudi.`"), "`")
+	if t.instants, err = s.ask(ctx, "SELECT * FROM hudi_query_timeline(?, 'true') ORDER BY `Timestamp`", name); err != nil {
+		return err
+	}
+	if t.slices, err = s.ask(ctx, "SELECT * FROM hudi_filesystem_view(?) ORDER BY Partition_Path, File_ID, Base_Instant_Time", name); err != nil {
+		return err
+	}
+	t.detail = detail[0]
+	_, err = io.WriteString(s.out(), t.draw())
+	return err
+}
+
+func (t *timeline) draw() string {
+	d := t.detail
+	t.line(screen.Bold, "%s: %s, version %s, written %s", d["name"], d["type"], d["version"], d["write_mode"])
+	t.drawInstants()
+	t.drawSlices()
+	return t.text.String()
+}
+
+func (t *timeline) line(style screen.Style, format string, args ...any) {
+	line := strings.TrimRight(screen.Escape(fmt.Sprintf(format, args...)), " ")
+	if t.on.Width > 0 {
+		line = screen.Cut(line, t.on.Width)
+	}
+	t.text.WriteString(t.on.Paint(style, line) + "\n")
+}
+
+func (r record) number(name string) int64 {
+	n, _ := strconv.ParseInt(r[name], 10, 64)
+	return n
+}
+
+func (t *timeline) drawInstants() {
+	t.line(screen.Plain, "")
+	hidden := max(len(t.instants)-cmp.Or(t.most, len(t.instants)), 0)
+	if len(t.instants) == 0 {
+		t.line(screen.Faint, "No commits yet.")
+	} else if hidden > 0 {
+		t.line(screen.Faint, "⋮ %s; .maxrows all shows them", counted(int64(hidden), "earlier instant"))
+	}
+	digits := len(strconv.Itoa(len(t.instants)))
+	for i, instant := range t.instants {
+		if t.numbers[instant["timestamp"]] = i + 1; i >= hidden {
+			mark, style, action, what := t.describe(instant)
+			t.line(style, "%s #%-*d %s  %-13s  %s", mark, digits, i+1, instant["timestamp"], action, what)
+		}
+	}
+}
+
+func (t *timeline) describe(instant record) (mark string, style screen.Style, action, what string) {
+	commit, action := t.commits[instant["timestamp"]], instant["action"]
+	if instant["state"] != "COMPLETED" {
+		return "○", screen.Yellow, action, strings.ToLower(instant["state"])
+	} else if commit == nil {
+		return "·", screen.Faint, action, ""
+	}
+	operation, size := strings.ToLower(commit["operation"]), scaled(commit.number("bytes"))+"B"
+	if service, ok := map[string]string{"compact": "compaction", "cluster": "clustering"}[operation]; ok {
+		return "◆", screen.Magenta, service, counted(commit.number("files"), "file") + ", " + size
+	}
+	what = operation
+	for _, count := range [][2]string{{"+", "inserts"}, {"~", "updates"}, {"-", "deletes"}} {
+		if n := commit.number(count[1]); n > 0 {
+			what += " " + count[0] + scaled(n)
+		}
+	}
+	return "●", screen.Plain, action, strings.TrimSpace(what + ", " + size)
+}
+
+func (t *timeline) drawSlices() {
+	// same reports whether a slice has a neighbour with which it shares these columns.
+	same := func(i, neighbour int, columns ...string) bool {
+		return neighbour >= 0 && neighbour < len(t.slices) &&
+			!slices.ContainsFunc(columns, func(c string) bool { return t.slices[i][c] != t.slices[neighbour][c] })
+	}
+	shown := min(len(t.slices), cmp.Or(t.most, len(t.slices)))
+	for i, slice := range t.slices[:shown] {
+		if !same(i, i-1, "partition_path") {
+			t.line(screen.Plain, "")
+			t.line(screen.Bold, "%s/", slice["partition_path"])
+		}
+		if !same(i, i-1, "partition_path", "file_id") {
+			t.line(screen.Plain, "  %s", slice["file_id"])
+		}
+		branch, style := "└─", screen.Plain
+		if same(i, i+1, "partition_path", "file_id") {
+			branch, style = "├─", screen.Faint
+		}
+		since := slice["base_instant_time"]
+		if number, ok := t.numbers[since]; ok {
+			since = "#" + strconv.Itoa(number)
+		}
+		t.line(style, "  %s %s  %s", branch, since, filesOf(slice))
+	}
+	if shown < len(t.slices) {
+		t.line(screen.Faint, "⋮ %s; .maxrows all shows them", counted(int64(len(t.slices)-shown), "more file slice"))
+	}
+}
+
+func filesOf(slice record) string {
+	const mostMarks = 12
+	text := "□ no base"
+	if size := slice.number("base_file_size"); size >= 0 {
+		text = "■ base " + scaled(size) + "B"
+	}
+	if logs := slice.number("log_file_count"); logs > 0 {
+		text = fmt.Sprintf("%-15s %s %s, %sB", text, strings.Repeat("▪", int(min(logs, mostMarks))), counted(logs, "log"), scaled(slice.number("log_file_size")))
+	}
+	return text
+}
