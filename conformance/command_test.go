@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -72,5 +73,56 @@ func TestProgramInAnotherModule(t *testing.T) {
 	cmd.Dir, cmd.Env = folder, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
 	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "+I 2001 CREATED\n-U 2001 CREATED\n+U 2001 PAID\n" {
 		t.Errorf("%v: %s", err, out)
+	}
+}
+
+func TestDotCommands(t *testing.T) {
+	folder := t.TempDir()
+	script, rows := filepath.Join(folder, "a script.sql"), filepath.Join(folder, "rows.csv")
+	must(0, os.WriteFile(script, []byte("-- it's a file\n.format csv\nSELECT 1 AS a;\n\tSELECT oops"), 0o600))
+	loop := filepath.Join(folder, "loop.sql")
+	must(0, os.WriteFile(loop, []byte(".read "+loop), 0o600))
+	const table = `CREATE TABLE t (id INT, v INT) TBLPROPERTIES (type='mor', primaryKey='id');
+		INSERT INTO t VALUES (1, 1), (2, 1); UPDATE t SET v = 2 WHERE id = 1; CALL run_compaction(op => 'run', table => 't');` + "\n"
+	for _, c := range []struct {
+		dsn, stdin, pattern string
+		status              int
+	}{
+		{stdin: table + ".timeline t", pattern: `(?s)MERGE_ON_READ.*● #1 .* upsert \+2,.*● #2 .* upsert ~1,.*◆ #3 \d+  compaction.*├─ #1  ■ base .* 1 log.*└─ #3  ■ base \S+\n$`},
+		{stdin: table + ".format csv\n.tables\n.schema t;\n", pattern: "(?s)name\nt\nCREATE TABLE .*primaryKey.*;\n$"},
+		{stdin: ".format vertical\n.timer on\nSELECT 1 AS a, NULL AS bc;\n.quit\nSELECT oops", pattern: `^── row 1 ─*\na  │ 1\nbc │ NULL\n1 row\nTime: [\d.]+ s\n$`},
+		{stdin: ".maxrows 2\nSELECT * FROM range(5)", pattern: `(│ +\d │\n){5}`},
+		{stdin: ".format csv\n.output " + rows + "\nSELECT 1 AS a;\n.output\nSELECT * FROM read_csv('" + filepath.ToSlash(rows) + "')", pattern: "^a\n1\n$"},
+		{stdin: ".read '" + script + "'", pattern: `^a\n1\n.*a script.sql: hudi: line 4:9: .*\n      SELECT oops\n {13}\^\n$`, status: 1},
+		{stdin: ".read " + loop, pattern: "nests deeper", status: 1},
+		{stdin: ".tabels", pattern: `did you mean ".tables"`, status: 1},
+		{stdin: ".timer", pattern: `write .timer on\|off`, status: 1},
+		{stdin: ".timeline nothing", pattern: `^hudi: there is no table "nothing".*\n$`, status: 1},
+		{dsn: "?confine=true", stdin: ".read " + script, pattern: "while confine is on", status: 1},
+		{dsn: "?read_only=true", stdin: ".output " + rows, pattern: "while read_only is on", status: 1},
+	} {
+		cmd := command(t, ":memory:"+c.dsn)
+		cmd.Stdin = strings.NewReader(c.stdin)
+		if out, _ := cmd.CombinedOutput(); !regexp.MustCompile(c.pattern).Match(out) || cmd.ProcessState.ExitCode() != c.status {
+			t.Errorf("%s: status %d, and printed\n%s", c.stdin, cmd.ProcessState.ExitCode(), out)
+		}
+	}
+}
+
+func TestHelpAndCompletion(t *testing.T) {
+	for args, want := range map[string]string{
+		"--help": "Examples:", "--version": "hudisql version ", "completion bash": "__start_hudisql",
+		"__complete --format ": "\nmarkdown\n", "__complete de": "demo",
+	} {
+		if out := string(must(command(t, strings.Split(args, " ")...).Output())); !strings.Contains(out, want) {
+			t.Errorf("%s printed:\n%s", args, out)
+		}
+	}
+}
+
+func TestDriverLinksNothingOfTheShell(t *testing.T) {
+	linked := must(exec.CommandContext(t.Context(), "go", "list", "-deps", "../driver").Output())
+	if found := regexp.MustCompile(`.*(internal/shell|spf13|uniseg|x/term).*`).Find(linked); found != nil {
+		t.Errorf("the driver links %s", found)
 	}
 }

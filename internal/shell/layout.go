@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hudisql/hudisql/internal/shell/screen"
 	"github.com/hudisql/hudisql/internal/types"
@@ -10,8 +11,8 @@ import (
 const (
 	// cellFrame is what a column takes besides its text: a rule and two spaces. One more rule ends the row.
 	cellFrame = 3
-	// narrowest is the width below which neither text nor a column's name is squeezed.
-	narrowest = 14
+	// Text and names are squeezed down to narrow, and to narrowest only if that lets every column be shown.
+	narrow, narrowest = 14, 8
 )
 
 // A layout is the widths of a table's columns, or of the first so many.
@@ -25,20 +26,23 @@ func (l layout) width() int {
 	return total
 }
 
-// measure returns the widths that show all of the rows whole, and the least that show their numbers and times whole.
-func measure(columns []column, rows [][]cell) (whole, least layout) {
+// measure returns the widths of the rows with their text squeezed to a width. Numbers and times stay whole, as do the words of names.
+func measure(columns []column, rows [][]cell, squeeze int) (widths layout) {
 	for i, c := range columns {
-		name, values := max(screen.Width(screen.Escape(c.name)), 1), 0
+		name, values := min(screen.Width(screen.Escape(c.name)), squeeze), 1
+		for part := range strings.SplitAfterSeq(screen.Escape(c.name), "_") {
+			name = max(name, min(screen.Width(part), narrow))
+		}
 		for _, row := range rows {
 			values = max(values, screen.Width(row[i].text))
 		}
-		whole = append(whole, max(name, values))
+
 		if c.kind == types.KindString || c.kind == types.KindBinary || c.kind >= types.KindArray {
-			values = min(values, narrowest)
+			values = min(values, squeeze)
 		}
-		least = append(least, max(min(name, narrowest), values))
+		widths = append(widths, max(name, values))
 	}
-	return whole, least
+	return widths
 }
 
 // grown widens columns towards their targets, the narrowest first, while the table fits a width.

@@ -3,6 +3,7 @@ package shell
 import (
 	"bufio"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -93,7 +94,7 @@ func (p *tablePrinter) draw(gap int) {
 		if p.printed++; p.box == nil {
 			p.drawRecord(p.page[i])
 		} else {
-			p.drawRow(p.page[i], cuts)
+			p.drawCells(p.page[i], false, cuts)
 		}
 	}
 	p.page = p.page[:0]
@@ -101,8 +102,7 @@ func (p *tablePrinter) draw(gap int) {
 
 // layOut returns nil for the vertical layout.
 func (p *tablePrinter) layOut(cuts bool) layout {
-	whole, least := measure(p.columns, p.page)
-	width := p.on.Width
+	whole, width := measure(p.columns, p.page, math.MaxInt), p.on.Width
 	switch {
 	case p.vertical:
 		return nil
@@ -117,6 +117,10 @@ func (p *tablePrinter) layOut(cuts bool) layout {
 		if ample[i] = max(ample[i], len(c.kind.String())); p.box != nil {
 			ample[i] = max(ample[i], p.box[i])
 		}
+	}
+	least := measure(p.columns, p.page, narrow)
+	if squeezed := measure(p.columns, p.page, narrowest); least.width() > width && squeezed.width() <= width {
+		least = squeezed
 	}
 	shown := least.fitting(width)
 	switch {
@@ -165,8 +169,6 @@ func (p *tablePrinter) closeBox() {
 	}
 }
 
-func (p *tablePrinter) drawRow(cells []cell, cuts bool) { p.drawCells(cells, false, cuts) }
-
 // drawCells prints a row, on as many lines as its tallest cell needs unless it cuts them.
 func (p *tablePrinter) drawCells(cells []cell, heading, cuts bool) {
 	lines, height := make([][]string, len(p.box)), 1
@@ -198,7 +200,7 @@ func (p *tablePrinter) drawGap() {
 	if p.box == nil {
 		p.println(p.on.Paint(screen.Faint, "⋮"))
 	} else {
-		p.drawRow(slices.Repeat([]cell{{"⋮", screen.Faint}}, len(p.box)), true)
+		p.drawCells(slices.Repeat([]cell{{"⋮", screen.Faint}}, len(p.box)), false, true)
 	}
 }
 

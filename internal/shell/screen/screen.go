@@ -107,11 +107,11 @@ func Cut(text string, width int) string {
 	return fits + "…"
 }
 
-// Wrap breaks escaped text into lines of a width, after a space or a comma where one is near. It drops nothing.
+// Wrap breaks escaped text into lines of a width, after a space, a comma or an underscore where one is near. It drops nothing.
 func Wrap(text string, width int) (lines []string) {
 	for {
 		line, rest := Split(text, width)
-		if at := strings.LastIndexAny(line, " ,"); rest != "" && at >= len(line)/2 {
+		if at := strings.LastIndexAny(line, " ,_"); rest != "" && at >= len(line)/3 {
 			line = line[:at+1]
 		} else if line == "" {
 			line = First(text)
