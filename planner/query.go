@@ -33,6 +33,8 @@ func (p *planner) body(body ast.Node) (plan.Node, error) {
 		return p.values(b, nil)
 	case *ast.Query:
 		return p.query(b)
+	case *ast.Summarize:
+		return p.summarize(b)
 	case *ast.SetOperation:
 		return p.setOperation(b)
 	}

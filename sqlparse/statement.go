@@ -8,7 +8,7 @@ import (
 )
 
 var statementWords = []string{
-	"select", "with", "values", "insert", "update", "delete", "merge", "replace", "create", "drop", "alter", "truncate", "call", "show", "describe", "explain", "set", "use", "copy",
+	"select", "with", "values", "insert", "update", "delete", "merge", "replace", "create", "drop", "alter", "truncate", "call", "show", "describe", "explain", "set", "use", "copy", "summarize",
 }
 
 func (s *stream) statement() ast.Node {
@@ -20,7 +20,7 @@ func (s *stream) statement() ast.Node {
 		return s.query()
 	}
 	s.refuse("load data", "grant", "revoke", "kill", "analyze", "refresh", "cache", "msck",
-		"rename", "savepoint", "rollback to", "summarize", "lock", "prepare", "execute", "optimize", "vacuum")
+		"rename", "savepoint", "rollback to", "lock", "prepare", "execute", "optimize", "vacuum")
 	switch word := s.acceptOne(append(statementWords, "desc", "begin", "start", "commit", "rollback")...); word {
 	case "insert", "replace":
 		return s.insert(t.at(), word == "replace", nil)
@@ -44,6 +44,8 @@ func (s *stream) statement() ast.Node {
 		return &ast.Procedure{At: t.at(), Name: strings.ToLower(s.identifier()), Args: s.namedArguments()}
 	case "copy":
 		return s.copyTo(t.at())
+	case "summarize":
+		return &ast.Query{At: t.at(), Body: s.summarize(t.at())}
 	case "show":
 		return s.show(t.at())
 	case "describe", "desc":

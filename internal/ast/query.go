@@ -112,7 +112,7 @@ type Subquery struct {
 type Query struct {
 	At
 	With          []*Derived
-	Body          Node // a *Select, *SetOperation, *Values or *Query
+	Body          Node // a *Select, *SetOperation, *Values, *Query or *Summarize
 	OrderBy       []SortKey
 	Limit, Offset Expr
 }

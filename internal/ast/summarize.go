@@ -1,0 +1,7 @@
+package ast
+
+// Summarize is SUMMARIZE. That of a table has the query SELECT * FROM it.
+type Summarize struct {
+	At
+	Query *Query
+}

@@ -1,0 +1,65 @@
+package planner
+
+import (
+	"strconv"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// summarize plans SUMMARIZE as an aggregate for each column, over one shared query.
+// A single aggregate with a DISTINCT for each column would do work that grows with the square of their number.
+func (p *planner) summarize(s *ast.Summarize) (plan.Node, error) {
+	const name = "summarized"
+	node, err := p.query(s.Query)
+	if err != nil {
+		return nil, err
+	}
+	// Columns go by their numbers, since a query may give two of one name.
+	fields := node.Fields()
+	numbers := convert(sequence(0, len(fields)), strconv.Itoa)
+	p.ctes = &cte{name: name, node: p.shared(name, p.unnested(firstColumns(node, numbers)))}
+	from, all := &ast.Table{Name: ast.Name{At: s.At, Parts: []string{name}}}, &plan.Union{}
+	for i, field := range fields {
+		row, err := p.query(summaryOf(s.At, from, numbers[i], field))
+		if err != nil {
+			return nil, err
+		}
+		all.Inputs = append(all.Inputs, row)
+	}
+	return all, nil
+}
+
+// summaryOf returns the query that counts each value of a column, and makes one row of those counts.
+func summaryOf(at ast.At, from ast.Source, column string, field types.Field) *ast.Query {
+	name := func(text string) ast.Expr { return &ast.Name{At: at, Parts: []string{text}} }
+	call := func(function string, args ...ast.Expr) ast.Expr { return &ast.Call{At: at, Name: function, Args: args} }
+	text := func(value string) ast.Expr { return &ast.Literal{At: at, Type: types.String, Text: value} }
+	number := func(digits string) ast.Expr { return &ast.Literal{At: at, Text: digits} }
+	cast := func(value ast.Expr, to *types.Type) ast.Expr { return &ast.Cast{At: at, Value: value, Type: to} }
+
+	counts := &ast.Select{At: at, From: from, Items: []ast.Item{
+		{Expr: call("count", number("1")), Alias: "rows"}, {Expr: call("count", name(column)), Alias: "present"},
+	}}
+	null := call("nullif", number("0"), number("0"))
+	least, greatest, distinct := null, null, null
+	if field.Type.IsComparable() {
+		counts.GroupBy, counts.Items = []ast.Expr{name(column)}, append(counts.Items, ast.Item{Expr: name(column), Alias: "value"})
+		least, greatest, distinct = call("min", name("value")), call("max", name("value")), call("count", name("value"))
+	}
+	if field.Type.Kind == types.KindBinary {
+		least, greatest = call("hex", least), call("hex", greatest)
+	}
+	rows := call("sum", name("rows"))
+	nulls := call("-", rows, call("sum", name("present")))
+	return &ast.Query{At: at, Body: &ast.Select{At: at, From: &ast.Derived{At: at, Query: &ast.Query{At: at, Body: counts}}, Items: []ast.Item{
+		{Expr: text(field.Name), Alias: "column_name"},
+		{Expr: text(field.Type.String()), Alias: "column_type"},
+		{Expr: cast(least, types.String), Alias: "min"},
+		{Expr: cast(greatest, types.String), Alias: "max"},
+		{Expr: cast(distinct, types.BigInt), Alias: "distinct_count"},
+		{Expr: call("coalesce", rows, number("0")), Alias: "count"},
+		{Expr: cast(call("/", call("*", nulls, number("100")), rows), types.Decimal(5, 2)), Alias: "null_percentage"},
+	}}}
+}
