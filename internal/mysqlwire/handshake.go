@@ -26,9 +26,10 @@ const (
 	canMultiResults     = 1 << 17
 	canNamePlugin       = 1 << 19
 	canCountedProof     = 1 << 21
+	canDropEOF          = 1 << 24 // without it, Connector/J takes a result that is no cursor for an empty one
 
 	offered = canLongPassword | canFoundRows | canLongFlags | canNameDatabase | canProtocol41 | canTransactions |
-		canSecureConnection | canMultiStatements | canMultiResults | canNamePlugin | canCountedProof
+		canSecureConnection | canMultiStatements | canMultiResults | canNamePlugin | canCountedProof | canDropEOF
 )
 
 const (

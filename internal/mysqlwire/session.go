@@ -237,4 +237,11 @@ func (s *session) writeOK(affected int64) {
 	s.write(appendFixed(appendFixed(b, s.status(), 2), warnings, 2))
 }
 
-func (s *session) writeEOF() { s.write(appendFixed([]byte{0xfe, 0, 0}, s.status(), 2)) }
+// writeEOF ends a list of rows or columns. The newer form is an OK under another header, and so has two bytes more.
+func (s *session) writeEOF() {
+	b := appendFixed([]byte{0xfe, 0, 0}, s.status(), 2)
+	if s.capabilities&canDropEOF != 0 {
+		b = append(b, 0, 0)
+	}
+	s.write(b)
+}

@@ -172,7 +172,7 @@ func (s *session) writeColumns(columns []column) {
 	for _, c := range columns {
 		s.write(c.definition(""))
 	}
-	if len(columns) > 0 {
+	if len(columns) > 0 && s.capabilities&canDropEOF == 0 {
 		s.writeEOF()
 	}
 }
