@@ -107,7 +107,7 @@ func TestErrors(t *testing.T) {
 		{"SELECT ?", "07001", []any{struct{}{}}},
 		{"SET threds = 1", "42704", nil},
 		{"SET read_only = false", "42501", nil},
-		{"SELECT id FROM range(1000000) ORDER BY id", "53200", nil},
+		{"SELECT collect_list(id) FROM range(3000000)", "53200", nil},
 		{"SELECT " + strings.Repeat("nullif(", 40) + "id" + strings.Repeat(", 1)", 40) + " FROM range(1)", "54001", nil},
 		{"SELECT count(*) FROM (SELECT id FROM range(1000) ORDER BY id)", "<nil>", nil}, // the memory was given back
 	} {

@@ -110,9 +110,10 @@ func (p *planner) mergeUsing(r *relation, kind plan.JoinKind, using [][2]int) {
 	var first []int
 	for _, pair := range using {
 		kept := pair[0]
-		if kind == plan.Right {
+		switch kind {
+		case plan.Right:
 			kept = pair[1]
-		} else if kind == plan.Full {
+		case plan.Full:
 			either := p.compose("coalesce", r.column(pair[0]), r.column(pair[1]))
 			r.node, kept = extended(r.node, &either), len(r.fields)
 			r.fields, r.labels = append(r.fields, types.Field{Name: r.fields[pair[0]].Name, Type: either.Type}), append(r.labels, label{})

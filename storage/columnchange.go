@@ -126,13 +126,13 @@ func (t *table) checkNoRole(name, change string) error {
 
 // widens reports whether Hudi allows a change of type, and no stored value can fail it.
 func widens(from, to *types.Type) bool {
-	switch {
-	case to.Kind == types.KindString:
+	switch to.Kind {
+	case types.KindString:
 		return from.IsNumeric() || from.Kind == types.KindDate || from.Kind == types.KindBinary
-	case to.Kind == types.KindDecimal:
+	case types.KindDecimal:
 		digits, exact := map[types.Kind]int{types.KindInt: 10, types.KindBigInt: 19, types.KindDecimal: from.Precision - from.Scale}[from.Kind]
 		return exact && to.Precision-to.Scale >= digits && to.Scale >= from.Scale
-	case to.Kind == types.KindBinary:
+	case types.KindBinary:
 		return from.Kind == types.KindString
 	}
 	return from.IsNumeric() && to.IsNumeric() && from.Kind < to.Kind && from.Kind != types.KindDecimal

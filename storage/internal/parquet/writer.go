@@ -17,9 +17,10 @@ import (
 
 const (
 	// A row group is buffered whole, once for each file being written.
-	rowGroupSize = 32 << 20
-	rowGroupRows = 1 << 20
-	pageSize     = 256 << 10
+	rowGroupSize   = 32 << 20
+	rowGroupRows   = 1 << 20
+	pageSize       = 48 << 10 // small, since a look-up or a changed row costs a page of each column
+	dictionarySize = 256 << 10
 )
 
 var codecsByName = map[string]compress.Compression{
@@ -67,7 +68,7 @@ func NewWriter(to io.Writer, fields []types.Field, codec string, unique ...strin
 	properties := []parquet.WriterProperty{
 		parquet.WithCompression(codecsByName[strings.ToLower(codec)]), parquet.WithDataPageSize(pageSize),
 		parquet.WithPageIndexEnabled(true), parquet.WithBatchSize(vector.BatchRows), parquet.WithRootName("record"),
-		parquet.WithDictionaryPageSizeLimit(pageSize),
+		parquet.WithDictionaryPageSizeLimit(dictionarySize),
 	}
 	for _, name := range unique {
 		properties = append(properties, parquet.WithDictionaryFor(name, false))
