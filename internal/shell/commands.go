@@ -66,12 +66,17 @@ func (s *Shell) command(ctx context.Context, line string) error {
 		argument = argument[1:last]
 	}
 	c := commands()[at]
-	err := c.run(s, ctx, argument)
-	if e, ok := err.(*driver.Error); ok { //nolint:errorlint // a wrapped one is from a file, and keeps its place there
-		e.Line, e.Column = 0, 0 // of SQL that the user never saw
-	}
+	err := unplaced(c.run(s, ctx, argument))
 	if errors.Is(err, errUsage) {
 		return fmt.Errorf("write %s %s", c.name, c.argument)
+	}
+	return err
+}
+
+// unplaced drops an error's place in SQL that the user never saw.
+func unplaced(err error) error {
+	if e, ok := err.(*driver.Error); ok { //nolint:errorlint // a wrapped one is from a file, and keeps its place there
+		e.Line, e.Column = 0, 0
 	}
 	return err
 }
@@ -110,7 +115,7 @@ func (s *Shell) showSchema(ctx context.Context, table string) error {
 	tables, err := s.ask(ctx, "SHOW TABLES")
 	for _, t := range tables {
 		// One broken table does not hide the others.
-		err = errors.Join(err, s.showCreate(ctx, quotedName(t["name"])))
+		err = errors.Join(err, unplaced(s.showCreate(ctx, quotedName(t["name"]))))
 	}
 	return err
 }

@@ -101,7 +101,7 @@ func (s *Shell) execute(ctx context.Context, statement string) error {
 	return err
 }
 
-func (s *Shell) executeSQL(ctx context.Context, statement string, args ...any) error {
+func (s *Shell) executeSQL(ctx context.Context, statement string) error {
 	bar := startBar(s.Log)
 	defer bar.stop()
 	if bar.tracker != nil {
@@ -113,8 +113,8 @@ func (s *Shell) executeSQL(ctx context.Context, statement string, args ...any) e
 		if _, err := sqlparse.Parse(statement); err == nil {
 			return s.transact(verb)
 		}
-	case "insert", "update", "delete":
-		result, err := s.session().ExecContext(ctx, statement, args...)
+	case "insert", "update", "delete", "merge", "replace":
+		result, err := s.session().ExecContext(ctx, statement)
 		if bar.stop(); err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (s *Shell) executeSQL(ctx context.Context, statement string, args ...any) e
 		how.maxRows = s.maxRows
 	}
 	ctx, follows := following.Watch(ctx)
-	rows, err := s.session().QueryContext(ctx, statement, args...)
+	rows, err := s.session().QueryContext(ctx, statement)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package shell
 import (
 	"database/sql"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -73,15 +74,17 @@ func TestCompletion(t *testing.T) {
 func FuzzCompletion(f *testing.F) {
 	f.Add("SELECT a.b, /*+ c(d */ 'e' FROM f.g AS h, `i` -- j\n; .read k")
 	f.Add("from a. as")
-	f.Fuzz(func(t *testing.T, text string) {
-		l := language{func(string) []string { return []string{"a b"} }}
-		for cursor := range text + " " {
-			if start, _ := l.Complete(text, cursor); start < 0 || start > cursor {
-				t.Fatalf("at %d, it starts at %d", cursor, start)
-			}
+	f.Fuzz(completeEverywhere)
+}
+
+func completeEverywhere(t *testing.T, text string) {
+	l := language{func(string) []string { return []string{"a b"} }}
+	for cursor := range text + " " {
+		if start, _ := l.Complete(text, cursor); start < 0 || start > cursor {
+			t.Fatalf("%q: at %d, it starts at %d", text, cursor, start)
 		}
-		highlight(text)
-	})
+	}
+	highlight(text)
 }
 
 func TestFinished(t *testing.T) {
@@ -110,4 +113,17 @@ func TestProgress(t *testing.T) {
 			}
 		}
 	})
+}
+
+// TestCompletionOfAnyText holds that no order of tokens, however unfinished, leaves the text's bounds.
+func TestCompletionOfAnyText(t *testing.T) {
+	pieces := strings.Split("from |select |a|木|.|,|(|)|;|'|`| |\n|as |/*+|*/|/*|--|=|begin|.read |1", "|")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		text := ""
+		for range random.IntN(9) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		completeEverywhere(t, text)
+	}
 }
