@@ -5,7 +5,7 @@ import warnings
 from datetime import date, datetime
 from decimal import Decimal
 
-import pandas
+import pandas  # type: ignore[import-untyped]
 import sqlalchemy as sa
 
 
