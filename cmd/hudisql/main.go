@@ -58,6 +58,7 @@ var settingFlags = map[string]string{
 	"temp_dir":      "folder for the rows that do not fit in memory",
 	"time_zone":     "zone in which timestamps are read and shown (default UTC)",
 	"timeline_zone": "zone of the clocks that write a table with a LOCAL timeline",
+	"poll_interval": "how often follow looks for new commits (default 1s)",
 	"read_only":     "refuse every write",
 	"confine":       "refuse every path outside the warehouse",
 }
