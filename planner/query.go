@@ -9,6 +9,7 @@ import (
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
 )
 
 func (p *planner) query(q *ast.Query) (node plan.Node, err error) {
@@ -130,6 +131,9 @@ func (p *planner) bindOrder(b *boundBlock, orderBy []ast.SortKey) error {
 			}
 		}
 		for _, e := range exprs {
+			if e.Type.Collation.IgnoresCase() {
+				e = p.env.Folded(e)
+			}
 			if err := b.orderBy(e, key); err != nil {
 				return err
 			}
@@ -183,6 +187,9 @@ func (p *planner) keyOf(s scope, node ast.Expr, clause string) (*expr.Expr, erro
 
 func checkComparable(at ast.Node, clause string, exprs ...*expr.Expr) error {
 	for _, e := range exprs {
+		if e.Type.Collation == types.NamedCaseless {
+			return sqlerr.At(at.Pos(), sqlerr.Unsupported, "%s with a COLLATE that ignores case is not supported; use lower()", clause)
+		}
 		if !e.Type.IsComparable() {
 			return sqlerr.At(at.Pos(), sqlerr.TypeMismatch, "%s cannot take %s, since maps have no order or equality; use one of its values", clause, e)
 		}

@@ -66,7 +66,7 @@ func (e *catalogEntry) sparkDefinition(full bool) string {
 	config := e.table.Config()
 	text := "CREATE TABLE " + quoteName(cmp.Or(e.Database, hudi.DefaultDatabase)) + "." + quoteName(e.Table) +
 		" (\n  " + strings.Join(convert(e.columns, sparkField), ",\n  ") + ")\nUSING hudi"
-	values := definingProperties(config, full)
+	values := definingProperties(config, e.columns, full)
 	if slices.ContainsFunc(config.PartitionFields, func(name string) bool { return types.Find(e.columns, name) < 0 }) {
 		values[partitionFields] = config.Properties[partitionFields]
 	} else if len(config.PartitionFields) > 0 {
@@ -110,12 +110,17 @@ var usualProperties = map[string][]string{
 }
 
 // definingProperties returns the properties that make a table like this one: its keys, rules and options, and nothing of its state.
-func definingProperties(config *hudi.Config, full bool) map[string]string {
+func definingProperties(config *hudi.Config, columns []types.Field, full bool) map[string]string {
 	stored := config.Properties
 	values := map[string]string{
 		"type": map[bool]string{false: "cow", true: "mor"}[config.MergeOnRead], "changelog.enabled": map[bool]string{true: "true"}[full],
 		"primaryKey": strings.Join(config.KeyFields, ","), "preCombineField": strings.Join(config.Merge.OrderingFields, ","),
 		"hoodie.table.version": strconv.Itoa(max(config.Version, 6)),
+	}
+	// A table that merges by commit time may still name an ordering field.
+	named := cmp.Or(stored["hoodie.table.ordering.fields"], stored["hoodie.table.precombine.field"])
+	if _, found := hudi.Lookup(columns, named); found {
+		values["preCombineField"] = named
 	}
 	for key, value := range stored {
 		usual, isRule := usualProperties[key]
@@ -135,7 +140,7 @@ func definingProperties(config *hudi.Config, full bool) map[string]string {
 	if !strings.HasSuffix(payload, ".DefaultHoodieRecordPayload") && !strings.HasSuffix(payload, ".OverwriteWithLatestAvroPayload") {
 		values["payloadClass"] = payload
 	}
-	if len(config.Merge.OrderingFields) > 0 && !config.Merge.EventTime && values["payloadClass"] == "" {
+	if values["preCombineField"] != "" && !config.Merge.EventTime && values["payloadClass"] == "" {
 		values["recordMergeMode"] = "COMMIT_TIME_ORDERING"
 	}
 	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })

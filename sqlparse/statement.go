@@ -19,9 +19,9 @@ func (s *stream) statement() ast.Node {
 	if t.is("select", "with", "values") || t.kind == parensToken {
 		return s.query()
 	}
-	s.refuse("load data", "grant", "revoke", "kill", "analyze", "refresh", "cache", "msck",
+	s.refuse("load data", "grant", "revoke", "analyze", "refresh", "cache", "msck",
 		"rename", "savepoint", "rollback to", "lock", "prepare", "execute", "optimize", "vacuum")
-	switch word := s.acceptOne(append(statementWords, "desc", "begin", "start", "commit", "rollback")...); word {
+	switch word := s.acceptOne(append(statementWords, "desc", "commit", "rollback")...); word {
 	case "insert", "replace":
 		return s.insert(t.at(), word == "replace", nil)
 	case "merge":
@@ -56,9 +56,9 @@ func (s *stream) statement() ast.Node {
 		return s.set(t.at())
 	case "use":
 		return &ast.Use{At: t.at(), Database: s.identifier()}
-	case "begin", "start", "commit", "rollback":
+	case "commit", "rollback":
 		s.acceptOne("transaction", "work")
-		return &ast.Transaction{At: t.at(), Verb: strings.Replace(word, "start", "begin", 1)}
+		return &ast.Transaction{At: t.at(), Verb: word}
 	}
 	s.unexpected("a statement" + sqlerr.Suggest(t.text, statementWords, "begin with SELECT, INSERT, CREATE, SHOW or the like"))
 	return nil
@@ -97,7 +97,7 @@ func (s *stream) show(at ast.At) ast.Node {
 		show.What = "databases"
 	case "create":
 		if s.acceptOne("view", "table") == "" {
-			s.unsupported("SHOW CREATE of anything but a view")
+			s.unsupported("SHOW CREATE of anything but a table, a view or a database")
 		}
 		show.Of = s.tableName()
 	case "tables", "views":
