@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [spark, duckdb]
+  build-tags: [spark, duckdb, clients]
 linters:
   default: standard
   enable: [errorlint, misspell, nolintlint, unconvert]

@@ -53,7 +53,9 @@ type lexer struct {
 	at                 int
 	tokens, parameters int
 	inHint             bool
-	lenient            bool // only the ends of tokens matter
+	// SET takes its value as written, so a # in it starts no comment.
+	begun, inSet bool
+	lenient      bool // only the ends of tokens matter
 }
 
 // sequence reads up to a closing symbol or, outside brackets, to the end of a statement. It returns where that stood.
@@ -107,7 +109,7 @@ func (l *lexer) skipBlanks() bool {
 		switch r, size := utf8.DecodeRuneInString(rest); {
 		case unicode.IsSpace(r) || r == '\ufeff':
 			l.at += size
-		case (strings.HasPrefix(rest, "--") || r == '#') && !l.inHint:
+		case (strings.HasPrefix(rest, "--") || r == '#' && !l.inSet) && !l.inHint:
 			if end := strings.IndexAny(rest, "\r\n"); end >= 0 {
 				l.at += end
 			} else {
@@ -184,7 +186,8 @@ func (l *lexer) token() token {
 		}
 		t.kind, t.text, l.at = symbolToken, rest[:size], start+size
 	}
-	t.end = int32(l.at)
+	l.inSet = l.inSet && !t.is(";") || !l.begun && t.is("set")
+	t.end, l.begun = int32(l.at), !t.is(";")
 	return t
 }
 
