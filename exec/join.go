@@ -68,7 +68,9 @@ func (j *joiner) load(ctx context.Context, right pile) (*joinTable, error) {
 				}
 			}
 		}
-		column.Reserve(rows.Len, bytes)
+		if err := allocate(ctx, rows.Len, func() { column.Reserve(rows.Len, bytes) }); err != nil {
+			return err
+		}
 		return right.each(ctx, func(b *vector.Batch) error {
 			column.AppendRange(b.Columns[c], 0, b.Len)
 			return nil

@@ -4,9 +4,11 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
@@ -33,29 +35,65 @@ const maxTableRows = 1 << 30
 func tableSize(bytes, rows int64) int64 { return bytes + 28*rows }
 
 func (r *run) newJoinTable(ctx context.Context, n *plan.Join, rows *vector.Batch) (*joinTable, error) {
-	t := &joinTable{node: n, rows: rows, codes: make([]uint64, rows.Len), next: make([]int32, rows.Len)}
+	t := &joinTable{node: n, rows: rows}
 	for _, key := range n.Keys {
 		t.keys = append(t.keys, rows.Columns[key.Right])
 	}
-	if n.Kind.KeepsRight() || n.Kind == plan.RightSemi {
-		t.matched = make([]atomic.Bool, rows.Len)
-	}
-	t.exact = len(t.keys) == 1 && t.keys[0].Layout == vector.Ints && len(t.keys[0].High) == 0 && !n.Keys[0].NullsMatch
-	const taskRows = 32 * vector.BatchRows
-	tasks := (rows.Len + taskRows - 1) / taskRows
-	err := r.each(ctx, tasks, func(_ context.Context, task, _ int) error {
-		t.encode(t.keys, task*taskRows, t.codes[task*taskRows:min((task+1)*taskRows, rows.Len)])
-		return nil
+	err := allocate(ctx, rows.Len, func() {
+		if t.codes, t.next = make([]uint64, rows.Len), make([]int32, rows.Len); n.Kind.KeepsRight() || n.Kind == plan.RightSemi {
+			t.matched = make([]atomic.Bool, rows.Len)
+		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	t.chooseSlots()
+	t.exact = len(t.keys) == 1 && t.keys[0].Layout == vector.Ints && len(t.keys[0].High) == 0 && !n.Keys[0].NullsMatch
+	const taskRows = 32 * vector.BatchRows
+	tasks := (rows.Len + taskRows - 1) / taskRows
+	lows, highs := make([]int64, tasks), make([]int64, tasks)
+	err = r.each(ctx, tasks, func(_ context.Context, task, _ int) error {
+		start, end := task*taskRows, min((task+1)*taskRows, rows.Len)
+		if t.encode(t.keys, start, t.codes[start:end]); t.exact {
+			lows[task], highs[task] = t.keys[0].IntRange(start, end)
+		}
+		return nil
+	})
+	if err == nil {
+		err = allocate(ctx, rows.Len, func() {
+			t.chooseSlots(slices.Min(append(lows, math.MaxInt64)), slices.Max(append(highs, math.MinInt64)))
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
 	// Each worker fills its own range of the slots, so none waits for another.
 	parts := min(r.threads, tasks)
 	return t, r.each(ctx, parts, func(ctx context.Context, part, _ int) error {
 		return t.insert(ctx, uint64(part*len(t.heads)/parts), uint64((part+1)*len(t.heads)/parts))
 	})
+}
+
+// allocate runs a function that makes arrays for so many rows. Zeroing very large ones takes long, so a cancelled
+// statement leaves that to end by itself; the caller must then drop what the function sets.
+func allocate(ctx context.Context, rows int, makeArrays func()) error {
+	const many = 1 << 20
+	if rows < many {
+		makeArrays()
+		return nil
+	}
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() { done <- err }()
+		defer sqlerr.Recover(&err)
+		makeArrays()
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // encode sets the codes of the rows from first on.
@@ -72,22 +110,14 @@ func (t *joinTable) encode(keys []*vector.Vector, first int, codes []uint64) {
 	}
 }
 
-func (t *joinTable) chooseSlots() {
-	slotBits := bits.Len(uint(t.rows.Len + t.rows.Len/2))
-	t.factor, t.shift = 0x9e3779b97f4a7c15, uint8(63-min(slotBits-1, 62))
-	slots := 1 << max(slotBits, 1)
-	if t.shift = min(t.shift, 63); t.exact {
-		low, high := int64(math.MaxInt64), int64(math.MinInt64)
-		for row, key := range t.keys[0].Ints {
-			if !t.keys[0].IsNull(row) {
-				low, high = min(low, key), max(high, key)
-			}
-		}
-		if low <= high && uint64(high-low) < uint64(max(4*t.rows.Len, 1<<10)) {
-			t.low, t.factor, t.shift, slots = uint64(low), 1, 0, int(high-low)+1
-		}
+// chooseSlots takes the range of an exact table's keys.
+func (t *joinTable) chooseSlots(low, high int64) {
+	if t.exact && low <= high && uint64(high-low) < uint64(max(4*t.rows.Len, 1<<10)) {
+		t.low, t.factor, t.heads = uint64(low), 1, make([]int32, high-low+1)
+		return
 	}
-	t.heads = make([]int32, slots)
+	slotBits := max(bits.Len(uint(t.rows.Len+t.rows.Len/2)), 1)
+	t.factor, t.shift, t.heads = 0x9e3779b97f4a7c15, uint8(64-slotBits), make([]int32, 1<<slotBits)
 }
 
 func (t *joinTable) slot(code uint64) uint64 { return (code - t.low) * t.factor >> (t.shift & 63) }
@@ -101,7 +131,7 @@ func (t *joinTable) insert(ctx context.Context, start, end uint64) error {
 	}
 rows:
 	for row := len(t.codes) - 1; row >= 0; row-- {
-		if row&0xffff == 0 && ctx.Err() != nil {
+		if row&0xfff == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if slot := t.slot(t.codes[row]); slot-start < end-start {

@@ -36,7 +36,7 @@ type sortEntry struct {
 }
 
 // runRows keeps the sorting of one run short, so that it need not be interrupted.
-const runRows = 64 * vector.BatchRows
+const runRows = 48 * vector.BatchRows
 
 func (r *run) openSort(ctx context.Context, n *plan.Sort) (source, error) {
 	rows, free, err := r.sorted(ctx, n)

@@ -18,6 +18,7 @@ type spill struct {
 
 	mu         sync.Mutex
 	file       *os.File
+	unnamed    bool
 	size, held int64
 }
 
@@ -43,9 +44,16 @@ func (s *spills) close() {
 }
 
 func (s *spill) close() {
-	if s.file != nil {
-		_, _ = s.file.Close(), os.Remove(s.file.Name())
-		s.file = nil
+	const large = 16 << 20
+	file := s.file
+	if s.file = nil; file == nil {
+		return
+	}
+	// Freeing a large file takes the system a while, which a cancelled statement is not to wait for.
+	if s.unnamed && s.size > large {
+		go func() { _ = file.Close() }()
+	} else if _ = file.Close(); !s.unnamed {
+		_ = os.Remove(file.Name())
 	}
 }
 
@@ -76,7 +84,7 @@ func (s *spill) reserve(size int64) (offset int64, err error) {
 		if s.file, err = os.CreateTemp(s.folder, "hudisql-"); err != nil {
 			return 0, err
 		}
-		_ = os.Remove(s.file.Name()) // where the system allows it, a crash then leaves nothing behind
+		s.unnamed = os.Remove(s.file.Name()) == nil // where the system allows it, a crash then leaves nothing behind
 	}
 	if s.size += size; s.measure != nil {
 		s.measure.spilled.Add(size)

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/hudisql/hudisql/internal/types"
@@ -42,12 +41,7 @@ func NewKeySet(keys *vector.Vector) *KeySet {
 func pattern(hash uint64) uint64 { return 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) }
 
 func (s *KeySet) addIntegers(keys *vector.Vector) {
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	for i, key := range keys.Ints {
-		if !keys.IsNull(i) {
-			low, high = min(low, key), max(high, key)
-		}
-	}
+	low, high := keys.IntRange(0, keys.Len)
 	if low > high {
 		return
 	}

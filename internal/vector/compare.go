@@ -62,6 +62,17 @@ func EqualRows(a []*Vector, i int, b []*Vector, j int) bool {
 	return true
 }
 
+// IntRange returns the least and the greatest integer in a range of rows. If all are NULL, the first is the greater.
+func (v *Vector) IntRange(start, end int) (low, high int64) {
+	low, high = math.MaxInt64, math.MinInt64
+	for i, n := range v.Ints[start:end] {
+		if !v.IsNull(start + i) {
+			low, high = min(low, n), max(high, n)
+		}
+	}
+	return low, high
+}
+
 // CompareFloats is Compare for two floats.
 func CompareFloats(x, y float64) int {
 	// The library puts NaN first; mirroring both sides puts it last.

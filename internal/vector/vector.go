@@ -142,12 +142,20 @@ func (v *Vector) Grow(n int) int {
 func (v *Vector) Reserve(n, bytes int) {
 	switch v.Layout {
 	case Ints:
-		v.Ints = slices.Grow(v.Ints, n)
+		v.Ints = reserved(v.Ints, n)
 	case Floats:
-		v.Floats = slices.Grow(v.Floats, n)
+		v.Floats = reserved(v.Floats, n)
 	case Bytes, Lists:
-		v.Spans, v.Data = slices.Grow(v.Spans, n), slices.Grow(v.Data, bytes)
+		v.Spans, v.Data = reserved(v.Spans, n), reserved(v.Data, bytes)
 	}
+}
+
+// reserved is slices.Grow, which would write to all of a new array at once, and could not be cancelled meanwhile.
+func reserved[T any](s []T, n int) []T {
+	if len(s) == 0 && n > cap(s) {
+		return make([]T, 0, n)
+	}
+	return slices.Grow(s, max(n, 0))
 }
 
 // IsNull reports whether row i is NULL.
