@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -139,5 +140,11 @@ func TestRunawayPlansAreRefused(t *testing.T) {
 		query = "SELECT id FROM range(3) t WHERE id NOT IN (" + query + " UNION ALL SELECT top.id)"
 	}
 	refuse(t, db, "SELECT ("+query+") FROM range(2) top", "54001", "limit")
+	chain := "WITH c0 AS (SELECT 0 AS n)"
+	for i := 1; i < 2000; i++ {
+		chain += fmt.Sprintf(", c%d AS (SELECT n + 1 AS n FROM c%d)", i, i-1)
+	}
+	expect(t, db, chain+" SELECT n FROM c1999", "1999")
+	refuse(t, db, chain+", more AS (SELECT 1) SELECT 1", "54001", "WITH")
 	refuse(t, db, "SELECT 1 FROM range(1) GROUP BY CUBE (id"+strings.Repeat(", id", 12)+")", "54001", "grouping sets")
 }

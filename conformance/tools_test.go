@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// TestToolsThroughTheServer sends statements of the kinds that BI tools send. The dates are worked out by hand: 17 July 2025 is a Thursday.
+// TestToolsThroughTheServer sends statements of the kinds that BI tools send. The dates follow from the calendar: 17 July 2025 is a Thursday.
 func TestToolsThroughTheServer(t *testing.T) {
 	warehouse := t.TempDir()
 	run(t, open(t, warehouse), "CREATE TABLE sales (id INT PRIMARY KEY, at TIMESTAMP, paid BOOLEAN, note STRING COMMENT 'it''s\\nfree') TBLPROPERTIES (type='mor')",

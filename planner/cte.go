@@ -20,7 +20,11 @@ type cte struct {
 
 // with brings queries into scope, each for those after it too. The caller restores p.ctes.
 func (p *planner) with(definitions []*ast.Derived) error {
+	const maxQueries = 2000
 	for i, d := range definitions {
+		if i == maxQueries {
+			return sqlerr.At(d.Pos(), sqlerr.TooLarge, "WITH exceeds the limit of %d queries; store some of them as tables", maxQueries)
+		}
 		if slices.ContainsFunc(definitions[:i], func(earlier *ast.Derived) bool { return strings.EqualFold(earlier.Alias.Name, d.Alias.Name) }) {
 			return sqlerr.At(d.Pos(), sqlerr.Syntax, "WITH has a duplicate name, %q; rename one", d.Alias.Name)
 		}

@@ -127,11 +127,35 @@ func (n *Limit) Fields() []types.Field { return n.Input.Fields() }
 
 // Fields implements [Node].
 func (n *Project) Fields() []types.Field {
-	fields, input := make([]types.Field, len(n.Exprs)), n.Input.Fields()
+	fields := make([]types.Field, len(n.Exprs))
 	for i, e := range n.Exprs {
-		fields[i] = types.Field{Name: n.Names[i], Type: e.Type, Required: e.IsColumn() && input[e.Column].Required}
+		fields[i] = types.Field{Name: n.Names[i], Type: e.Type, Required: isRequired(n, i)}
 	}
 	return fields
+}
+
+// isRequired follows a column down to where it is known never to be NULL. It gives up after some steps,
+// or asking each node of a deep plan for its fields would take quadratic time.
+func isRequired(node Node, column int) bool {
+	const steps = 32
+	for range steps {
+		switch n := node.(type) {
+		case *Project:
+			if !n.Exprs[column].IsColumn() {
+				return false
+			}
+			node, column = n.Input, n.Exprs[column].Column
+		case *Filter, *Sort, *Limit:
+			node = *Inputs(n)[0]
+		case *Scan:
+			return n.Columns[column].Required
+		case *Aggregate, *Window, *Expand, *Generate, *Union:
+			return false
+		default:
+			return n.Fields()[column].Required
+		}
+	}
+	return false
 }
 
 // Fields implements [Node].
