@@ -39,3 +39,12 @@ func (b bitmap) among(c *logChunk, rows []int32) []int32 {
 	}
 	return rows
 }
+
+// after returns the first row after one that is set. There must be one.
+func (b bitmap) after(row int64) int64 {
+	row++
+	for b[row>>6]>>(row&63) == 0 {
+		row = row&^63 + 64
+	}
+	return row + int64(bits.TrailingZeros64(b[row>>6]>>(row&63)))
+}

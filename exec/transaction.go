@@ -79,7 +79,7 @@ func (t *transaction) Open(ctx context.Context, name hudi.Name) (hudi.Table, err
 		return t.private, nil
 	}
 	r := newRun(t.session)
-	defer r.memory.Close()
+	defer r.close()
 	_, err = r.underLock(ctx, t.private, false, func(w hudi.Writer) (string, error) {
 		position, err := r.commit(ctx, w, t.statements[t.applied:], "")
 		if err == nil && w.Stale() {
@@ -124,7 +124,7 @@ func (t *transaction) Commit(ctx context.Context) (position string, err error) {
 		snapshot = t.target.table.LatestPosition()
 	}
 	r := newRun(t.session)
-	defer r.memory.Close()
+	defer r.close()
 	return r.underLock(ctx, t.target.table, true, func(w hudi.Writer) (string, error) {
 		if !t.statements[0].suits(ctx, w.Table()) {
 			return "", sqlerr.New(sqlerr.Conflict, "the columns or the properties of %s changed meanwhile; %w", w.Table().Name(), errLost)

@@ -3,7 +3,6 @@ package exec
 import (
 	"cmp"
 	"context"
-	"math/bits"
 	"sort"
 
 	"github.com/hudisql/hudisql/internal/memory"
@@ -67,20 +66,7 @@ type segment struct {
 	rows  *spool
 	claim *memory.Claim // of what the functions hold
 	// The first rows of partitions and of groups of peers, and the end of all.
-	partitions, peers rowMarks
-}
-
-type rowMarks []uint64
-
-func (m rowMarks) set(row int64) { m[row>>6] |= 1 << (row & 63) }
-
-// after returns the first marked row after one.
-func (m rowMarks) after(row int64) int64 {
-	row++
-	for m[row>>6]>>(row&63) == 0 {
-		row = row&^63 + 64
-	}
-	return row + int64(bits.TrailingZeros64(m[row>>6]>>(row&63)))
+	partitions, peers bitmap
 }
 
 // A rowPlace is a row with the ranges of its partition and of its peers.
@@ -127,7 +113,7 @@ func (s *segment) run(ctx context.Context, _ int, emit emitter) error {
 }
 
 func (s *segment) mark(ctx context.Context) error {
-	s.partitions, s.peers = make(rowMarks, s.rows.rows/64+1), make(rowMarks, s.rows.rows/64+1)
+	s.partitions, s.peers = make(bitmap, s.rows.rows/64+1), make(bitmap, s.rows.rows/64+1)
 	s.partitions.set(s.rows.rows)
 	s.peers.set(s.rows.rows)
 	partition, order, row := s.node.Keys[:s.node.Partitioned], s.node.Keys[s.node.Partitioned:], int64(0)

@@ -169,7 +169,7 @@ func (d *decorrelator) equated(n *plan.Filter) plan.Node {
 			if at < 0 || values[at] != nil || other.Contains(d.isOwn) || other.MayFail() {
 				continue
 			}
-			if t := d.parameters[at].Type; !t.IsFloat() && (t.Equal(other.Type) || isExact(t) && isExact(other.Type) && t.Scale == other.Type.Scale) {
+			if t := d.parameters[at].Type; !t.IsFloat() && (t.Equal(other.Type) || t.IsExact() && other.Type.IsExact() && t.Scale == other.Type.Scale) {
 				values[at], _ = d.env.TryCast(other, t) // a value that does not fit equals no argument
 				conditions[i] = d.compose("isnotnull", values[at])
 			}
@@ -181,8 +181,6 @@ func (d *decorrelator) equated(n *plan.Filter) plan.Node {
 	conditions = convert(conditions, func(e *expr.Expr) *expr.Expr { return replaced(e, d.parameters, values) })
 	return projected(filteredBy(n.Input, conditions), append(columnsOf(n.Input), values...)...)
 }
-
-func isExact(t *types.Type) bool { return t.IsInteger() || t.Kind == types.KindDecimal }
 
 func (d *decorrelator) grouped(n *plan.Aggregate) plan.Node {
 	keys := len(n.Keys)

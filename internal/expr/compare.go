@@ -45,8 +45,6 @@ func init() {
 	}
 }
 
-func isExact(t *types.Type) bool { return t.IsInteger() || t.Kind == types.KindDecimal }
-
 // comparable casts two operands in place. It leaves a column as it is where it can, so that statistics still apply.
 func (env *Env) comparable(args []*Expr) (err error) {
 	left, right := args[0], args[1]
@@ -67,7 +65,7 @@ func (env *Env) comparable(args []*Expr) (err error) {
 		}
 	}
 	args[1] = right
-	if isExact(left.Type) && isExact(right.Type) {
+	if left.Type.IsExact() && right.Type.IsExact() {
 		if right.Value != nil && right.Type.Scale < left.Type.Scale {
 			if scaled, _ := env.Cast(right, types.Decimal(types.MaxPrecision, left.Type.Scale)); scaled.Value != nil {
 				args[1] = scaled

@@ -109,7 +109,7 @@ func (env *Env) scaleInterval(op string, args []*Expr) (_ *Expr, err error) {
 	if args[1], err = env.numeric(args[1]); err != nil {
 		return nil, err
 	}
-	if isExact(args[1].Type) {
+	if args[1].Type.IsExact() {
 		return call(args[0].Type, exactKernel(op), args...), nil
 	}
 	return call(args[0].Type, each(func(out *vector.Vector, in []*vector.Vector, i int) error {
@@ -135,7 +135,7 @@ func intervalCast(from, to *types.Type) conversion {
 			length, _ := in.Decimal(i).Mul(decimal.Of(heldSize(from)))
 			return length.IsInt64() && setInterval(out, i, int64(length.Lo))
 		}
-	case from.IsInterval() && isExact(to):
+	case from.IsInterval() && to.IsExact():
 		size := from.Last.Size() / heldSize(from)
 		return func(out, in *vector.Vector, i int) bool {
 			if from.Last == types.Second {
@@ -143,7 +143,7 @@ func intervalCast(from, to *types.Type) conversion {
 			}
 			return setExact(out, i, decimal.Of(in.Ints[i]/size), 0)
 		}
-	case isExact(from) && to.IsInterval():
+	case from.IsExact() && to.IsInterval():
 		return func(out, in *vector.Vector, i int) bool {
 			length, ok := decimal.Quotient(new(big.Int).Mul(in.Decimal(i).Big(), big.NewInt(to.Last.Size())), big.NewInt(1), -from.Scale)
 			return ok && length.IsInt64() && setInterval(out, i, int64(length.Lo))

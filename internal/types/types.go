@@ -111,6 +111,9 @@ func Struct(fields []Field) *Type { return &Type{Kind: KindStruct, Fields: field
 // IsInteger reports whether t is one of TINYINT to BIGINT.
 func (t *Type) IsInteger() bool { return t.Kind >= KindTinyInt && t.Kind <= KindBigInt }
 
+// IsExact reports whether t is an integer or a DECIMAL.
+func (t *Type) IsExact() bool { return t.IsInteger() || t.Kind == KindDecimal }
+
 // IsFloat reports whether t is FLOAT or DOUBLE.
 func (t *Type) IsFloat() bool { return t.Kind == KindFloat || t.Kind == KindDouble }
 
