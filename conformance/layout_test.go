@@ -52,7 +52,7 @@ func TestImportOrder(t *testing.T) {
 		from := layerOf(folder)
 		for _, imported := range imports {
 			to, ours := strings.CutPrefix(imported, module+"/")
-			if ours && (from < 0 || layerOf(to) < from || from == 0 && to != "driver" && layerOf(to) > 0) {
+			if ours && (from < 0 || layerOf(to) < from || from == 0 && !slices.Contains([]string{"driver", "storage/s3", "storage/hdfs"}, to) && layerOf(to) > 0) {
 				t.Errorf("%s may not import %s", folder, to)
 			}
 			for library, owners := range confined {

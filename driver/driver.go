@@ -60,11 +60,12 @@ func NewConnector(dsn string) (*Connector, error) {
 	if err != nil {
 		return nil, publicError(err, "")
 	}
-	warehouse, err := storage.Open(location, settings.confine)
+	budget := &memory.Budget{Limit: settings.memoryLimit}
+	warehouse, err := storage.OpenWith(location, handle.OfAccess(hudi.Access{Confined: settings.confine, Memory: budget}))
 	if err != nil {
 		return nil, publicError(err, "")
 	}
-	return &Connector{warehouse: handle.OpenWarehouse(warehouse), settings: settings, memory: &memory.Budget{Limit: settings.memoryLimit}}, nil
+	return &Connector{warehouse: handle.OpenWarehouse(warehouse), settings: settings, memory: budget}, nil
 }
 
 // Connect returns a connection, which holds no file or goroutine between statements.

@@ -22,9 +22,9 @@ var (
 
 func init() {
 	slog.SetDefault(slog.New(slog.DiscardHandler)) // services that fail are expected here
-	store.Register("fault", func(location string) (store.Store, string, error) {
-		s, _ := faultStores.Load(location)
-		return s.(*faultstore.Store), "/lake", nil
+	store.Register("fault", func(root string, _ map[string]string) (store.Store, error) {
+		s, _ := faultStores.Load(root[len("fault://"):])
+		return s.(*faultstore.Store), nil
 	})
 }
 
@@ -49,7 +49,7 @@ func faulty(t *testing.T, original store.Store) (*faultstore.Store, string) {
 	copyFolder(t, original, copied, "/lake")
 	s := faultstore.Wrap(copied)
 	faultStores.Store(name, s)
-	return s, "fault://" + name + "?threads=1&hoodie.parquet.compression.codec=snappy"
+	return s, "fault://" + name + "/lake?threads=1&hoodie.parquet.compression.codec=snappy"
 }
 
 // once runs statements on a new sql.DB, as a new process would, and returns the rows of the last.
@@ -136,7 +136,7 @@ func TestWritesAreAllOrNothing(t *testing.T) {
 // failWrite reports whether the statement got as far as the call that is to fail.
 func failWrite(t *testing.T, original store.Store, n int, mode faultstore.Mode, statement, before, after string) bool {
 	s, dsn := faulty(t, original)
-	defer faultStores.Delete(dsn[len("fault://"):strings.Index(dsn, "?")])
+	defer faultStores.Delete(dsn[len("fault://"):strings.Index(dsn, "/lake?")])
 	s.FailCall(n, mode)
 	_, writeErr := once(t, dsn, statement)
 	failed := s.Failed()

@@ -43,7 +43,7 @@ func twoViews(t *testing.T, files store.Store) (s *faultstore.Store, dsn string,
 		name := fmt.Sprint(faultCount.Add(1))
 		faultStores.Store(name, s)
 		t.Cleanup(func() { faultStores.Delete(name) })
-		return "fault://" + name + "?threads=1&hoodie.parquet.compression.codec=snappy"
+		return "fault://" + name + "/lake?threads=1&hoodie.parquet.compression.codec=snappy"
 	}
 	writer, err := sql.Open("hudi", dsnOf(faultstore.Wrap(files)))
 	if err != nil {

@@ -52,13 +52,13 @@ func (t *table) listArchive(ctx context.Context) (files []store.Entry, manifest 
 		return files, 0, nil
 	}
 	// A later manifest than the version file names may be half written.
-	current, err := store.ReadAll(ctx, t.store, path.Join(folder, versionFile))
+	current, err := store.ReadAll(ctx, t.store, store.Join(folder, versionFile))
 	if n, _ := strconv.Atoi(strings.TrimSpace(string(current))); n > 0 {
 		manifest = n
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, 0, storeError(path.Join(folder, versionFile), err)
+		return nil, 0, storeError(store.Join(folder, versionFile), err)
 	}
-	name := path.Join(folder, manifestPrefix+strconv.Itoa(manifest))
+	name := store.Join(folder, manifestPrefix+strconv.Itoa(manifest))
 	content, err := store.ReadAll(ctx, t.store, name)
 	if err != nil {
 		return nil, 0, storeError(name, err)

@@ -51,11 +51,11 @@ func (w *warehouse) changing(ctx context.Context, change func() error) error {
 	if single, err := w.isTable(ctx); single || err != nil {
 		return cmp.Or(err, sqlerr.New(sqlerr.WrongState, "%s is one table, and holds no others; open the folder above it", w.folder))
 	}
-	unlock, err := w.store.Lock(ctx, w.name(catalogLock))
+	lock, err := w.store.Lock(ctx, w.name(catalogLock))
 	if err != nil {
 		return writeError(w.name(catalogLock), err)
 	}
-	defer unlock()
+	defer lock.Unlock()
 	defer w.recent.Clear()
 	return change()
 }
@@ -220,11 +220,11 @@ func (w *warehouse) Drop(ctx context.Context, name hudi.Name) error {
 			return sqlerr.New(sqlerr.Forbidden, "%s was not created by hudisql, so DROP TABLE does not delete its files; move or delete %s yourself", spelt, p.folder)
 		}
 		for _, lock := range []string{compactionLock, tableLock} {
-			unlock, err := p.store.Lock(ctx, p.name(lock))
+			held, err := p.store.Lock(ctx, p.name(lock))
 			if err != nil {
 				return writeError(p.name(lock), err)
 			}
-			defer unlock()
+			defer held.Unlock()
 		}
 		if err := p.replace(ctx, droppedMarker, nil); err != nil {
 			return err

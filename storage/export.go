@@ -112,9 +112,9 @@ func checkExported(fields []types.Field, format exchange.Format) error {
 
 // checkOutsideTables keeps a file from among a table's or the warehouse's own, where it could destroy or pass for one.
 func checkOutsideTables(ctx context.Context, file place) error {
-	for name := file.folder; name != path.Dir(name); name = path.Dir(name) {
+	for name := file.folder; name != store.Dir(name); name = store.Dir(name) {
 		base := path.Base(name)
-		inside, err := place{file.store, path.Dir(name)}.isTable(ctx)
+		inside, err := place{file.store, store.Dir(name)}.isTable(ctx)
 		if inside || strings.EqualFold(base, metaFolder) || strings.EqualFold(base, path.Dir(catalogLock)) {
 			return sqlerr.New(sqlerr.Forbidden, "%s lies among the files of a table or of a warehouse's catalog; COPY to another folder", file.folder)
 		}

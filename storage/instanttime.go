@@ -90,7 +90,7 @@ func (w *writer) lockAsHudi(ctx context.Context, options hudi.Options) (unlock f
 		return func() {}, nil
 	}
 	if location := options.Text(hudi.LockPath); location != "" {
-		if _, folder.folder, err = store.Resolve(location); err != nil {
+		if _, folder.folder, err = new(store.Resolver).Resolve(location); err != nil {
 			return nil, err
 		}
 	}

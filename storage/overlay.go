@@ -70,5 +70,7 @@ func (o *overlay) Remove(ctx context.Context, names ...string) error {
 	return o.above.store.Remove(ctx, own...)
 }
 
-func (o *overlay) MakeFolder(context.Context, string) error     { return nil }
-func (o *overlay) Lock(context.Context, string) (func(), error) { return func() {}, nil }
+func (o *overlay) MakeFolder(context.Context, string) error { return nil }
+func (o *overlay) Lock(context.Context, string) (store.Lock, error) {
+	return store.Held(func() {}), nil
+}

@@ -19,6 +19,7 @@ import (
 // A warehouse is a folder whose children are tables and databases, or a table by itself.
 type warehouse struct {
 	place
+	stores   *store.Resolver
 	confined bool
 	caches   sync.Map // a table's place to its *timelineCache
 	recent   sync.Map // a name to the *table that it last opened
@@ -30,20 +31,26 @@ type place struct {
 	folder string
 }
 
-func (p place) name(parts ...string) string { return path.Join(p.folder, path.Join(parts...)) }
+func (p place) name(parts ...string) string { return store.Join(p.folder, parts...) }
 func (p place) child(name string) place     { return place{p.store, p.name(name)} }
 
 // Open returns the warehouse at a path, a URL or ":memory:". It touches no file.
 // A confined warehouse refuses every path that leads out of it.
 func Open(location string, confined bool) (handle.Warehouse, error) {
-	w := &warehouse{place: place{&store.Memory{}, "/memory"}, confined: confined}
+	return OpenWith(location, handle.OfAccess(hudi.Access{Confined: confined}))
+}
+
+// OpenWith is [Open] with the settings of a DSN.
+func OpenWith(location string, settings handle.Access) (handle.Warehouse, error) {
+	access := handle.OpenAccess(settings)
+	w := &warehouse{place: place{&store.Memory{}, "/memory"}, stores: &store.Resolver{Settings: access.Stores}, confined: access.Confined}
 	if location != ":memory:" {
 		var err error
-		if w.store, w.folder, err = store.Resolve(location); err != nil {
+		if w.store, w.folder, err = w.stores.Resolve(location); err != nil {
 			return handle.Warehouse{}, err
 		}
 	}
-	if _, isLocal := w.store.(store.Local); isLocal && confined {
+	if _, isLocal := w.store.(store.Local); isLocal && w.confined {
 		w.store = store.Local{Within: w.folder}
 	}
 	return handle.OfWarehouse(w), nil
@@ -205,11 +212,11 @@ func notATable(p place) error {
 // resolve returns the place of a location that SQL names. A relative one starts at the warehouse.
 func (w *warehouse) resolve(location string) (p place, err error) {
 	if p = w.child(location); store.IsAbsolute(location) {
-		if p.store, p.folder, err = store.Resolve(location); err != nil {
+		if p.store, p.folder, err = w.stores.Resolve(location); err != nil {
 			return p, err
 		}
 	}
-	p.folder = path.Clean(p.folder)
+	p.folder = store.Join(p.folder)
 	if _, isLocal := p.store.(store.Local); isLocal && w.store == (store.Local{Within: w.folder}) {
 		p.store = w.store // which follows links, and knows best
 	} else if w.confined && (p.store != w.store || !strings.HasPrefix(p.folder+"/", w.folder+"/")) {

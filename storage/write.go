@@ -203,7 +203,7 @@ func (c *write) completesAs() string {
 
 func (c *write) Commit(ctx context.Context) (position string, err error) {
 	content, err := c.metadata()
-	if err == nil && c.unlock == nil {
+	if err == nil && c.held == nil {
 		err = c.lock(ctx)
 	}
 	if err == nil {
@@ -239,7 +239,7 @@ func (c *write) Commit(ctx context.Context) (position string, err error) {
 
 // complete publishes the commit. If the store's answer is a failure, the file may exist all the same.
 func (c *write) complete(ctx context.Context, name string, content []byte) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), c.held.Check(ctx)); err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)

@@ -28,7 +28,7 @@ const (
 type writer struct {
 	*table
 	session hudi.Options
-	unlock  func() // nil while a compaction runs
+	held    store.Lock // nil while a compaction runs
 	stale   bool
 }
 
@@ -52,20 +52,24 @@ func (t *table) Lock(ctx context.Context, options hudi.Options) (hudi.Writer, er
 }
 
 func (t *table) LockCompactions(ctx context.Context) (func(), error) {
-	return t.lockFile(ctx, compactionLock)
+	lock, err := t.lockFile(ctx, compactionLock)
+	if err != nil {
+		return nil, err
+	}
+	return lock.Unlock, nil
 }
 
 // lockFile takes a lock of the store's, without bringing back the folder of a table that was dropped.
-func (t *table) lockFile(ctx context.Context, name string) (func(), error) {
+func (t *table) lockFile(ctx context.Context, name string) (store.Lock, error) {
 	if exists, err := t.isTable(ctx); !exists {
 		return nil, cmp.Or(err, notATable(t.place))
 	}
-	unlock, err := t.store.Lock(ctx, t.name(name))
-	return unlock, storeError(t.name(name), err)
+	lock, err := t.store.Lock(ctx, t.name(name))
+	return lock, storeError(t.name(name), err)
 }
 
 func (w *writer) lock(ctx context.Context) (err error) {
-	if w.unlock, err = w.lockFile(ctx, tableLock); err == nil {
+	if w.held, err = w.lockFile(ctx, tableLock); err == nil {
 		err = w.refresh(ctx)
 	}
 	if err != nil {
@@ -75,9 +79,9 @@ func (w *writer) lock(ctx context.Context) (err error) {
 }
 
 func (w *writer) Close() {
-	if w.unlock != nil {
-		w.unlock()
-		w.unlock = nil
+	if w.held != nil {
+		w.held.Unlock()
+		w.held = nil
 	}
 }
 

@@ -61,3 +61,12 @@ func OpenPlan(h Plan) *plan.Plan { return h.plan }
 
 // OpenResult unwraps a result.
 func OpenResult(h Result) plan.Result { return h.result }
+
+// Access is how a warehouse reaches its files.
+type Access struct{ access hudi.Access }
+
+// OfAccess wraps the settings of a warehouse.
+func OfAccess(a hudi.Access) Access { return Access{a} }
+
+// OpenAccess unwraps the settings of a warehouse.
+func OpenAccess(h Access) hudi.Access { return h.access }

@@ -23,7 +23,7 @@ func GlobIn(ctx context.Context, s Store, folder string, parts ...string) (names
 	if parts[len(parts)-1] == "**" {
 		parts = append(slices.Clip(parts), "*")
 	}
-	err = walk(ctx, s, path.Clean(folder), parts, &names)
+	err = walk(ctx, s, Join(folder), parts, &names)
 	slices.Sort(names)
 	return slices.Compact(names), err
 }
@@ -44,9 +44,9 @@ func walk(ctx context.Context, s Store, folder string, parts []string, names *[]
 		switch {
 		case entry.Name != part && (!matches || hidden):
 		case entry.Folder && len(rest) > 0:
-			err = walk(ctx, s, path.Join(folder, entry.Name), rest, names)
+			err = walk(ctx, s, Join(folder, entry.Name), rest, names)
 		case !entry.Folder && len(rest) == 0:
-			*names = append(*names, path.Join(folder, entry.Name))
+			*names = append(*names, Join(folder, entry.Name))
 		}
 	}
 	return err

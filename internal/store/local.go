@@ -318,7 +318,7 @@ func (l Local) Remove(ctx context.Context, names ...string) error {
 }
 
 // Lock implements [Store] with a lock of the operating system's, which ends with its process.
-func (l Local) Lock(ctx context.Context, name string) (func(), error) {
+func (l Local) Lock(ctx context.Context, name string) (Lock, error) {
 	file, err := l.create(ctx, name, os.O_RDWR)
 	if err != nil {
 		return nil, err
@@ -327,7 +327,7 @@ func (l Local) Lock(ctx context.Context, name string) (func(), error) {
 	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
 		locked, err := tryLock(file)
 		if locked {
-			return unlock, nil
+			return Held(unlock), nil
 		}
 		if err == nil {
 			select {

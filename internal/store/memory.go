@@ -30,6 +30,7 @@ func (m *Memory) find(name string, create bool) *memoryNode {
 		m.root.children = map[string]*memoryNode{}
 	}
 	node := &m.root
+	_, name = SplitRoot(name)
 	for part := range strings.FieldsFuncSeq(path.Clean("/"+name), func(r rune) bool { return r == '/' }) {
 		if node.children[part] == nil && create && node.children != nil {
 			node.children[part] = &memoryNode{children: map[string]*memoryNode{}}
@@ -97,7 +98,7 @@ func (m *Memory) put(ctx context.Context, name string, content []byte, replace b
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	folder := m.find(path.Dir(name), true)
+	folder := m.find(Dir(name), true)
 	if folder == nil || folder.children == nil || folder.children[path.Base(name)] != nil && !replace {
 		return &fs.PathError{Op: "create", Path: name, Err: fs.ErrExist}
 	}
@@ -120,7 +121,7 @@ func (m *Memory) Remove(ctx context.Context, names ...string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, name := range names {
-		if folder := m.find(path.Dir(name), false); folder != nil {
+		if folder := m.find(Dir(name), false); folder != nil {
 			delete(folder.children, path.Base(name))
 		}
 	}
@@ -128,12 +129,12 @@ func (m *Memory) Remove(ctx context.Context, names ...string) error {
 }
 
 // Lock implements [Store].
-func (m *Memory) Lock(ctx context.Context, name string) (func(), error) {
+func (m *Memory) Lock(ctx context.Context, name string) (Lock, error) {
 	found, _ := m.locks.LoadOrStore(name, make(chan struct{}, 1))
 	lock := found.(chan struct{})
 	select {
 	case lock <- struct{}{}:
-		return func() { <-lock }, nil
+		return Held(func() { <-lock }), nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -6,15 +6,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"path/filepath"
-	"regexp"
-	"strings"
-	"sync"
-
-	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
-// A Store holds files under slash-separated names. It is safe for concurrent use.
+// A Store holds files under slash-separated names, which are whole URLs where it has a scheme. It is safe for concurrent use.
 // A missing name gives [fs.ErrNotExist], and a name that is taken [fs.ErrExist].
 // What Publish, Replace, Remove or a writer's Commit did survives a power cut once it has returned.
 type Store interface {
@@ -33,8 +27,33 @@ type Store interface {
 	// Remove deletes files, and folders with all in them. A missing name is no error.
 	Remove(ctx context.Context, names ...string) error
 	// Lock waits for a lock that excludes other processes too, and that a dead process no longer holds.
-	Lock(ctx context.Context, name string) (unlock func(), err error)
+	Lock(ctx context.Context, name string) (Lock, error)
 }
+
+// A Remote is a store where every call is a round trip. Its readers make few calls, large ones, and several at once.
+type Remote interface {
+	Store
+	// ReadAll returns a whole file in one round trip.
+	ReadAll(ctx context.Context, name string) ([]byte, error)
+	// OpenSized is Open without a round trip, for a file of a known size. If the file is missing, a read says so.
+	OpenSized(name string, size int64) File
+}
+
+// A Lock is held until Unlock, unless it is a lease and lapses.
+type Lock interface {
+	// Check fails if the lock may have been lost. After a success, a lease has its whole term ahead.
+	Check(ctx context.Context) error
+	Unlock()
+}
+
+// Held is a lock that cannot be lost. Calling it unlocks.
+type Held func()
+
+// Check implements [Lock].
+func (Held) Check(context.Context) error { return nil }
+
+// Unlock implements [Lock].
+func (h Held) Unlock() { h() }
 
 // An Entry is a child of a folder.
 type Entry struct {
@@ -60,6 +79,9 @@ type Writer interface {
 
 // ReadAll returns a whole file.
 func ReadAll(ctx context.Context, s Store, name string) ([]byte, error) {
+	if remote, ok := s.(Remote); ok {
+		return remote.ReadAll(ctx, name)
+	}
 	file, err := s.Open(ctx, name)
 	if err != nil {
 		return nil, err
@@ -103,38 +125,4 @@ func (s section) ReadAt(ctx context.Context, p []byte, offset int64) error {
 		return io.ErrUnexpectedEOF
 	}
 	return s.whole.ReadAt(ctx, p, s.offset+offset)
-}
-
-// An Opener returns the store for what follows "scheme://" in a URL, and that location's name in it.
-type Opener func(location string) (s Store, name string, err error)
-
-var (
-	schemes sync.Map
-	url     = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]+)://(.*)$`)
-)
-
-// Register makes a URL scheme known to [Resolve].
-func Register(scheme string, open Opener) { schemes.Store(scheme, open) }
-
-// IsAbsolute reports whether a location is a URL or an absolute path.
-func IsAbsolute(location string) bool {
-	return url.MatchString(location) || strings.HasPrefix(location, "file:/") || filepath.IsAbs(location)
-}
-
-// Resolve returns the store that holds a URL or a local path, and its name there.
-func Resolve(location string) (Store, string, error) {
-	if match := url.FindStringSubmatch(location); match != nil {
-		if open, ok := schemes.Load(strings.ToLower(match[1])); ok {
-			return open.(Opener)(match[2])
-		}
-		if !strings.EqualFold(match[1], "file") {
-			return nil, "", sqlerr.New(sqlerr.Unsupported,
-				"%s:// locations are not supported; mount or copy the table to a local folder", match[1])
-		}
-		location = match[2]
-	} else if strings.HasPrefix(location, "file:/") {
-		location = location[len("file:"):]
-	}
-	name, err := filepath.Abs(location)
-	return Local{}, filepath.ToSlash(name), err
 }

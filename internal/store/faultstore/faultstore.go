@@ -168,7 +168,7 @@ func (s *Store) Remove(ctx context.Context, names ...string) error {
 }
 
 // Lock implements [store.Store].
-func (s *Store) Lock(ctx context.Context, name string) (func(), error) {
+func (s *Store) Lock(ctx context.Context, name string) (store.Lock, error) {
 	if err := s.do("lock "+name, func() error { return nil }); err != nil {
 		return nil, err
 	}

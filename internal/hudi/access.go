@@ -1,0 +1,10 @@
+package hudi
+
+import "github.com/hudisql/hudisql/internal/memory"
+
+// Access is how a warehouse reaches its files.
+type Access struct {
+	Confined bool              // no path may lead out of the warehouse
+	Stores   map[string]string // settings such as s3.endpoint
+	Memory   *memory.Budget    // which its caches count against; nil for none
+}

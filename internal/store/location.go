@@ -1,0 +1,92 @@
+package store
+
+import (
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// An Opener returns the store of a URL's root, such as s3://bucket. It touches no file and no network.
+type Opener func(root string, settings map[string]string) (Store, error)
+
+var (
+	schemes sync.Map
+	urlRoot = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+://[^/]*`)
+	// The schemes that we serve only once a program has imported their package.
+	packageOf = map[string]string{"s3": "s3", "s3a": "s3", "hdfs": "hdfs"}
+)
+
+// Register makes a URL scheme known to every [Resolver].
+func Register(scheme string, open Opener) { schemes.Store(scheme, open) }
+
+// SplitRoot cuts a name after a URL's scheme and host. A path has no root.
+func SplitRoot(name string) (root, rest string) {
+	if !strings.HasPrefix(name, "/") {
+		root = urlRoot.FindString(name)
+	}
+	return root, name[len(root):]
+}
+
+// Join is [path.Join] for a name that may be a URL, whose root no ".." leaves.
+func Join(name string, parts ...string) string {
+	root, rest := SplitRoot(name)
+	if root == "" {
+		return path.Join(name, path.Join(parts...))
+	}
+	return root + strings.TrimSuffix(path.Join("/", rest, path.Join(parts...)), "/")
+}
+
+// Dir is [path.Dir] for a clean name that may be a URL. A root is its own parent.
+func Dir(name string) string { return Join(name, "..") }
+
+// IsAbsolute reports whether a location is a URL or an absolute path.
+func IsAbsolute(location string) bool {
+	return urlRoot.MatchString(location) || strings.HasPrefix(location, "file:/") || filepath.IsAbs(location)
+}
+
+// A Resolver finds the stores of locations, and keeps one for each root.
+type Resolver struct {
+	Settings map[string]string // such as s3.endpoint
+	opened   sync.Map
+}
+
+// Resolve returns the store that holds a URL or a local path, and its name there.
+func (r *Resolver) Resolve(location string) (Store, string, error) {
+	root, rest := SplitRoot(location)
+	scheme, host, _ := strings.Cut(root, "://")
+	switch scheme = strings.ToLower(scheme); {
+	case scheme == "file":
+		location = host + rest
+	case scheme != "":
+		root = scheme + "://" + host
+		s, err := r.open(scheme, root)
+		return s, Join(root, rest), err
+	case strings.HasPrefix(location, "file:/"):
+		location = location[len("file:"):]
+	}
+	name, err := filepath.Abs(location)
+	return Local{}, filepath.ToSlash(name), err
+}
+
+func (r *Resolver) open(scheme, root string) (Store, error) {
+	if s, ok := r.opened.Load(root); ok {
+		return s.(Store), nil
+	}
+	open, ok := schemes.Load(scheme)
+	if !ok && packageOf[scheme] != "" {
+		return nil, sqlerr.New(sqlerr.Unsupported, `%s:// locations need a package that this program does not link; add import _ "%s"`,
+			scheme, "github.com/hudisql/hudisql/storage/"+packageOf[scheme])
+	} else if !ok {
+		return nil, sqlerr.New(sqlerr.Unsupported, "%s:// locations are not supported; use s3://, s3a:// or hdfs://, or mount the table as a local folder", scheme)
+	}
+	s, err := open.(Opener)(root, r.Settings)
+	if err != nil {
+		return nil, err
+	}
+	kept, _ := r.opened.LoadOrStore(root, s)
+	return kept.(Store), nil
+}
