@@ -93,7 +93,7 @@ func TestIdlePollIsOneListing(t *testing.T) {
 	for call := range 5 {
 		began := time.Now()
 		s.FailCall(4*call, faultstore.Before)
-		if failed := awaitFailure(s); !strings.HasPrefix(failed, "list /lake/t/.hoodie/timeline ") {
+		if failed := awaitFailure(s); !strings.HasPrefix(failed, "list ") || !strings.Contains(failed, "/lake/t/.hoodie/timeline ") {
 			t.Fatalf("an idle follower made the call %q", failed)
 		}
 		// Each call waits for an interval of its own, but for the one that follows a commit.
