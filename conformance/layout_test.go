@@ -27,6 +27,7 @@ var confined = map[string][]string{
 	"github.com/apache/arrow-go/v18/parquet": {"storage/internal/parquet"},
 	"github.com/apache/arrow-go/v18/arrow":   {"storage/internal/parquet", "internal/arrowbatch", "driver"},
 	"github.com/go-sql-driver/":              {"conformance", "conformance/clients", "internal/mysqlwire"}, // in tests
+	"github.com/aws/":                        {"storage/s3"},
 	"github.com/linkedin/goavro":             {"storage/internal/avro"},
 }
 
@@ -52,7 +53,7 @@ func TestImportOrder(t *testing.T) {
 		from := layerOf(folder)
 		for _, imported := range imports {
 			to, ours := strings.CutPrefix(imported, module+"/")
-			if ours && (from < 0 || layerOf(to) < from || from == 0 && !slices.Contains([]string{"driver", "storage/s3", "storage/hdfs"}, to) && layerOf(to) > 0) {
+			if ours && (from < 0 || layerOf(to) < from || from == 0 && !slices.Contains([]string{"driver", "storage/s3", "storage/hdfs", "internal/store/s3test"}, to) && layerOf(to) > 0) {
 				t.Errorf("%s may not import %s", folder, to)
 			}
 			for library, owners := range confined {

@@ -61,7 +61,7 @@ func NewConnector(dsn string) (*Connector, error) {
 		return nil, publicError(err, "")
 	}
 	budget := &memory.Budget{Limit: settings.memoryLimit}
-	warehouse, err := storage.OpenWith(location, handle.OfAccess(hudi.Access{Confined: settings.confine, Memory: budget}))
+	warehouse, err := storage.OpenWith(location, handle.OfAccess(hudi.Access{Confined: settings.confine, Stores: settings.stores, Memory: budget}))
 	if err != nil {
 		return nil, publicError(err, "")
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/memory"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
@@ -31,6 +32,7 @@ type settings struct {
 	optimizer         bool
 	zone              *time.Location
 	options           map[string]string // for writing and following; shared, so copied on change
+	stores            map[string]string
 }
 
 // A setting can be shown, and changed from text.
@@ -46,6 +48,14 @@ func boolSetting(wholeDB bool, field func(*settings) *bool) setting {
 		parsed, err := strconv.ParseBool(value)
 		*field(s) = parsed
 		return err == nil
+	}}
+}
+
+// storeSetting is a setting that is passed on to the stores, in the spelling that check returns.
+func storeSetting(key, takes string, check func(value string) (string, bool)) setting {
+	return setting{true, takes, func(s *settings) string { return s.stores[key] }, func(s *settings, value string) (ok bool) {
+		s.stores[key], ok = check(value)
+		return ok
 	}}
 }
 
@@ -84,10 +94,23 @@ var knownSettings = map[string]setting{
 		s.setOption(hudi.TimelineZone, value)
 		return calendar.Zone(value) != nil
 	}},
+	store.S3Endpoint: storeSetting(store.S3Endpoint, "a URL such as https://host:9000, with no user, password or query", func(value string) (string, bool) {
+		endpoint, err := url.Parse(value)
+		return value, err == nil && (endpoint.Scheme == "http" || endpoint.Scheme == "https") && endpoint.Host != "" && !strings.ContainsAny(value, "@?#")
+	}),
+	store.S3Region: storeSetting(store.S3Region, "a region such as eu-west-1", func(value string) (string, bool) {
+		plain, _ := regexp.MatchString(`^[A-Za-z0-9-]{1,63}$`, value)
+		return value, plain
+	}),
+	store.S3PathStyle: storeSetting(store.S3PathStyle, "true or false", func(value string) (string, bool) {
+		parsed, err := strconv.ParseBool(value)
+		return strconv.FormatBool(parsed), err == nil
+	}),
+	store.S3Timeout: storeSetting(store.S3Timeout, "a time from 1ms to 1h, such as 10s", func(value string) (string, bool) {
+		timeout, _ := time.ParseDuration(value)
+		return value, timeout >= time.Millisecond && timeout <= time.Hour
+	}),
 }
-
-// Settings of features that are not there, which are refused as such and not as misspelt.
-var unsupportedSettings = []string{"s3.endpoint", "s3.region", "s3.path_style"}
 
 var sizeForm = regexp.MustCompile(`^(?i)(\d+(?:\.\d+)?) ?([kmgt]?)i?b?$`)
 
@@ -121,17 +144,16 @@ func (s settings) with(key, value string, inDSN bool) (settings, error) {
 		return s, err
 	case known.wholeDB && !inDSN:
 		return s, sqlerr.New(sqlerr.Forbidden, "%s holds for the whole sql.DB; give it in the DSN or as a flag", key)
-	case !known.set(&s, value):
-		return s, sqlerr.New(sqlerr.BadValue, "%s takes %s, not %s", key, known.takes, sqlerr.Excerpt(value))
+	case known.set(&s, value):
+		return s, nil
+	case strings.EqualFold(key, store.S3Endpoint): // whose value may hold a password
+		return s, sqlerr.New(sqlerr.BadValue, "%s takes %s", key, known.takes)
 	}
-	return s, nil
+	return s, sqlerr.New(sqlerr.BadValue, "%s takes %s, not %s", key, known.takes, sqlerr.Excerpt(value))
 }
 
 func lookUpSetting(key string) (setting, error) {
 	known, ok := knownSettings[strings.ToLower(key)]
-	if slices.Contains(unsupportedSettings, key) {
-		return known, sqlerr.New(sqlerr.Unsupported, "the setting %s is not supported", key)
-	}
 	if names := slices.Sorted(maps.Keys(knownSettings)); !ok {
 		return known, sqlerr.New(sqlerr.UnknownSetting, "unknown setting %s%s", sqlerr.Excerpt(key),
 			sqlerr.Suggest(key, names, "the settings are "+strings.Join(names, ", ")+" and hoodie.*"))
@@ -143,7 +165,7 @@ func lookUpSetting(key string) (setting, error) {
 func parseDSN(dsn string) (location string, s settings, err error) {
 	s = settings{
 		memoryLimit: memory.Available() / 2, tempDir: os.TempDir(), threads: min(runtime.GOMAXPROCS(0), maxThreads),
-		batchRows: vector.BatchRows, optimizer: true, zone: time.UTC, options: map[string]string{hudi.PollInterval: "1s"},
+		batchRows: vector.BatchRows, optimizer: true, zone: time.UTC, options: map[string]string{hudi.PollInterval: "1s"}, stores: map[string]string{},
 	}
 	at := strings.LastIndex(dsn, "?")
 	if at < 0 {

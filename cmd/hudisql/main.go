@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // zones work on machines that have none installed
@@ -21,6 +23,7 @@ import (
 
 	_ "github.com/hudisql/hudisql/driver"
 	"github.com/hudisql/hudisql/internal/shell"
+	_ "github.com/hudisql/hudisql/storage/s3"
 )
 
 // A failure is an error in running statements. Any other error is bad usage.
@@ -51,7 +54,7 @@ func main() {
 	os.Exit(2)
 }
 
-// The settings that are also flags, with - for _.
+// The settings that are also flags, spelt by [flagOf].
 var settingFlags = map[string]string{
 	"threads":       "threads for one statement (default: every core)",
 	"memory_limit":  "memory for all statements, such as 2GB (default: half of what there is)",
@@ -61,6 +64,27 @@ var settingFlags = map[string]string{
 	"poll_interval": "how often follow looks for new commits (default 1s)",
 	"read_only":     "refuse every write",
 	"confine":       "refuse every path outside the warehouse",
+	"s3.endpoint":   "URL of an S3 server other than Amazon's",
+	"s3.region":     "region of the S3 buckets (default: AWS's configuration, or the bucket's own)",
+	"s3.path_style": "name the bucket in the path, not in the host (default: true with an endpoint)",
+	"s3.timeout":    "how long an S3 request may stand still before it is sent again (default 2s)",
+}
+
+func flagOf(setting string) string { return strings.NewReplacer("_", "-", ".", "-").Replace(setting) }
+
+// addSettingFlags gives a command a flag for each setting.
+func addSettingFlags(flags *pflag.FlagSet, except ...string) {
+	for setting, help := range settingFlags {
+		switch {
+		case slices.Contains(except, setting):
+		case setting == "read_only" || setting == "confine" || setting == "s3.path_style":
+			flags.Bool(flagOf(setting), false, help)
+		default:
+			flags.String(flagOf(setting), "", help)
+		}
+	}
+	// A setting's own spelling works too, as in --s3.endpoint.
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagOf(name)) })
 }
 
 const examples = `  hudisql demo /tmp/lake           build some tables, and walk through every read
@@ -123,13 +147,7 @@ func rootCommand() *cobra.Command {
 	flags.StringVarP(&r.file, "file", "f", "", "run the statements in this file, and stop at the first error")
 	flags.StringVar(&r.format, "format", "table", strings.Join(shell.FormatNames(), ", "))
 	root.MarkFlagsMutuallyExclusive("command", "file")
-	for setting, help := range settingFlags {
-		if name := strings.ReplaceAll(setting, "_", "-"); setting == "read_only" || setting == "confine" {
-			flags.Bool(name, false, help)
-		} else {
-			flags.String(name, "", help)
-		}
-	}
+	addSettingFlags(flags)
 	root.AddCommand(&cobra.Command{
 		Use: "demo [DIR]", Short: "Build the orders example, in DIR if given, and walk through every read", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -143,12 +161,12 @@ func rootCommand() *cobra.Command {
 
 // withSettings adds the flags that were given to a DSN, where they come last and so prevail.
 func withSettings(dsn string, flags *pflag.FlagSet) string {
-	flags.Visit(func(flag *pflag.Flag) {
-		if setting := strings.ReplaceAll(flag.Name, "-", "_"); settingFlags[setting] != "" {
+	for _, setting := range slices.Sorted(maps.Keys(settingFlags)) {
+		if flag := flags.Lookup(flagOf(setting)); flag != nil && flag.Changed {
 			separator := map[bool]string{false: "?", true: "&"}[strings.Contains(dsn, "?")]
 			dsn += separator + setting + "=" + strings.ReplaceAll(url.QueryEscape(flag.Value.String()), "+", "%20")
 		}
-	})
+	}
 	return dsn
 }
 

@@ -57,11 +57,7 @@ func serveCommand() *cobra.Command {
 	flags.DurationVar(&o.DrainTimeout, "drain-timeout", 30*time.Second, "time that work gets to finish after SIGTERM")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
 	serve.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	for setting, help := range settingFlags {
-		if setting != "read_only" && setting != "confine" {
-			flags.String(strings.ReplaceAll(setting, "_", "-"), "", help)
-		}
-	}
+	addSettingFlags(flags, "read_only", "confine")
 	return serve
 }
 

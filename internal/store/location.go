@@ -10,6 +10,14 @@ import (
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
+// The settings of S3 stores. The driver checks their values.
+const (
+	S3Endpoint  = "s3.endpoint"
+	S3Region    = "s3.region"
+	S3PathStyle = "s3.path_style"
+	S3Timeout   = "s3.timeout"
+)
+
 // An Opener returns the store of a URL's root, such as s3://bucket. It touches no file and no network.
 type Opener func(root string, settings map[string]string) (Store, error)
 

@@ -24,11 +24,21 @@ type Store interface {
 	Replace(ctx context.Context, name string, content []byte) error
 	// MakeFolder creates a folder and those above it, where the store has folders.
 	MakeFolder(ctx context.Context, folder string) error
-	// Remove deletes files, and folders with all in them. A missing name is no error.
+	// Remove deletes files, and folders with all in them. A missing name is no error. A [Remote] may take them in any order.
 	Remove(ctx context.Context, names ...string) error
 	// Lock waits for a lock that excludes other processes too, and that a dead process no longer holds.
 	Lock(ctx context.Context, name string) (Lock, error)
 }
+
+// ErrUncertain is in the error of a call that may have taken effect, or may yet: its request is out of reach.
+var ErrUncertain = errors.New("the outcome is unknown")
+
+// Uncertain adds [ErrUncertain] to an error, and leaves its text as it is.
+func Uncertain(err error) error { return uncertain{err} }
+
+type uncertain struct{ error }
+
+func (u uncertain) Unwrap() []error { return []error{u.error, ErrUncertain} }
 
 // A Remote is a store where every call is a round trip. Its readers make few calls, large ones, and several at once.
 type Remote interface {

@@ -1,0 +1,201 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+const (
+	// DefaultTerm is how long a lease outlives its holder.
+	DefaultTerm = 30 * time.Second
+	// LongestTerm is the most that we wait for a lease that is not being renewed.
+	LongestTerm = time.Hour
+
+	clockDrift  = 500 * time.Millisecond // that two machines' clocks may differ by
+	longestPoll = 100 * time.Millisecond
+	// A process that takes a lease again and again stands back after so long, for those that poll.
+	longestTurn = 2 * time.Second
+)
+
+// A Leaser is a store whose locks are leases.
+type Leaser interface {
+	// Lease is [Store.Lock] with a term of the caller's choice.
+	Lease(ctx context.Context, name string, term time.Duration) (Lock, error)
+}
+
+// A Swapper replaces a file only if nobody else has.
+type Swapper interface {
+	ReadVersion(ctx context.Context, name string) (content []byte, version string, err error)
+	// Swap writes over a version, or over no file if that is "", and returns the new one. Otherwise it gives [fs.ErrExist].
+	Swap(ctx context.Context, name string, content []byte, version string) (string, error)
+}
+
+// A leaseRecord is the content of a lease's file. Other programs share these leases, so its form is fixed.
+type leaseRecord struct {
+	Expired    bool   `json:"expired"`
+	ValidUntil int64  `json:"validUntil"` // milliseconds since 1970
+	Owner      string `json:"owner"`
+}
+
+// Leases makes locks out of files. Those who wait for one stand in line here, and only the first asks the store.
+type Leases struct {
+	Files Swapper
+	lines sync.Map // name to *leaseLine
+}
+
+// A leaseLine is this process's dealings with one lease. Whoever has the turn owns the other fields.
+type leaseLine struct {
+	files       Swapper
+	name, owner string
+	turn        chan struct{}
+
+	version   string // of the file as we last wrote it
+	roundTrip time.Duration
+	busySince time.Time
+	released  time.Time
+}
+
+// Take waits for a lease, which is then renewed until Unlock.
+func (l *Leases) Take(ctx context.Context, name string, term time.Duration) (Lock, error) {
+	found, _ := l.lines.LoadOrStore(name, &leaseLine{files: l.Files, name: name, owner: uuid.NewString(), turn: make(chan struct{}, 1)})
+	line := found.(*leaseLine)
+	select {
+	case line.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	until, err := line.take(ctx, term)
+	if err != nil {
+		if errors.Is(err, ErrUncertain) {
+			line.release(ctx, time.Second)
+		}
+		<-line.turn
+		return nil, err
+	}
+	return keep(ctx, line, term, until), nil
+}
+
+func (l *leaseLine) take(ctx context.Context, term time.Duration) (until time.Time, err error) {
+	if err := l.standBack(ctx); err != nil {
+		return until, err
+	}
+	// Most often the file is as we left it, which saves reading it.
+	free := l.version != ""
+	for pause := longestPoll / 16; ; pause = min(2*pause, longestPoll) {
+		if !free {
+			l.busySince = time.Now()
+			if free, err = l.isFree(ctx); err != nil {
+				return until, err
+			}
+		}
+		if free {
+			until = wallClock().Add(term)
+			if err := l.write(ctx, until, false); !errors.Is(err, fs.ErrExist) {
+				return until, err
+			}
+			free = false
+		} else if err := Sleep(ctx, pause/2+rand.N(pause/2)); err != nil {
+			return until, err
+		}
+	}
+}
+
+// standBack leaves a gap in which another process can poll, read and write, once this one has left none for a while.
+func (l *leaseLine) standBack(ctx context.Context) error {
+	gap := min(longestPoll+3*l.roundTrip, longestTurn/2) - time.Since(l.released)
+	if gap > 0 && time.Since(l.busySince) < longestTurn {
+		return nil
+	}
+	err := Sleep(ctx, gap)
+	l.busySince = time.Now()
+	return err
+}
+
+// isFree reads the file, and notes its version if the lease may be taken.
+func (l *leaseLine) isFree(ctx context.Context) (bool, error) {
+	l.version = ""
+	record, version, err := l.read(ctx)
+	left := time.Until(time.UnixMilli(record.ValidUntil))
+	switch {
+	case err != nil:
+		return false, err
+	case version == "" || record.Expired || left < -clockDrift || record.Owner == l.owner: // we have the turn, so no holder of ours is alive
+		l.version = version
+		return true, nil
+	case left > LongestTerm+time.Minute:
+		return false, sqlerr.New(sqlerr.WrongState, "another writer holds this lock until %s; wait for it or, if that writer is dead, delete the file",
+			time.UnixMilli(record.ValidUntil).UTC().Format(time.RFC3339))
+	}
+	return false, nil
+}
+
+// read gives no version if there is no file.
+func (l *leaseLine) read(ctx context.Context) (record leaseRecord, version string, err error) {
+	content, version, err := l.files.ReadVersion(ctx, l.name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return record, "", nil
+	} else if err == nil && (json.Unmarshal(content, &record) != nil || record.Owner == "" || version == "") {
+		err = sqlerr.New(sqlerr.WrongState, "this lock's file cannot be understood; make sure that nothing is writing, and delete it")
+	}
+	return record, version, err
+}
+
+func (l *leaseLine) write(ctx context.Context, until time.Time, expired bool) error {
+	content, _ := json.Marshal(leaseRecord{expired, until.UnixMilli(), l.owner})
+	start := time.Now()
+	version, err := l.files.Swap(ctx, l.name, content, l.version)
+	if err == nil {
+		l.version, l.roundTrip = version, time.Since(start)
+	}
+	return err
+}
+
+// rewrite changes a lease that is ours, or gives [fs.ErrExist]. A write of ours that seemed to fail may have changed its version.
+func (l *leaseLine) rewrite(ctx context.Context, until time.Time, expired bool) error {
+	if l.version != "" {
+		if err := l.write(ctx, until, expired); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	record, version, err := l.read(ctx)
+	if err != nil {
+		return err
+	} else if record.Owner != l.owner || record.Expired {
+		return fs.ErrExist
+	}
+	l.version = version
+	return l.write(ctx, until, expired)
+}
+
+// release marks the lease as over. If that fails, it runs out by itself.
+func (l *leaseLine) release(ctx context.Context, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	if l.rewrite(ctx, wallClock(), true) != nil {
+		l.version = ""
+	}
+	l.released = time.Now()
+}
+
+// wallClock is the time as others see it, which unlike the monotonic clock goes on while the machine sleeps.
+func wallClock() time.Time { return time.Now().Round(0) }
+
+// Sleep waits for a time, or until the context ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
