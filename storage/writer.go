@@ -17,11 +17,8 @@ import (
 )
 
 const (
-	keyMetadataPartitions = "hoodie.table.metadata.partitions"
-	keyMetadataInflight   = keyMetadataPartitions + ".inflight"
-	metadataFolder        = ".hoodie/metadata"
-	tableLock             = ".hoodie/.aux/hudisql.lock"
-	compactionLock        = ".hoodie/.aux/hudisql-compaction.lock"
+	tableLock      = ".hoodie/.aux/hudisql.lock"
+	compactionLock = ".hoodie/.aux/hudisql-compaction.lock"
 )
 
 // A writer implements [hudi.Writer].

@@ -1,0 +1,138 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+// metadataFiles is the metadata table's list of a table's files, as of one look at the table's timeline.
+// It is immutable, and holds nothing open.
+type metadataFiles struct {
+	table   place
+	records *metadataRecords
+	names   []string // of the partitions
+}
+
+// metadataFiles returns nil if the table has no metadata table that is known to be current and whole.
+// A reader never needs one, so the only errors are those of ctx.
+func (t *table) metadataFiles(ctx context.Context) (*metadataFiles, error) {
+	if !t.listsFilesInMetadata(t.config.Properties) {
+		return nil, nil
+	}
+	files, err := t.readMetadataFiles(ctx)
+	if err != nil {
+		return nil, ctx.Err()
+	}
+	return files, nil
+}
+
+// listsFilesInMetadata is false for a transaction's private writes, which never reach the metadata table.
+func (t *table) listsFilesInMetadata(properties map[string]string) bool {
+	_, private := t.store.(*overlay)
+	lists := func(key string) bool { return slices.Contains(splitList(properties[key]), filesPartition) }
+	return !private && t.config.Version >= 6 && lists(keyMetadataPartitions) && !lists(keyMetadataInflight)
+}
+
+// readMetadataFiles makes two listings, and reads the base file and each log once.
+func (t *table) readMetadataFiles(ctx context.Context) (*metadataFiles, error) {
+	m, err := t.openMetadataTable(ctx, t.timeline)
+	if err == nil {
+		err = m.checkCurrent(ctx, t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f := &metadataFiles{table: t.place}
+	if f.records, err = m.readWhole(ctx, t); err != nil {
+		return nil, err
+	}
+	all, err := f.records.lookup(ctx, []string{allPartitionsKey})
+	if err != nil {
+		return nil, err
+	}
+	for name := range all[allPartitionsKey] {
+		if !fs.ValidPath(name) {
+			return nil, corrupt("it lists a partition that is no folder of the table")
+		}
+		if name == noPartitionKey {
+			name = ""
+		}
+		f.names = append(f.names, name)
+	}
+	slices.Sort(f.names)
+	return f, nil
+}
+
+// readWhole opens all the records, and fails if those of a commit are lost.
+func (m *metadataTable) readWhole(ctx context.Context, t *table) (*metadataRecords, error) {
+	records, err := m.readRecords(ctx, m.logs())
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range t.active {
+		if c.Files > 0 && m.timeline.find(c.Requested) != nil && m.counts(c.Requested) && m.position(c.Requested) > m.base.Instant && !records.has(c.Requested) {
+			return nil, corrupt("the log of the commit %s is lost", c.Requested)
+		}
+	}
+	return records, nil
+}
+
+// partitions returns the paths of the partitions in order, with "" for the table's own folder. The caller must not change them.
+func (f *metadataFiles) partitions(ctx context.Context) ([]string, error) { return f.names, ctx.Err() }
+
+// list returns the base files, logs and CDC logs of those partitions that have any, in order of name.
+// Where a block of the metadata table turns out to be damaged or gone, it lists the folders instead.
+func (f *metadataFiles) list(ctx context.Context, partitions []string) (map[string][]store.Entry, error) {
+	keys := make([]string, len(partitions))
+	for i, partition := range partitions {
+		keys[i] = partitionKey(partition)
+	}
+	records, err := f.records.lookup(ctx, keys)
+	if err != nil {
+		return f.listFolders(ctx, partitions)
+	}
+	listed := make(map[string][]store.Entry, len(records))
+	for i, partition := range partitions {
+		if files := records[keys[i]]; len(files) > 0 {
+			listed[partition] = files.entries()
+		}
+	}
+	return listed, nil
+}
+
+func (files fileMap) entries() []store.Entry {
+	entries := make([]store.Entry, 0, len(files))
+	for name, size := range files {
+		entries = append(entries, store.Entry{Name: name, Size: size})
+	}
+	slices.SortFunc(entries, func(a, b store.Entry) int { return strings.Compare(a.Name, b.Name) })
+	return entries
+}
+
+func (f *metadataFiles) listFolders(ctx context.Context, partitions []string) (map[string][]store.Entry, error) {
+	listed := map[string][]store.Entry{}
+	for _, partition := range partitions {
+		entries, err := store.ListIfAny(ctx, f.table.store, f.table.name(partition))
+		if err = cmp.Or(ctx.Err(), storeError(f.table.name(partition), err)); err != nil {
+			return nil, err
+		}
+		listed[partition] = slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Folder || parseDataFile(e.Name) == nil })
+	}
+	maps.DeleteFunc(listed, func(_ string, entries []store.Entry) bool { return len(entries) == 0 })
+	return listed, nil
+}
+
+// size returns about how much memory it holds.
+func (f *metadataFiles) size() int64 {
+	size := f.records.bytes
+	for _, name := range f.names {
+		size += 16 + int64(len(name))
+	}
+	return size
+}

@@ -1,0 +1,169 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+const (
+	keyMetadataPartitions = "hoodie.table.metadata.partitions"
+	keyMetadataInflight   = keyMetadataPartitions + ".inflight"
+	metadataFolder        = ".hoodie/metadata"
+	filesPartition        = "files"
+
+	// The instants that build a partition of the metadata table start with this, from version 8 always.
+	initialInstant = "00000000000000"
+)
+
+// A metadataTable is one look at the timeline of a table's metadata table, and at its partition `files`.
+// That is a merge-on-read table of the same version, with one file group.
+type metadataTable struct {
+	place
+	config         *hudi.Config
+	timeline, data *timeline // its own, and that of the table that it describes
+	files          []*dataFile
+	base           *dataFile // the newest that is committed
+}
+
+func (t *table) openMetadataTable(ctx context.Context, data *timeline) (*metadataTable, error) {
+	m := &metadataTable{place: t.child(metadataFolder), config: &hudi.Config{Version: t.config.Version, MergeOnRead: true}, data: data}
+	return m, m.reload(ctx)
+}
+
+// reload lists the timeline first, so that the files of every commit on it are seen.
+func (m *metadataTable) reload(ctx context.Context) (err error) {
+	if m.timeline, err = listTimeline(ctx, m.place, m.config); err != nil {
+		return err
+	}
+	entries, err := store.ListIfAny(ctx, m.store, m.name(filesPartition))
+	if err != nil {
+		return storeError(m.name(filesPartition), err)
+	}
+	m.files, m.base = nil, nil
+	for _, entry := range entries {
+		if f := parseDataFile(filesPartition + "/" + entry.Name); f != nil && !entry.Folder {
+			f.Size, m.files = entry.Size, append(m.files, f)
+		}
+	}
+	slices.SortFunc(m.files, func(a, b *dataFile) int {
+		return cmp.Or(cmp.Compare(a.Instant, b.Instant), cmp.Compare(a.version, b.version), cmp.Compare(a.token, b.token))
+	})
+	for _, f := range m.files {
+		if f.group != m.files[0].group {
+			return unsupported("its list of files has several file groups")
+		}
+		if !f.isLog && m.isCommitted(f.Instant) {
+			m.base = f
+		}
+	}
+	if m.base == nil {
+		return unsupported("its list of files has no base file")
+	}
+	return nil
+}
+
+// isCommitted reports whether a write to the metadata table completed there, whatever became of the table's own.
+func (m *metadataTable) isCommitted(time string) bool {
+	if i := m.timeline.find(time); i != nil {
+		return i.state == completed && isWrite(i.action)
+	}
+	return time < m.timeline.first
+}
+
+func positionOf(i *instant) string { return cmp.Or(i.completion, i.time) }
+
+// position returns what orders a write to the metadata table against its compactions.
+func (m *metadataTable) position(time string) string {
+	if i := m.timeline.find(time); i != nil {
+		return positionOf(i)
+	}
+	return time
+}
+
+// logs returns, in order, the logs that may add to the base file.
+func (m *metadataTable) logs() (logs []*dataFile) {
+	for _, f := range m.files {
+		if f.isLog && (m.config.Version < 8 && f.Instant >= m.base.Instant || m.config.Version >= 8 && m.counts(f.Instant) && m.position(f.Instant) >= m.base.Instant) {
+			logs = append(logs, f)
+		}
+	}
+	return logs
+}
+
+// counts reports whether the records of an instant apply. They are committed before the table's own instant, and wait for it.
+func (m *metadataTable) counts(time string) bool {
+	if i := m.data.find(time); i != nil {
+		return i.state == completed && m.isCommitted(time)
+	}
+	return m.isCommitted(time) && (m.config.Version >= 8 || !m.isOrphan(time))
+}
+
+// isOrphan reports whether the table has no instant of that time, and archived none. From version 8 that may be a correction
+// after a restore, which version 6 tells by a suffix. Otherwise the write was rolled back, or began after our look at the table.
+func (m *metadataTable) isOrphan(time string) bool {
+	const plainDigits = 17
+	return m.data.find(time) == nil && time >= m.data.first && len(time) <= plainDigits && !strings.HasPrefix(time, initialInstant)
+}
+
+// checkCurrent fails unless every completed action of the table is known to have reached the metadata table. Hudi never checks.
+func (m *metadataTable) checkCurrent(ctx context.Context, t *table) error {
+	// What completed before the metadata table's oldest commit was either found when that was built, or is archived there.
+	var oldest, newest string
+	hasOrphans := false
+	for _, i := range m.timeline.instants {
+		if i.state == completed && isWrite(i.action) {
+			oldest, newest = min(cmp.Or(oldest, positionOf(i)), positionOf(i)), i.time
+			hasOrphans = hasOrphans || i.action == actionDeltaCommit && m.isOrphan(i.time)
+		}
+	}
+	for _, i := range m.data.instants {
+		own := m.timeline.find(i.time)
+		if i.state != completed && i.action != actionRestore || positionOf(i) < oldest || own != nil && own.state == completed {
+			continue
+		}
+		reflected, err := true, error(nil)
+		switch {
+		case isWrite(i.action):
+			reflected = t.wroteNothing(i)
+		case i.action == actionClean:
+			reflected = false
+		case i.action == actionRestore:
+			reflected = i.state == completed && newest > i.time
+		case i.action == actionRollback && (hasOrphans || m.config.Version < 8):
+			reflected, err = m.reflectsRollback(ctx, t, i)
+		}
+		if err != nil || !reflected {
+			return cmp.Or(err, unsupported("it missed the %s %s", i.action, i.time))
+		}
+	}
+	return nil
+}
+
+func (t *table) wroteNothing(i *instant) bool {
+	c := t.activeCommit(i)
+	return c != nil && c.Files == 0
+}
+
+// reflectsRollback judges a rollback that has no instant in the metadata table, as is right if it left nothing to do there.
+func (m *metadataTable) reflectsRollback(ctx context.Context, t *table, i *instant) (bool, error) {
+	// A writer's look at the timeline has no sizes, and a rollback that came since its last is a conflict anyway.
+	known := t.timeline.find(i.time)
+	if known == nil {
+		return true, nil
+	}
+	rollback, err := t.readInstant(ctx, known, completed)
+	partitions := rollback.Object("partitionMetadata")
+	for partition := range partitions {
+		if len(partitions.Object(partition).Object("rollbackLogFiles")) > 0 {
+			return false, err
+		}
+	}
+	return !slices.ContainsFunc(rollback.Texts("commitsRollback"), func(time string) bool {
+		return m.data.find(time) == nil && m.timeline.find(time) != nil
+	}), err
+}
