@@ -15,22 +15,11 @@ import (
 )
 
 const (
-	// DefaultTerm is how long a lease outlives its holder.
-	DefaultTerm = 30 * time.Second
-	// LongestTerm is the most that we wait for a lease that is not being renewed.
-	LongestTerm = time.Hour
-
 	clockDrift  = 500 * time.Millisecond // that two machines' clocks may differ by
 	longestPoll = 100 * time.Millisecond
 	// A process that takes a lease again and again stands back after so long, for those that poll.
 	longestTurn = 2 * time.Second
 )
-
-// A Leaser is a store whose locks are leases.
-type Leaser interface {
-	// Lease is [Store.Lock] with a term of the caller's choice.
-	Lease(ctx context.Context, name string, term time.Duration) (Lock, error)
-}
 
 // A Swapper replaces a file only if nobody else has.
 type Swapper interface {
@@ -65,26 +54,42 @@ type leaseLine struct {
 }
 
 // Take waits for a lease, which is then renewed until Unlock.
-func (l *Leases) Take(ctx context.Context, name string, term time.Duration) (Lock, error) {
+func (l *Leases) Take(ctx context.Context, name string, terms Terms) (Lock, error) {
+	terms = terms.withDefaults()
+	var impatient <-chan time.Time
+	if terms.Patience > 0 {
+		impatient = time.After(terms.Patience)
+	}
 	found, _ := l.lines.LoadOrStore(name, &leaseLine{files: l.Files, name: name, owner: uuid.NewString(), turn: make(chan struct{}, 1)})
 	line := found.(*leaseLine)
-	select {
-	case line.turn <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := line.awaitTurn(ctx, impatient); err != nil {
+		return nil, err
 	}
-	until, err := line.take(ctx, term)
+	until, err := line.take(ctx, terms.Term, impatient)
 	if err != nil {
-		if errors.Is(err, ErrUncertain) {
-			line.release(ctx, time.Second)
-		}
 		<-line.turn
 		return nil, err
 	}
-	return keep(ctx, line, term, until), nil
+	return keep(ctx, line, terms, until), nil
 }
 
-func (l *leaseLine) take(ctx context.Context, term time.Duration) (until time.Time, err error) {
+func (l *leaseLine) awaitTurn(ctx context.Context, impatient <-chan time.Time) error {
+	select {
+	case l.turn <- struct{}{}: // however little patience there is
+		return nil
+	default:
+	}
+	select {
+	case l.turn <- struct{}{}:
+		return nil
+	case <-impatient:
+		return ErrHeld
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l *leaseLine) take(ctx context.Context, term time.Duration, impatient <-chan time.Time) (until time.Time, err error) {
 	if err := l.standBack(ctx); err != nil {
 		return until, err
 	}
@@ -98,13 +103,20 @@ func (l *leaseLine) take(ctx context.Context, term time.Duration) (until time.Ti
 			}
 		}
 		if free {
-			until = wallClock().Add(term)
-			if err := l.write(ctx, until, false); !errors.Is(err, fs.ErrExist) {
-				return until, err
+			until, free = wallClock().Add(term), false
+			if err = l.write(ctx, until, false); errors.Is(err, fs.ErrExist) {
+				continue
+			} else if err != nil {
+				l.release(ctx, time.Second) // in case it took effect
 			}
-			free = false
-		} else if err := Sleep(ctx, pause/2+rand.N(pause/2)); err != nil {
 			return until, err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause/2)):
+		case <-impatient:
+			return until, ErrHeld
+		case <-ctx.Done():
+			return until, ctx.Err()
 		}
 	}
 }
@@ -131,7 +143,7 @@ func (l *leaseLine) isFree(ctx context.Context) (bool, error) {
 	case version == "" || record.Expired || left < -clockDrift || record.Owner == l.owner: // we have the turn, so no holder of ours is alive
 		l.version = version
 		return true, nil
-	case left > LongestTerm+time.Minute:
+	case left > longestTerm+time.Minute:
 		return false, sqlerr.New(sqlerr.WrongState, "another writer holds this lock until %s; wait for it or, if that writer is dead, delete the file",
 			time.UnixMilli(record.ValidUntil).UTC().Format(time.RFC3339))
 	}
@@ -180,7 +192,7 @@ func (l *leaseLine) rewrite(ctx context.Context, until time.Time, expired bool) 
 func (l *leaseLine) release(ctx context.Context, patience time.Duration) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	if l.rewrite(ctx, wallClock(), true) != nil {
+	if err := l.rewrite(ctx, wallClock(), true); err != nil {
 		l.version = ""
 	}
 	l.released = time.Now()

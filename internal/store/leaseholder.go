@@ -11,8 +11,6 @@ import (
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
-const renewalsInTerm = 10
-
 // A lease is a lock that is held for as long as it is renewed. One that ran out is lost only if another took it.
 type lease struct {
 	line  *leaseLine
@@ -25,12 +23,12 @@ type lease struct {
 	unlock   sync.Once
 }
 
-func keep(ctx context.Context, line *leaseLine, term time.Duration, until time.Time) *lease {
-	l := &lease{line: line, term: term}
+func keep(ctx context.Context, line *leaseLine, terms Terms, until time.Time) *lease {
+	l := &lease{line: line, term: terms.Term}
 	l.until.Store(until.UnixNano())
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	l.renewing.Go(func() {
-		for Sleep(ctx, term/renewalsInTerm) == nil && l.until.Load() != 0 {
+		for Sleep(ctx, terms.Renewal) == nil && l.until.Load() != 0 {
 			_ = l.Check(ctx) // the holder finds out at its next step
 		}
 	})
@@ -75,7 +73,7 @@ func (l *lease) Unlock() {
 		if l.until.Swap(0) == 0 {
 			l.line.version = ""
 		} else {
-			l.line.release(context.Background(), min(l.term, DefaultTerm/2))
+			l.line.release(context.Background(), min(l.term, defaultTerm/2))
 		}
 		<-l.line.turn
 	})

@@ -25,6 +25,14 @@ func Metered(ctx context.Context, file File) File {
 	return meteredFile{file, meter}
 }
 
+// MeteredAgain is [Metered] for a file that has been counted already, and that another worker opens too.
+func MeteredAgain(ctx context.Context, file File) File {
+	if meter, _ := ctx.Value(meterKey{}).(*Meter); meter != nil {
+		return meteredFile{file, meter}
+	}
+	return file
+}
+
 type meteredFile struct {
 	File
 	meter *Meter

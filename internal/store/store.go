@@ -3,9 +3,11 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
+	"strings"
 )
 
 // A Store holds files under slash-separated names, which are whole URLs where it has a scheme. It is safe for concurrent use.
@@ -30,7 +32,7 @@ type Store interface {
 	Lock(ctx context.Context, name string) (Lock, error)
 }
 
-// ErrUncertain is in the error of a call that may have taken effect, or may yet: its request is out of reach.
+// ErrUncertain is in the error of a call that may yet take effect: its request went out, and no reply came.
 var ErrUncertain = errors.New("the outcome is unknown")
 
 // Uncertain adds [ErrUncertain] to an error, and leaves its text as it is.
@@ -48,22 +50,6 @@ type Remote interface {
 	// OpenSized is Open without a round trip, for a file of a known size. If the file is missing, a read says so.
 	OpenSized(name string, size int64) File
 }
-
-// A Lock is held until Unlock, unless it is a lease and lapses.
-type Lock interface {
-	// Check fails if the lock may have been lost. After a success, a lease has its whole term ahead.
-	Check(ctx context.Context) error
-	Unlock()
-}
-
-// Held is a lock that cannot be lost. Calling it unlocks.
-type Held func()
-
-// Check implements [Lock].
-func (Held) Check(context.Context) error { return nil }
-
-// Unlock implements [Lock].
-func (h Held) Unlock() { h() }
 
 // An Entry is a child of a folder.
 type Entry struct {
@@ -103,7 +89,10 @@ func ReadAll(ctx context.Context, s Store, name string) ([]byte, error) {
 
 // ListIfAny is List, with a missing folder taken as empty.
 func ListIfAny(ctx context.Context, s Store, folder string) ([]Entry, error) {
-	entries, err := s.List(ctx, folder)
+	return emptyIfMissing(s.List(ctx, folder))
+}
+
+func emptyIfMissing(entries []Entry, err error) ([]Entry, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -112,12 +101,25 @@ func ListIfAny(ctx context.Context, s Store, folder string) ([]Entry, error) {
 
 // ListUnsized is ListIfAny in any order, and with sizes of -1 where they would cost a call for each file.
 func ListUnsized(ctx context.Context, s Store, folder string) ([]Entry, error) {
-	if local, ok := s.(Local); ok {
-		if entries, err := local.listUnsized(ctx, folder); !errors.Is(err, fs.ErrNotExist) {
-			return entries, err
-		}
+	list := s.List
+	if cheaper, ok := s.(unsizedLister); ok {
+		list = cheaper.ListUnsized
 	}
-	return ListIfAny(ctx, s, folder)
+	return emptyIfMissing(list(ctx, folder))
+}
+
+// An unsizedLister is a store that lists faster without sizes.
+type unsizedLister interface {
+	ListUnsized(ctx context.Context, folder string) ([]Entry, error)
+}
+
+// DraftName returns a new name for a file that gets its real one once it is whole. Hadoop's programs pass over it.
+func DraftName() string { return "." + rand.Text() + ".tmp" }
+
+// IsDraft reports whether a name is one of DraftName's, which a killed process may have left.
+func IsDraft(name string) bool {
+	const randomLength = 26
+	return len(name) >= len("..tmp")+randomLength && name[0] == '.' && strings.TrimLeft(name[1:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ".tmp"
 }
 
 // Section returns part of a file as a file. Closing it leaves the whole open.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -29,7 +30,8 @@ type failure struct {
 	code, message string
 	region        string // the bucket's, if the server says
 	passing       bool   // another attempt may succeed
-	uncertain     bool   // an attempt may have taken effect
+	unsent        bool   // there was no connection
+	uncertain     bool   // an attempt may yet take effect
 	attempts      int
 }
 
@@ -60,6 +62,8 @@ func failureOf(err error, keys aws.Credentials) *failure {
 	} else if sending, ok := errors.AsType[*url.Error](err); ok {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 		f.message, f.passing = sending.Err.Error(), !untrusted && !errors.Is(err, http.ErrSchemeMismatch)
+		network, ok := errors.AsType[*net.OpError](err)
+		f.unsent = ok && network.Op == "dial"
 	} else if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.Response.Response != nil {
 		f.status, f.region, f.message = reply.HTTPStatusCode(), reply.Response.Header.Get("X-Amz-Bucket-Region"), reply.Err.Error()
 		// Without a code, the reply was cut short or garbled.

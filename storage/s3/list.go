@@ -69,7 +69,7 @@ func (b *bucket) scan(ctx context.Context, prefix, delimiter string, visit func(
 		var page *sdk.ListObjectsV2Output
 		err := b.request(ctx, func(ctx context.Context, client *sdk.Client) (err error) {
 			if page, err = client.ListObjectsV2(ctx, &input); err == nil && page.IsTruncated == nil {
-				return &failure{message: "the reply is no listing", passing: true} // which the SDK takes for an empty one
+				return &failure{message: "the reply is no listing of a bucket"} // which the SDK takes for an empty one
 			}
 			return err
 		})

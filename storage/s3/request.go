@@ -53,13 +53,14 @@ func (b *bucket) request(ctx context.Context, try attempt) error {
 		if f.status != 0 {
 			b.answered.Store(true)
 		}
-		uncertain = uncertain || f.status == 0 || f.status >= http.StatusInternalServerError || f.status == http.StatusOK
+		// A gateway that gives up does not stop the server behind it.
+		uncertain = uncertain || f.status == 0 && !f.unsent || f.status == http.StatusBadGateway || f.status == http.StatusGatewayTimeout
 		f.attempts, f.uncertain = attempts, uncertain
 		again := f.passing || b.followRegion(client, f)
 		if !again || attempts == maxAttempts || stalls == maxStalls || attempts == maxUnanswered && !b.answered.Load() {
 			return b.explain(f, client.Options())
 		}
-		backoff := min(firstBackoff<<(attempts-1), longestBackoff)
+		backoff := min(firstBackoff<<(attempts-1), longestBackoff, 4*b.timeout)
 		if err := store.Sleep(ctx, backoff/2+rand.N(backoff/2)); err != nil {
 			return uncertainIf(uncertain, err)
 		}

@@ -105,10 +105,10 @@ func (b *bucket) configure(o *sdk.Options) {
 
 // Lock implements [store.Store].
 func (b *bucket) Lock(ctx context.Context, name string) (store.Lock, error) {
-	return b.Lease(ctx, name, store.DefaultTerm)
+	return b.Lease(ctx, name, store.Terms{})
 }
 
 // Lease implements [store.Leaser].
-func (b *bucket) Lease(ctx context.Context, name string, term time.Duration) (store.Lock, error) {
-	return b.leases.Take(ctx, name, term)
+func (b *bucket) Lease(ctx context.Context, name string, terms store.Terms) (store.Lock, error) {
+	return b.leases.Take(ctx, name, terms)
 }
