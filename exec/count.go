@@ -16,7 +16,7 @@ func (r *run) openCount(ctx context.Context, n *plan.CountRows) (source, error) 
 	var total atomic.Int64
 	rest := *n.Scan
 	rest.Slices = slices.Clone(rest.Slices)
-	err := r.each(ctx, len(rest.Slices), func(ctx context.Context, index, _ int) error {
+	err := shareOut(ctx, max(r.threads, rest.Table.OpensAtOnce()), len(rest.Slices), func(ctx context.Context, index, _ int) error {
 		slice := rest.Slices[index]
 		if len(slice.Logs) > 0 || slice.Base == nil {
 			return nil

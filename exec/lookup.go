@@ -124,7 +124,7 @@ func (f *finder) match(keys *vector.Vector) []int32 {
 
 func (f *finder) searchBase(ctx context.Context, table hudi.Table, m *merged) error {
 	columns := slices.Concat([]hudi.Column{f.rule.key, hudi.Meta(hudi.Operation), hudi.Meta(hudi.CommitTime)}, f.rule.ordering)
-	tasks, _, err := m.base.Plan(ctx, nil, f.keyPredicate(table))
+	tasks, _, err := m.base.Plan(ctx, columns, f.keyPredicate(table))
 	if err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func (s *sliceSource) next(ctx context.Context) (task, error) {
 func (s *sliceSource) mayMergeAhead() bool {
 	const buffers = 4 << 20
 	g, ahead := s.merger, len(s.ahead)
-	return ahead == 0 || ahead < g.run.threads && g.held.Load()+int64(ahead+1)*buffers <= g.share
+	return ahead == 0 || ahead < max(g.run.threads, s.reading.Table.OpensAtOnce()) && g.held.Load()+int64(ahead+1)*buffers <= g.share
 }
 
 func (s *sliceSource) prepare(o *openSlice, slice *hudi.Slice) {

@@ -275,7 +275,7 @@ func (s *sliceReader) label(column int) *vector.Vector {
 // readAll gives the wanted rows of a merged slice on one worker.
 func (s *sliceReader) readAll(ctx context.Context, m *merged, emit emitter) error {
 	if m.base != nil {
-		tasks, _, err := m.base.Plan(ctx, nil, s.Predicate)
+		tasks, _, err := m.base.Plan(ctx, s.stored[:len(s.Columns)], s.Predicate)
 		if err != nil {
 			return err
 		}

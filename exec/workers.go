@@ -29,8 +29,12 @@ func workers(ctx context.Context, n int, work func(ctx context.Context, worker i
 
 // each runs n jobs on the statement's workers.
 func (r *run) each(ctx context.Context, n int, job func(ctx context.Context, index, worker int) error) error {
+	return shareOut(ctx, r.threads, n, job)
+}
+
+func shareOut(ctx context.Context, threads, n int, job func(ctx context.Context, index, worker int) error) error {
 	var started atomic.Int64
-	return workers(ctx, min(r.threads, n), func(ctx context.Context, worker int) error {
+	return workers(ctx, min(threads, n), func(ctx context.Context, worker int) error {
 		for index := started.Add(1) - 1; index < int64(n); index = started.Add(1) - 1 {
 			if err := ctx.Err(); err != nil {
 				return err

@@ -17,7 +17,7 @@ func (p *planner) chooseSteps(scan *plan.Scan, files hudi.Files, partitions *par
 	}
 	var needed []*hudi.Slice
 	add := func(commit *hudi.Commit, groups []*hudi.GroupChange) {
-		if groups = slices.DeleteFunc(groups, func(g *hudi.GroupChange) bool { return !partitions.keeps(g.Partition) }); len(groups) == 0 {
+		if groups = slices.DeleteFunc(groups, func(g *hudi.GroupChange) bool { return !partitions.Keeps(g.Partition) }); len(groups) == 0 {
 			return
 		}
 		written := convert(groups, func(g *hudi.GroupChange) *hudi.Slice { return cmp.Or(g.After, g.Before) })

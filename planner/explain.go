@@ -13,6 +13,7 @@ import (
 )
 
 func (p *planner) explain(s *ast.Explain) (plan.Node, error) {
+	p.explaining = true
 	node, err := p.optimized(p.query(s.Query))
 	if err != nil {
 		return nil, err

@@ -10,16 +10,16 @@ import (
 
 // chooseFiles gives a scan the file slices that its kind of read needs, and fails if any of them is gone.
 func (p *planner) chooseFiles(scan *plan.Scan) error {
-	files, err := scan.Table.Files(p.ctx)
+	partitions := newPartitionFilter(scan)
+	files, err := p.listFiles(scan, partitions)
 	if err != nil {
 		return err
 	}
-	partitions := newPartitionFilter(scan)
 	if scan.Read >= plan.ChangelogCDC {
 		return p.chooseSteps(scan, files, partitions)
 	}
 	pruned := func(all []*hudi.Slice) []*hudi.Slice {
-		return slices.DeleteFunc(slices.Clone(all), func(s *hudi.Slice) bool { return !partitions.keeps(s.Partition) })
+		return slices.DeleteFunc(slices.Clone(all), func(s *hudi.Slice) bool { return !partitions.Keeps(s.Partition) })
 	}
 	if scan.Read != plan.ChangelogFull {
 		scan.Slices = slices.DeleteFunc(pruned(files.Slices(scan.End)), func(s *hudi.Slice) bool {
@@ -55,10 +55,21 @@ func (p *planner) chooseFiles(scan *plan.Scan) error {
 	return files.Check(oldest, needed...)
 }
 
+// listFiles leaves partitions out of the latest state only, since what remains of older ones shows in the files of them all.
+func (p *planner) listFiles(scan *plan.Scan, partitions *partitionFilter) (hudi.Files, error) {
+	switch {
+	case scan.Read > plan.Incremental || scan.End != hudi.Cut{}:
+		return scan.Table.Files(p.ctx)
+	case len(partitions.filters) == 0 || p.explaining: // which counts the partitions
+		return scan.Table.LatestFiles(p.ctx, nil)
+	}
+	return scan.Table.LatestFiles(p.ctx, partitions)
+}
+
 // chooseChanges sets the file groups that changelog(upsert) compares, and returns their slices.
 func chooseChanges(scan *plan.Scan, files hudi.Files, partitions *partitionFilter) (needed []*hudi.Slice) {
 	for _, change := range files.Changed(scan.Begin, scan.End) {
-		if !partitions.keeps(change.Partition) {
+		if !partitions.Keeps(change.Partition) {
 			continue
 		}
 		if scan.FromState {

@@ -118,7 +118,7 @@ func (p *planner) pruneRecords(records *plan.Records, conditions []*expr.Expr) p
 	scan := *records.Scan
 	scan.Conditions, _ = p.split(conditions, within(0, scan.Outputs), true)
 	partitions := newPartitionFilter(&scan)
-	kept := slices.DeleteFunc(slices.Clone(records.Slices), func(s hudi.StoredSlice) bool { return !partitions.keeps(s.Partition) })
+	kept := slices.DeleteFunc(slices.Clone(records.Slices), func(s hudi.StoredSlice) bool { return !partitions.Keeps(s.Partition) })
 	// A removal that a condition dropped would no longer mark the versions before it.
 	scan.Predicate, scan.Conditions = predicateOfAll(&scan, scan.Conditions), nil
 	return &plan.Records{Scan: &scan, Slices: kept}

@@ -37,7 +37,8 @@ type planner struct {
 	ids, operators int
 	failure        error
 
-	writing *plan.Write // the write being planned, if any
+	explaining bool
+	writing    *plan.Write // the write being planned, if any
 }
 
 func (p *planner) newID() int {

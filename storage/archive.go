@@ -71,9 +71,9 @@ func (t *table) listArchive(ctx context.Context) (files []store.Entry, manifest 
 }
 
 func (t *table) readArchive(ctx context.Context, files []store.Entry) ([]*commit, error) {
-	return t.cache.archived.load(files, func(i int) ([]*commit, error) {
+	return t.cache.archived.load(ctx, t.place, files, func(ctx context.Context, i int) ([]*commit, error) {
 		name := t.name(t.archiveFolder(), files[i].Name)
-		file, err := t.store.Open(ctx, name)
+		file, err := t.openArchived(ctx, name)
 		if err != nil {
 			return nil, storeError(name, err)
 		}
@@ -85,6 +85,15 @@ func (t *table) readArchive(ctx context.Context, files []store.Entry) ([]*commit
 		commits, err := read(ctx, file)
 		return commits, storeError(name, err)
 	})
+}
+
+// openArchived reads a remote file whole, since all of it is needed.
+func (t *table) openArchived(ctx context.Context, name string) (store.File, error) {
+	if !t.isRemote() {
+		return t.store.Open(ctx, name)
+	}
+	content, err := store.ReadAll(ctx, t.store, name)
+	return store.Bytes(content), err
 }
 
 // readArchiveLog reads a file of layout 1. A torn append is harmless: its instants were still active afterwards.
@@ -163,7 +172,7 @@ func (t *table) readArchiveBeforeUpgrade(ctx context.Context) (map[string]*commi
 			continue
 		}
 		name := t.name(metaFolder, "archived", entry.Name)
-		file, err := t.store.Open(ctx, name)
+		file, err := t.openArchived(ctx, name)
 		if err != nil {
 			return nil, storeError(name, err)
 		}

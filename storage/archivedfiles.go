@@ -39,7 +39,7 @@ func (t *table) filesLeftBy(h *history) map[groupID][]*dataFile {
 	byGroup := map[groupID][]*dataFile{}
 	for _, c := range h.commits {
 		for _, stat := range c.stats {
-			f := parseDataFile(pathInTable(stat.path))
+			f := parseDataFile(stat.path)
 			if f == nil {
 				continue
 			}
@@ -58,7 +58,7 @@ func (t *table) filesLeftBy(h *history) map[groupID][]*dataFile {
 }
 
 // lacksArchivedFile reports whether a view that knows only the active commits misses a file of its latest state.
-func (t *table) lacksArchivedFile(ctx context.Context, v *fileView, listed map[string]*dataFile) (bool, error) {
+func (t *table) lacksArchivedFile(ctx context.Context, v *fileView, l *listing, listed map[string]*dataFile) (bool, error) {
 	byGroup, err := t.archivedFiles(ctx)
 	replaced := map[groupID]bool{}
 	for _, c := range v.history.commits {
@@ -69,7 +69,7 @@ func (t *table) lacksArchivedFile(ctx context.Context, v *fileView, listed map[s
 	for id, files := range byGroup {
 		g := v.byID[id]
 		for _, f := range files {
-			if listed[f.Path] == nil && !replaced[id] && (g == nil || g.supersededBy(f) == nil) {
+			if listed[f.Path] == nil && l.covers(id.partition) && !replaced[id] && (g == nil || g.supersededBy(f) == nil) {
 				return true, err
 			}
 		}

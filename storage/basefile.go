@@ -2,8 +2,10 @@ package storage
 
 import (
 	"context"
+	"math"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
@@ -21,6 +23,10 @@ type baseFile struct {
 	src    store.File
 	file   *parquet.File
 	fields []types.Field // the file's, with their ids
+	footer *footer
+
+	mu     sync.Mutex
+	aheads []*readAhead // one for each plan of a remote file
 }
 
 func (t *table) OpenBase(ctx context.Context, slice *hudi.Slice) (hudi.BaseFile, error) {
@@ -36,13 +42,17 @@ func (t *table) openBase(ctx context.Context, slice *hudi.Slice) (b *baseFile, e
 	if format := path.Ext(b.name); format != ".parquet" {
 		return nil, storeError(b.name, unsupported("base files in %s are not supported; read the table with Spark", strings.ToUpper(format[1:])))
 	}
-	if b.src, err = t.openWhole(ctx, slice.Base); err != nil {
+	src, err := t.openWhole(ctx, slice.Base)
+	if err != nil {
 		return nil, err
 	}
-	if b.file, err = footers.open(ctx, t, b.name, b.src); err != nil {
+	b.src = store.Metered(ctx, src)
+	if b.footer, err = t.footerOf(ctx, slice, b.src, store.Modified(src)); err != nil {
 		b.Close()
+		t.distrust()
 		return nil, storeError(b.name, err)
 	}
+	b.file = b.footer.file.On(partlyHeld{b.src, b.footer.held})
 	if b.fields, err = t.identify(ctx, b.file.Fields, slice.Base.Instant); err != nil {
 		b.Close()
 		return nil, err
@@ -50,24 +60,15 @@ func (t *table) openBase(ctx context.Context, slice *hudi.Slice) (b *baseFile, e
 	return b, nil
 }
 
-// openWhole opens a data file, and checks that it is as long as its commits say.
-func (t *table) openWhole(ctx context.Context, f *hudi.DataFile) (store.File, error) {
-	file, err := t.store.Open(ctx, t.name(f.Path))
-	for _, w := range f.Writes {
-		if err == nil && file.Size() < w.End {
-			file.Close()
-			err = corrupt("it is cut short: the commit %s left it with %d bytes, and it has %d", w.Commit.Requested, w.End, file.Size())
-		}
-	}
-	if err != nil {
-		return nil, storeError(t.name(f.Path), err)
-	}
-	return store.Metered(ctx, file), nil
-}
-
 func (b *baseFile) Rows() int64            { return b.file.Rows() }
 func (b *baseFile) Has(column string) bool { return types.Find(b.file.Fields, column) >= 0 }
-func (b *baseFile) Close()                 { b.src.Close() }
+
+func (b *baseFile) Close() {
+	for _, ahead := range b.aheads {
+		ahead.Close()
+	}
+	b.src.Close()
+}
 
 func (b *baseFile) Statistics(column hudi.Column) hudi.Statistics {
 	at := findStored(b.fields, column.Field)
@@ -89,15 +90,30 @@ func (b *baseFile) NewReader(columns []hudi.Column) (hudi.BaseReader, error) {
 	if err != nil {
 		return nil, storeError(b.name, err)
 	}
-	return baseReader{newParquetReader(b.file, p), b.name}, nil
+	r, file := &baseReader{name: b.name, step: -1}, b.file
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if n := len(b.aheads); n > 0 {
+		r.ahead, file = b.aheads[n-1], file.On(b.aheads[n-1])
+	}
+	r.parquetReader = newParquetReader(file, p)
+	return r, nil
 }
 
 type baseReader struct {
 	*parquetReader
-	name string
+	name  string
+	ahead *readAhead // nil for a local file
+	step  int
 }
 
-func (r baseReader) Read(ctx context.Context, column int, first int64, n int) (*vector.Vector, error) {
+func (r *baseReader) Close() {
+	r.step = r.ahead.reach(r.step, math.MaxInt64)
+	r.parquetReader.Close()
+}
+
+func (r *baseReader) Read(ctx context.Context, column int, first int64, n int) (*vector.Vector, error) {
+	r.step = r.ahead.reach(r.step, first)
 	v, err := r.read(ctx, column, first, n)
 	if err != nil {
 		return nil, storeError(r.name, err)

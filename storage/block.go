@@ -75,6 +75,11 @@ func (b *block) count(ctx context.Context) (int64, error) {
 }
 
 func (b *block) Read(ctx context.Context, columns []hudi.Column, emit func(*vector.Batch) error) error {
+	if b.Type != logfile.Parquet {
+		b = new(*b)
+		b.Content = b.table.streamed(ctx, b.Content)
+		defer b.Content.Close()
+	}
 	read := map[logfile.Type]func(context.Context, []hudi.Column, func(*vector.Batch) error) error{
 		logfile.Avro: b.readAvro, logfile.Parquet: b.readParquet, logfile.Delete: b.readDeletes,
 	}[b.Type]

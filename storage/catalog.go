@@ -125,7 +125,7 @@ func (w *warehouse) create(ctx context.Context, name hudi.Name, location string,
 
 // checkAttachable requires any columns that the statement declares to be the table's.
 func (w *warehouse) checkAttachable(ctx context.Context, p place, declared []types.Field) error {
-	t, err := openTable(ctx, p, w.cacheOf(p))
+	t, err := openTable(ctx, p, w.caches.of(p))
 	if err != nil || declared == nil {
 		return err
 	}
@@ -232,7 +232,7 @@ func (w *warehouse) Drop(ctx context.Context, name hudi.Name) error {
 		if err := p.remove(ctx, backupFile, propertiesFile); err != nil {
 			return err
 		}
-		w.caches.Delete(p)
+		w.caches.shared.Delete(p)
 		return p.erase(ctx)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 	"github.com/hudisql/hudisql/storage/internal/avro"
@@ -71,6 +72,7 @@ func (l *cdcLog) readFile(ctx context.Context, f *dataFile, columns []hudi.Colum
 		return err
 	}
 	defer file.Close()
+	file = store.Metered(ctx, file)
 	blocks, gaps, err := logfile.Scan(ctx, file)
 	if err == nil && len(gaps) > 0 {
 		err = corrupt("bytes %d to %d are no valid log block", gaps[0].Start, gaps[0].End)
@@ -89,6 +91,8 @@ func (l *cdcLog) readBlock(ctx context.Context, b *logfile.Block, columns []hudi
 	if err != nil {
 		return err
 	}
+	b.Content = l.table.streamed(ctx, b.Content)
+	defer b.Content.Close()
 	const maxBatchSize = 1 << 20
 	size := 0
 	err = b.Records(ctx, func(record []byte) error {

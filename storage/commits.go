@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"unique"
 
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -48,7 +47,7 @@ func parseCommit(requested, completion, action string, metadata avro.Object) *co
 				continue
 			}
 			c.stats = append(c.stats, writeStat{
-				path: stat.Text("path"), previous: stat.Text("prevCommit"), start: max(size-written, 0), end: size, cdcLogs: sizesOf(stat.Object("cdcStats")),
+				path: pathInTable(stat.Text("path")), previous: stat.Text("prevCommit"), start: max(size-written, 0), end: size, cdcLogs: sizesOf(stat.Object("cdcStats")),
 			})
 			c.Files, c.Bytes, c.Writes = c.Files+1, c.Bytes+written, c.Writes+stat.Int("numWrites")
 			c.Inserts, c.Updates, c.Deletes = c.Inserts+stat.Int("numInserts"), c.Updates+stat.Int("numUpdateWrites"), c.Deletes+stat.Int("numDeletes")
@@ -69,42 +68,9 @@ func sizesOf(files avro.Object) map[string]int64 {
 	}
 	sizes := map[string]int64{}
 	for name := range files {
-		sizes[name] = files.Int(name)
+		sizes[pathInTable(name)] = files.Int(name)
 	}
 	return sizes
-}
-
-// A timelineCache holds the commits in a table's timeline files, which never change once they are written.
-type timelineCache struct {
-	active, archived fileCache
-	archivedFiles    archivedFiles
-	keys             keyIndexCache
-}
-
-// A fileCache keeps just the files of its last load, so it does not grow with the table's age.
-type fileCache struct {
-	mu    sync.Mutex
-	files map[store.Entry][]*commit
-}
-
-func (c *fileCache) load(files []store.Entry, read func(file int) ([]*commit, error)) (commits []*commit, err error) {
-	c.mu.Lock()
-	known := c.files
-	c.mu.Unlock()
-	loaded := make(map[store.Entry][]*commit, len(files))
-	for i, file := range files {
-		found, ok := known[file]
-		if !ok {
-			if found, err = read(i); err != nil {
-				return nil, err
-			}
-		}
-		loaded[file], commits = found, append(commits, found...)
-	}
-	c.mu.Lock()
-	c.files = loaded
-	c.mu.Unlock()
-	return commits, nil
 }
 
 func (t *table) readActive(ctx context.Context) ([]*commit, error) {
@@ -115,14 +81,18 @@ func (t *table) readActive(ctx context.Context) ([]*commit, error) {
 			writes, files = append(writes, i), append(files, i.files[completed])
 		}
 	}
-	return t.cache.active.load(files, func(file int) ([]*commit, error) {
+	return t.cache.active.load(ctx, t.place, files, func(ctx context.Context, file int) ([]*commit, error) {
 		i := writes[file]
 		metadata, err := t.readInstant(ctx, i, completed)
 		if err == nil && metadata == nil && i.action == actionReplace {
 			// Hudi takes an empty file for empty metadata, but here that would bring replaced rows back.
 			err = storeError(t.name(t.timeline.folder, files[file].Name), corrupt("it is empty"))
 		}
-		return []*commit{parseCommit(i.time, i.completion, i.action, metadata)}, err
+		c := parseCommit(i.time, i.completion, i.action, metadata)
+		for _, id := range c.replaced {
+			t.cache.shared.Delete(footerKey{t.place, id})
+		}
+		return []*commit{c}, err
 	})
 }
 

@@ -137,6 +137,7 @@ func (v *fileView) Check(position string, needed ...*hudi.Slice) error {
 			if !f.Missing {
 				continue
 			}
+			v.table.distrust()
 			if slices.ContainsFunc(v.Slices(hudi.Cut{}), func(now *hudi.Slice) bool { return slices.Contains(now.DataFiles(), f) }) {
 				return sqlerr.New(sqlerr.MissingFile, "%s is missing, though the commit %s wrote it; if it was cleaned just now, run the statement again, else restore it from a backup",
 					v.table.name(f.Path), f.Writes[0].Commit.Requested)

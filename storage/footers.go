@@ -3,59 +3,93 @@ package storage
 import (
 	"context"
 	"slices"
-	"sync"
-	"weak"
+	"time"
 
+	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
 	"github.com/hudisql/hudisql/storage/internal/parquet"
 )
 
-// footers holds the footers parsed last, since a statement's planner and its scan open the same files.
-var footers footerCache
-
-type footerCache struct {
-	mu      sync.Mutex
-	entries []footer // oldest first
-	size    int
-}
-
+// A footer is what is kept of a base file between statements.
 type footer struct {
-	table weak.Pointer[table] // so that a later statement reads the file anew
-	name  string
-	file  *parquet.File
+	fileVersion
+	file *parquet.File
+	// Of a remote file, the bytes just before the footer: its page indexes, or all of it if it is small.
+	held heldBytes
 }
 
-func (c *footerCache) open(ctx context.Context, t *table, name string, src store.File) (*parquet.File, error) {
-	entry := footer{table: weak.Make(t), name: name}
-	if file := c.find(entry); file != nil {
-		return file.On(src), nil
+// A fileVersion tells a file from one that took its place, as when it was restored from a backup.
+type fileVersion struct {
+	path     string
+	size     int64
+	modified time.Time // where the store tells
+}
+
+// A file group has one footer in the cache, so that the cache grows with a table's files and not with its age.
+type footerKey struct {
+	table place
+	group groupID
+}
+
+type heldBytes struct {
+	start   int64
+	content store.Bytes
+}
+
+// A partlyHeld file is read from memory where that suffices.
+type partlyHeld struct {
+	store.File
+	heldBytes
+}
+
+func (f partlyHeld) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	if offset >= f.start && offset-f.start <= f.content.Size()-int64(len(p)) {
+		return f.content.ReadAt(ctx, p, offset-f.start)
 	}
-	file, err := parquet.Open(ctx, src)
+	return f.File.ReadAt(ctx, p, offset)
+}
+
+func (t *table) footerOf(ctx context.Context, slice *hudi.Slice, src store.File, modified time.Time) (f *footer, err error) {
+	key := footerKey{t.place, groupID{slice.Partition, slice.FileID}}
+	version := fileVersion{slice.Base.Path, src.Size(), modified}
+	if f, ok := t.cache.shared.Get(key).(*footer); ok && f.fileVersion == version {
+		return f, nil
+	}
+	if f = (&footer{fileVersion: version}); t.isRemote() {
+		err = f.fetch(ctx, src)
+	} else {
+		f.file, err = parquet.Open(ctx, src)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.file = f.file.On(nil)
+	t.cache.shared.Put(key, f, int64(f.file.FooterSize())+f.held.content.Size())
+	return f, nil
+}
+
+// fetch reads the end of a remote file, which in most takes one request.
+func (f *footer) fetch(ctx context.Context, src store.File) error {
+	// Hudi's footers are large, since they hold a Bloom filter.
+	const tailSize, smallFile, maxIndexes = 1 << 20, 64 << 10, 4 << 20
+	tail := heldBytes{start: max(src.Size()-tailSize, 0)}
+	tail.content = make(store.Bytes, src.Size()-tail.start)
+	err := src.ReadAt(ctx, tail.content, tail.start)
 	if err == nil {
-		entry.file = file.On(nil)
-		c.add(entry)
+		f.file, err = parquet.Open(ctx, partlyHeld{src, tail})
 	}
-	return file, err
-}
-
-func (c *footerCache) find(wanted footer) *parquet.File {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, entry := range c.entries {
-		if entry.table == wanted.table && entry.name == wanted.name {
-			return entry.file
-		}
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-func (c *footerCache) add(entry footer) {
-	const maxSize = 4 << 20
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.entries, c.size = append(c.entries, entry), c.size+entry.file.FooterSize()
-	for c.size > maxSize {
-		c.size -= c.entries[0].file.FooterSize()
-		c.entries = slices.Delete(c.entries, 0, 1)
+	start, end := f.file.Layout()
+	if end <= smallFile {
+		start = 0
 	}
+	if start >= tail.start {
+		f.held = heldBytes{start, slices.Clone(tail.content[start-tail.start : end-tail.start])}
+	} else if end-start <= maxIndexes && start < end {
+		f.held = heldBytes{start, make(store.Bytes, end-start)}
+		err = src.ReadAt(ctx, f.held.content, start)
+	}
+	return err
 }

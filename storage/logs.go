@@ -53,21 +53,18 @@ func (t *table) openLogs(ctx context.Context, slice *hudi.Slice) (_ *logs, err e
 		}
 	}()
 	h, _ := t.history(ctx, 0)
-	for _, f := range slice.Logs {
-		file, err := t.openLog(ctx, f)
+	for some := range slices.Chunk(slice.Logs, t.OpensAtOnce()) {
+		scanned, err := l.scan(ctx, t, some)
 		if err != nil {
 			return nil, err
 		}
-		l.files = append(l.files, file)
-		blocks, gaps, err := logfile.Scan(ctx, file)
-		if l.keep(file); err == nil {
-			err = t.checkLog(f, blocks, gaps)
-		}
-		for i := 0; i < len(blocks) && err == nil; i++ {
-			err = l.add(h, &block{Block: blocks[i], table: t, slice: slice, name: t.name(f.Path)})
-		}
-		if err != nil {
-			return nil, storeError(t.name(f.Path), err)
+		for i, blocks := range scanned {
+			name := t.name(some[i].Path)
+			for _, b := range blocks {
+				if err := l.add(h, &block{Block: b, table: t, slice: slice, name: name}); err != nil {
+					return nil, storeError(name, err)
+				}
+			}
 		}
 	}
 	// The blocks of one commit apply together, in the place of its first.
@@ -84,15 +81,40 @@ func (t *table) openLogs(ctx context.Context, slice *hudi.Slice) (_ *logs, err e
 	return l, nil
 }
 
+// scan opens some logs at once, and returns the blocks of each.
+func (l *logs) scan(ctx context.Context, t *table, some []*hudi.DataFile) ([][]logfile.Block, error) {
+	files, blocks := make([]store.File, len(some)), make([][]logfile.Block, len(some))
+	err := t.each(ctx, len(some), func(ctx context.Context, i int) (err error) {
+		if files[i], err = t.openLog(ctx, some[i]); err != nil {
+			return err
+		}
+		var gaps []logfile.Gap
+		if blocks[i], gaps, err = logfile.Scan(ctx, files[i]); err == nil {
+			err = t.checkLog(some[i], blocks[i], gaps)
+		}
+		return storeError(t.name(some[i].Path), err)
+	})
+	for _, file := range files {
+		if file != nil {
+			l.keep(file)
+		}
+	}
+	return blocks, err
+}
+
+const smallLogSize = 256 << 10
+
 // openLog reads a small log whole, so that a slice of thousands does not hold as many open files.
 func (t *table) openLog(ctx context.Context, f *hudi.DataFile) (store.File, error) {
-	const small = 256 << 10
 	file, err := t.openWhole(ctx, f)
 	if len(f.Writes) == 0 && errors.Is(err, fs.ErrNotExist) && f.Instant >= t.timeline.first {
 		return store.Bytes(nil), nil // a failed write's, rolled back since the listing
 	}
-	if err != nil || file.Size() > small {
-		return file, err
+	if err != nil {
+		return nil, err
+	}
+	if file = store.Metered(ctx, file); file.Size() > smallLogSize {
+		return file, nil
 	}
 	defer file.Close()
 	log := &smallLog{table: t, file: f, size: file.Size(), content: make(store.Bytes, file.Size())}
@@ -119,12 +141,13 @@ func (l *smallLog) ReadAt(ctx context.Context, p []byte, offset int64) error {
 		return err
 	}
 	defer file.Close()
-	return file.ReadAt(ctx, p, offset)
+	return store.Metered(ctx, file).ReadAt(ctx, p, offset)
 }
 
-// keep holds on to the content of small logs only up to a total.
+// keep holds on to a file, but to the content of small logs only up to a total.
 func (l *logs) keep(file store.File) {
 	const maxContent = 4 << 20
+	l.files = append(l.files, file)
 	if log, ok := file.(*smallLog); ok && l.size+log.size > maxContent {
 		log.content = nil
 	} else if ok {

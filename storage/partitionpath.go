@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,28 +42,78 @@ func (t *table) isVerbatim(field int) bool {
 	return t.generator() == simpleGenerator || t.generator() == complexGenerator
 }
 
-// PartitionValues errs on the side of more, since writers differ in what they escape and what they call no value.
 func (t *table) PartitionValues(partition string) map[string][]*string {
 	values := map[string][]*string{}
 	for i, segment := range t.segments(partition) {
-		field := t.config.PartitionFields[i]
-		if !t.isVerbatim(i) {
-			continue
-		}
-		bare := strings.TrimPrefix(segment, field+"=")
-		texts := []string{bare, unescapePath(bare), strings.ReplaceAll(bare, "/", "-")}
-		if !isTrue(t.config.Properties[keyHiveStyle]) {
-			texts = append(texts, segment, unescapePath(segment))
-		}
-		if bare == defaultPartition || bare == "default" || bare == "" {
-			texts, values[field] = append(texts, ""), []*string{nil}
-		}
-		slices.Sort(texts)
-		for _, text := range slices.Compact(texts) {
-			values[field] = append(values[field], &text)
+		if t.isVerbatim(i) {
+			values[t.config.PartitionFields[i]] = t.textsOf(i, segment)
 		}
 	}
 	return values
+}
+
+// textsOf errs on the side of more, since writers differ in what they escape and what they call no value.
+func (t *table) textsOf(field int, segment string) (values []*string) {
+	bare := strings.TrimPrefix(segment, t.config.PartitionFields[field]+"=")
+	texts := []string{bare, unescapePath(bare), strings.ReplaceAll(bare, "/", "-")}
+	if !isTrue(t.config.Properties[keyHiveStyle]) {
+		texts = append(texts, segment, unescapePath(segment))
+	}
+	if bare == defaultPartition || bare == "default" || bare == "" {
+		texts, values = append(texts, ""), []*string{nil}
+	}
+	slices.Sort(texts)
+	for _, text := range slices.Compact(texts) {
+		values = append(values, &text)
+	}
+	return values
+}
+
+// FolderValues gives each field one or more parts of the folder, since values with slashes nest.
+func (t *table) FolderValues(folder string, schema []types.Field) (ways []map[string]hudi.PathValue) {
+	const maxParts = 6 // the ways double with each
+	fields, hiveStyle := t.config.PartitionFields, isTrue(t.config.Properties[keyHiveStyle])
+	var assign func(field int, parts []string, way map[string]hudi.PathValue)
+	assign = func(field int, parts []string, way map[string]hudi.PathValue) {
+		if len(parts) == 0 {
+			ways = append(ways, way)
+		}
+		for n := 1; n <= len(parts) && field < len(fields); n++ {
+			segment := strings.Join(parts[:n], "/")
+			with := func(open bool) map[string]hudi.PathValue {
+				more := maps.Clone(way)
+				if t.isVerbatim(field) {
+					more[fields[field]] = hudi.PathValue{Texts: t.textsOf(field, segment), Open: open}
+				}
+				return more
+			}
+			assign(field+1, parts[n:], with(false))
+			nextBegins := hiveStyle && n < len(parts) && field+1 < len(fields) && strings.HasPrefix(parts[n], fields[field+1]+"=")
+			if nextBegins || !t.mayGoOn(field, segment, schema) {
+				return
+			}
+			if n == len(parts) {
+				ways = append(ways, with(true))
+			}
+		}
+	}
+	if parts := strings.Split(folder, "/"); len(parts) <= maxParts {
+		assign(0, parts, map[string]hudi.PathValue{})
+	}
+	return ways
+}
+
+// mayGoOn reports whether a slash and more may follow a segment within the value of one field.
+func (t *table) mayGoOn(field int, segment string, schema []types.Field) bool {
+	name := t.config.PartitionFields[field]
+	column, found := hudi.Lookup(schema, name)
+	switch {
+	case !found || !t.isVerbatim(field):
+		return true
+	case column.Type().Kind == types.KindDate:
+		return len(strings.TrimPrefix(segment, name+"=")) < len(time.DateOnly)
+	}
+	return !column.Type().IsInteger() && column.Type().Kind != types.KindBoolean
 }
 
 // valueFromPath returns the text of a column that a partition's files lack. Nil is NULL.

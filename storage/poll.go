@@ -88,7 +88,7 @@ func (v *fileView) stillNeeded(position, before string) (kept []*commit) {
 			continue
 		}
 		part := *c
-		part.stats = slices.DeleteFunc(slices.Clone(c.stats), func(s writeStat) bool { return !live[pathInTable(s.path)] })
+		part.stats = slices.DeleteFunc(slices.Clone(c.stats), func(s writeStat) bool { return !live[s.path] })
 		part.replaced = slices.DeleteFunc(slices.Clone(c.replaced), func(id groupID) bool { return !remains[id] })
 		if len(part.stats)+len(part.replaced) > 0 || c == first || c == schemaSource {
 			kept = append(kept, &part)

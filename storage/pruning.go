@@ -60,7 +60,7 @@ func (b *baseFile) plan(ctx context.Context, columns []hudi.Column, where *hudi.
 			pruning.RowsKept += r.End - r.Start
 		}
 	}
-	return tasks, pruning, nil
+	return tasks, pruning, b.startReadAhead(ctx, p.sources, tasks)
 }
 
 // matching returns the rows within a range that the statistics do not rule out.

@@ -209,14 +209,18 @@ func (w *writer) checkUndoable(ctx context.Context, i *instant) error {
 
 // filesWrittenBy finds a write's files by their names and, for the logs of version 6, by their blocks.
 func (w *writer) filesWrittenBy(ctx context.Context, i *instant) (files []string, err error) {
+	listed, err := w.listFolders(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
 	var logs []*dataFile
-	err = w.walk(ctx, "", 0, func(f *dataFile, _ bool) {
+	for _, f := range listed.dataFiles() {
 		if f.isLog && w.config.Version < 8 {
 			logs = append(logs, f)
 		} else if f.Instant == i.time {
 			files = append(files, f.Path)
 		}
-	})
+	}
 	for n := 0; n < len(logs) && err == nil; n++ {
 		var blocks []logfile.Block
 		if blocks, err = w.scanLog(ctx, logs[n]); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"path"
 	"slices"
@@ -21,12 +22,12 @@ type table struct {
 	timeline *timeline
 	cache    *timelineCache
 	active   []*commit // by requested time
-	// The largest archive that is read just to check that the files of its commits are there.
-	checkedArchive int64
-	locked         bool // so no clean of ours can overtake it
+	locked   bool      // so no clean of ours can overtake it
+	listed   listings
 
 	mu      sync.Mutex
 	known   *history
+	unread  []store.Entry // the files of an archive that was too large to read
 	files   *fileView     // built on known
 	schemas schemaHistory // nil until it is read
 }
@@ -36,7 +37,7 @@ func openTable(ctx context.Context, p place, cache *timelineCache) (t *table, er
 	if err != nil {
 		return nil, err
 	}
-	t = &table{place: p, cache: cache, checkedArchive: 1 << 20}
+	t = &table{place: p, cache: cache}
 	if t.config, err = parseConfig(values); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", p.folder, err)
 	}
@@ -50,7 +51,37 @@ func openTable(ctx context.Context, p place, cache *timelineCache) (t *table, er
 		return nil, err
 	}
 	t.known = newHistory(t.timeline.first, false, t.active...)
+	t.remember()
 	return t, nil
+}
+
+// reopenTable spares a remote table all calls but two, which run at once, while nothing has happened to it.
+func reopenTable(ctx context.Context, p place, cache *timelineCache) (*table, error) {
+	if last := cache.last.Load(); last != nil {
+		if current, err := last.isCurrent(ctx); current || err != nil {
+			return last, err
+		}
+	}
+	t, err := openTable(ctx, p, cache)
+	if cache.last.Store(nil); err == nil && p.isRemote() && !t.timeline.isDeleting() {
+		cache.last.Store(t)
+	}
+	return t, err
+}
+
+func (t *table) isCurrent(ctx context.Context) (bool, error) {
+	var values map[string]string
+	var now *timeline
+	err := t.each(ctx, 2, func(ctx context.Context, call int) (err error) {
+		if call == 0 {
+			values, err = readProperties(ctx, t.place)
+		} else {
+			now, err = listTimelineWith(ctx, t.place, t.config, store.ListIfAny)
+		}
+		return err
+	})
+	return err == nil && maps.Equal(values, t.config.Properties) &&
+		slices.EqualFunc(now.instants, t.timeline.instants, func(a, b *instant) bool { return *a == *b }), err
 }
 
 // retryIfGone repeats a listing and the reads that follow it, between which archival may move a file.
@@ -67,20 +98,30 @@ func (t *table) Name() string         { return path.Base(t.folder) }
 func (t *table) Location() string     { return t.folder }
 func (t *table) Config() *hudi.Config { return t.config }
 
-// history returns the known commits, having read the archive if it has at most so many bytes.
+// history returns the known commits, having read the archive unless the limit is 0.
 func (t *table) history(ctx context.Context, limit int64) (*history, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.known.whole || limit == 0 {
-		return t.known, nil
-	}
-	err := retryIfGone(func() error {
-		files, _, err := t.listArchive(ctx)
+	return t.historyWithin(ctx, limit, math.MaxInt)
+}
+
+// historyWithin reads the archive only if it has at most so many bytes and files.
+func (t *table) historyWithin(ctx context.Context, maxBytes int64, maxFiles int) (*history, error) {
+	exceeds := func(files []store.Entry) bool {
 		size := int64(0)
 		for _, file := range files {
 			size += file.Size
 		}
-		if err != nil || size > limit {
+		return size > maxBytes || len(files) > maxFiles
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.known.whole || maxBytes == 0 || exceeds(t.unread) {
+		return t.known, nil
+	}
+	defer t.remember()
+	err := retryIfGone(func() error {
+		files, _, err := t.listArchive(ctx)
+		if err != nil || exceeds(files) {
+			t.unread = files
 			return err
 		}
 		archived, err := t.readArchive(ctx, files)

@@ -135,6 +135,11 @@ func (t *timeline) firstWrite() string {
 	return first
 }
 
+// isDeleting reports whether files may vanish with no further trace on the timeline.
+func (t *timeline) isDeleting() bool {
+	return slices.ContainsFunc(t.instants, func(i *instant) bool { return i.state != completed && !isWrite(i.action) })
+}
+
 // find returns the action that was requested at a time, or nil.
 func (t *timeline) find(time string) *instant { return t.at(time, false) }
 

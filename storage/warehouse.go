@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/memory"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
 )
@@ -21,7 +21,8 @@ type warehouse struct {
 	place
 	stores   *store.Resolver
 	confined bool
-	caches   sync.Map // a table's place to its *timelineCache
+	caches   caches
+	located  sync.Map // a name to the location where it was last found, in a remote warehouse
 	recent   sync.Map // a name to the *table that it last opened
 }
 
@@ -37,13 +38,13 @@ func (p place) child(name string) place     { return place{p.store, p.name(name)
 // Open returns the warehouse at a path, a URL or ":memory:". It touches no file.
 // A confined warehouse refuses every path that leads out of it.
 func Open(location string, confined bool) (handle.Warehouse, error) {
-	return OpenWith(location, handle.OfAccess(hudi.Access{Confined: confined}))
+	return OpenWith(location, handle.OfAccess(hudi.Access{Confined: confined, Memory: &memory.Budget{Limit: memory.Available() / 2}}))
 }
 
 // OpenWith is [Open] with the settings of a DSN.
 func OpenWith(location string, settings handle.Access) (handle.Warehouse, error) {
 	access := handle.OpenAccess(settings)
-	w := &warehouse{place: place{&store.Memory{}, "/memory"}, stores: &store.Resolver{Settings: access.Stores}, confined: access.Confined}
+	w := &warehouse{place: place{&store.Memory{}, "/memory"}, stores: &store.Resolver{Settings: access.Stores}, confined: access.Confined, caches: newCaches(access.Memory)}
 	if location != ":memory:" {
 		var err error
 		if w.store, w.folder, err = w.stores.Resolve(location); err != nil {
@@ -73,23 +74,32 @@ func (p place) isTable(ctx context.Context) (bool, error) {
 // children returns the tables and the other folders in a folder.
 func (p place) children(ctx context.Context) (tables, others []string, err error) {
 	entries, err := store.ListIfAny(ctx, p.store, p.folder)
-	for _, entry := range entries {
-		if !entry.Folder || strings.HasPrefix(entry.Name, ".") {
-			continue
-		}
-		isTable, err := p.child(entry.Name).isTable(ctx)
+	if err != nil {
+		return nil, nil, storeError(p.folder, err)
+	}
+	entries = slices.DeleteFunc(entries, func(e store.Entry) bool { return !e.Folder || strings.HasPrefix(e.Name, ".") })
+	kinds := make([]*[]string, len(entries))
+	err = p.each(ctx, len(entries), func(ctx context.Context, i int) error {
+		isTable, err := p.child(entries[i].Name).isTable(ctx)
 		switch {
 		case sqlerr.CodeOf(err) == sqlerr.Forbidden || errors.Is(err, fs.ErrPermission):
-			// One folder that we may not enter does not hide the rest.
-		case err != nil:
-			return nil, nil, err
+			return nil // one folder that we may not enter does not hide the rest
 		case isTable:
-			tables = append(tables, entry.Name)
+			kinds[i] = &tables
 		default:
-			others = append(others, entry.Name)
+			kinds[i] = &others
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, names := range kinds {
+		if names != nil {
+			*names = append(*names, entries[i].Name)
 		}
 	}
-	return tables, others, storeError(p.folder, err)
+	return tables, others, nil
 }
 
 func (w *warehouse) Databases(ctx context.Context) ([]string, error) {
@@ -117,11 +127,28 @@ func (w *warehouse) database(ctx context.Context, name string) (place, error) {
 	if strings.EqualFold(name, hudi.DefaultDatabase) {
 		return w.place, nil
 	}
+	// Most names are spelt as their folders are, which spares a look into every other.
+	if exists, err := w.isDatabase(ctx, name); exists || err != nil {
+		return w.child(name), err
+	}
 	databases, err := w.Databases(ctx)
 	if found, ok := findName(databases, name); ok || err != nil {
 		return w.child(found), err
 	}
 	return place{}, sqlerr.New(sqlerr.UnknownDatabase, "there is no database %s%s", sqlerr.Excerpt(name), sqlerr.Suggest(name, databases, "SHOW DATABASES lists them"))
+}
+
+func (w *warehouse) isDatabase(ctx context.Context, name string) (bool, error) {
+	entries, err := store.ListIfAny(ctx, w.store, w.folder)
+	if !isPlainName(name) || !slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Folder && e.Name == name }) {
+		return false, storeError(w.folder, err)
+	}
+	for _, p := range []place{w.place, w.child(name)} {
+		if isTable, err := p.isTable(ctx); isTable || err != nil {
+			return false, nil //nolint:nilerr // the longer way decides which failures count
+		}
+	}
+	return true, nil
 }
 
 func (w *warehouse) Tables(ctx context.Context, database string) ([]string, error) {
@@ -145,70 +172,6 @@ func isPlainName(name string) bool {
 	return name != "" && len(name) <= 200 && name[0] != '.' && !strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '/' || r == '\\' || r == ':' })
 }
 
-// locate returns the folder of an existing table.
-func (w *warehouse) locate(ctx context.Context, name hudi.Name) (place, error) {
-	if name.Path != "" {
-		return w.resolve(name.Path)
-	}
-	database, err := w.database(ctx, name.Database)
-	if err != nil {
-		return place{}, err
-	}
-	if isPlainName(name.Table) {
-		if found, err := database.child(name.Table).isTable(ctx); found || err != nil {
-			return database.child(name.Table), err
-		}
-	}
-	if single, err := database.isTable(ctx); err != nil || single && strings.EqualFold(path.Base(database.folder), name.Table) {
-		return database, err
-	}
-	_, spelt, err := w.find(ctx, name)
-	if err != nil {
-		return place{}, err
-	}
-	location, err := database.attachment(ctx, spelt)
-	if location == "" || err != nil {
-		return database.child(spelt), err
-	}
-	return w.resolve(location)
-}
-
-// find returns a table's database, and its name as it is spelt there.
-func (w *warehouse) find(ctx context.Context, name hudi.Name) (place, string, error) {
-	database, err := w.database(ctx, name.Database)
-	if err != nil {
-		return database, "", err
-	}
-	tables, err := w.Tables(ctx, name.Database)
-	if spelt, ok := findName(tables, name.Table); ok || err != nil {
-		return database, spelt, err
-	}
-	views, err := database.namesIn(ctx, viewFolder)
-	if _, isView := findName(views, name.Table); isView || err != nil {
-		return database, "", cmp.Or(err, unsupported("%s is a view, and this statement takes a table; name the table below it, or use ALTER VIEW or DROP VIEW", name))
-	}
-	return database, "", database.noSuchTable(ctx, name.Table, append(tables, views...))
-}
-
-func (p place) noSuchTable(ctx context.Context, name string, tables []string) error {
-	entries, err := p.store.List(ctx, p.folder)
-	advice := sqlerr.Suggest(name, tables, "SHOW TABLES lists them")
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		advice = "; that folder does not exist, so check the path, or CREATE TABLE to make it"
-	case slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Folder && e.Name == name }):
-		return notATable(p.child(name))
-	case len(tables) == 0:
-		advice = "; it holds no Hudi table, so open a folder that has .hoodie in it, or the folder above one"
-	}
-	return sqlerr.New(sqlerr.UnknownTable, "there is no table %s in %s%s", sqlerr.Excerpt(name), p.folder, advice)
-}
-
-func notATable(p place) error {
-	return sqlerr.New(sqlerr.UnknownTable, "%s is not a Hudi table, since it has no %s; name the table's own folder, or database.table for one inside it",
-		p.folder, propertiesFile)
-}
-
 // resolve returns the place of a location that SQL names. A relative one starts at the warehouse.
 func (w *warehouse) resolve(location string) (p place, err error) {
 	if p = w.child(location); store.IsAbsolute(location) {
@@ -226,11 +189,24 @@ func (w *warehouse) resolve(location string) (p place, err error) {
 }
 
 func (w *warehouse) Open(ctx context.Context, name hudi.Name) (hudi.Table, error) {
-	p, err := w.locate(ctx, name)
+	if p, ok := w.recall(ctx, name); ok {
+		if t, err := reopenTable(ctx, p, w.caches.of(p)); sqlerr.CodeOf(err) != sqlerr.UnknownTable {
+			return asTable(t, err)
+		}
+	}
+	w.located.Delete(name)
+	at, err := w.locate(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	t, err := openTable(ctx, p, w.cacheOf(p))
+	t, err := reopenTable(ctx, at.place, w.caches.of(at.place))
+	if err == nil && w.isRemote() && name.Path == "" {
+		w.located.Store(name, at)
+	}
+	return asTable(t, err)
+}
+
+func asTable(t *table, err error) (hudi.Table, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -248,9 +224,4 @@ func (w *warehouse) Target(ctx context.Context, name hudi.Name, fresh bool) (hud
 		w.recent.Store(name, t)
 	}
 	return opened, err
-}
-
-func (w *warehouse) cacheOf(p place) *timelineCache {
-	cache, _ := w.caches.LoadOrStore(p, &timelineCache{})
-	return cache.(*timelineCache)
 }

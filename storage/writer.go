@@ -86,7 +86,7 @@ func (w *writer) Close() {
 func (w *writer) refresh(ctx context.Context) error {
 	t, err := openTable(ctx, w.place, w.cache)
 	if err == nil {
-		t.checkedArchive, t.locked, w.table = 0, true, t
+		t.locked, w.table = true, t
 	}
 	return err
 }

@@ -24,6 +24,20 @@ type Files interface {
 	Check(position string, slices ...*Slice) error
 }
 
+// A PartitionFilter tells the partitions that a read needs. One goroutine uses it at a time.
+type PartitionFilter interface {
+	Keeps(partition string) bool
+	// KeepsWithin reports whether it may keep a folder or a partition below it.
+	KeepsWithin(folder string) bool
+}
+
+// A PathValue is what a folder tells of a partition field.
+type PathValue struct {
+	Texts []*string // that its rows may hold; a nil text is NULL
+	// Open says that the value goes on in deeper folders, so that one of the texts, and then / or -, only begins it.
+	Open bool
+}
+
 // A Slice is a base file and the logs that apply to it. Either may be absent.
 type Slice struct {
 	Partition, FileID string

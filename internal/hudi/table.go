@@ -77,6 +77,10 @@ type Table interface {
 	PendingWrite(ctx context.Context) (string, error)
 	// Files lists the data files. Only after History do they serve for cuts other than the latest.
 	Files(ctx context.Context) (Files, error)
+	// LatestFiles serves only for the latest cut, and may leave out what a filter does not keep. A nil filter keeps all.
+	LatestFiles(ctx context.Context, filter PartitionFilter) (Files, error)
+	// FolderValues returns each way in which a folder may begin the paths of partitions, by field. None means that it does not tell.
+	FolderValues(folder string, schema []types.Field) []map[string]PathValue
 	// PartitionValues returns, for each partition field whose folder tells, the texts
 	// that its rows may hold. A nil text is NULL.
 	PartitionValues(partition string) map[string][]*string
@@ -87,6 +91,8 @@ type Table interface {
 
 	Inspector
 
+	// OpensAtOnce returns how many files are worth opening at once, because each has to wait for the store.
+	OpensAtOnce() int
 	OpenBase(ctx context.Context, slice *Slice) (BaseFile, error)
 	OpenLogs(ctx context.Context, slice *Slice) (Logs, error)
 

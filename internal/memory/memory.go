@@ -11,6 +11,7 @@ import (
 type Budget struct {
 	Limit int64
 	used  atomic.Int64
+	cache Cache
 }
 
 // An Account is one statement's part of a budget. It is safe for concurrent use.
@@ -43,7 +44,11 @@ func (c *Claim) Resize(size int64) error {
 	growth, budget := size-c.size, c.account.budget
 	c.size = size
 	c.account.used.Add(growth)
-	if budget.used.Add(growth) > budget.Limit && growth > 0 {
+	free := budget.Limit - budget.used.Add(growth)
+	if free < budget.Spare() {
+		budget.cache.yield(free)
+	}
+	if free < 0 && growth > 0 {
 		return sqlerr.New(sqlerr.OutOfMemory, "%s needs more than the memory_limit of %d MB; raise it, or read fewer rows or columns",
 			c.purpose, budget.Limit>>20)
 	}

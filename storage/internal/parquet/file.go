@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
@@ -30,10 +31,11 @@ type File struct {
 	// Bounds holds the first row of each row group, then the number of rows.
 	Bounds []int64
 
-	src     store.File
-	meta    *metadata.FileMetaData
-	columns []*node
-	chunks  [][]chunk // by row group and leaf
+	src         store.File
+	footerStart int64
+	meta        *metadata.FileMetaData
+	columns     []*node
+	chunks      [][]chunk // by row group and leaf
 }
 
 // A chunk is where the pages of one leaf in one row group lie.
@@ -41,6 +43,7 @@ type chunk struct {
 	start, end int64
 	codec      codec
 	index      pageIndex
+	distinct   atomic.Int64 // the entries of its dictionary, once they are read
 }
 
 func corrupt(format string, args ...any) error { return sqlerr.New(sqlerr.Corrupt, format, args...) }
@@ -68,8 +71,8 @@ func Open(ctx context.Context, src store.File) (*File, error) {
 	if string(tail[4:]) != magic || size > src.Size()-12 || size > maxFooterSize {
 		return nil, corrupt("no Parquet footer at the end, so the file may be cut short")
 	}
-	f := &File{src: src}
-	footer, err := f.readStruct(ctx, src.Size()-8-size, size)
+	f := &File{src: src, footerStart: src.Size() - 8 - size}
+	footer, err := f.readStruct(ctx, f.footerStart, size)
 	if err != nil {
 		return nil, err
 	}

@@ -53,13 +53,9 @@ func (f *File) Cuts(ctx context.Context, group int, columns []int, every int64) 
 		return nil, nil
 	}
 	// A page that straddles a cut is decoded twice, so follow the pages of the largest leaf.
-	var leaves []*node
-	for _, column := range columns {
-		f.columns[column].leaves(func(leaf *node) { leaves = append(leaves, leaf) })
-	}
 	var starts []int64
 	var largest int64
-	for _, leaf := range leaves {
+	for _, leaf := range f.leavesOf(columns) {
 		index, err := f.pageIndex(ctx, group, leaf.leaf)
 		if err != nil || len(index.rows) == 0 && leaf.slot.repetition > 0 {
 			return nil, err // only decoding finds a row of such a leaf

@@ -6,13 +6,15 @@ import (
 	"math/bits"
 	"sync"
 
+	"github.com/hudisql/hudisql/internal/store"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
 const (
-	maxPageSize   = 1 << 30
-	maxHeaderSize = 16 << 20 // headers hold statistics, which old writers did not shorten
-	readAhead     = 256 << 10
+	maxPageSize     = 1 << 30
+	maxHeaderSize   = 16 << 20 // headers hold statistics, which old writers did not shorten
+	readAhead       = 256 << 10
+	firstHeaderRead = 256
 )
 
 // The kinds of page.
@@ -97,7 +99,11 @@ func (l *leafReader) fetch(ctx context.Context, offset, n int64) ([]byte, error)
 		if offset >= w.start && offset < w.end {
 			have = copy(l.stored, l.stored[offset-w.start:])
 		}
-		l.stored = vector.Sized(l.stored[:have], int(min(max(n, readAhead), l.chunk.end-offset)))
+		ahead := int64(readAhead)
+		if runs, ok := l.file.src.(store.Runs); ok {
+			ahead = min(ahead, runs.Run(offset))
+		}
+		l.stored = vector.Sized(l.stored[:have], int(min(max(n, ahead), l.chunk.end-offset)))
 		w.start, w.end = offset, offset
 		if err := l.file.src.ReadAt(ctx, l.stored[have:], offset+int64(have)); err != nil {
 			return nil, err
@@ -112,7 +118,7 @@ func (l *leafReader) header(ctx context.Context, offset int64, h *pageHeader) (i
 	if offset >= l.chunk.end {
 		return 0, corrupt("the pages hold fewer rows than the footer states")
 	}
-	for n := int64(256); ; n *= 16 {
+	for n := int64(firstHeaderRead); ; n *= 16 {
 		data, err := l.fetch(ctx, offset, n)
 		if err != nil {
 			return 0, err

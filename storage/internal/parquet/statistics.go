@@ -78,11 +78,15 @@ func (f *File) dictionaryEntries(ctx context.Context, leaf int) int64 {
 			return 0
 		}
 	}
+	if entries := c.distinct.Load(); entries > 0 {
+		return entries
+	}
 	var h pageHeader
 	head := make([]byte, min(64, c.end-c.start))
 	if len(m.EncodingStats) == 0 || f.src.ReadAt(ctx, head, c.start) != nil || h.parse(head) == 0 || h.kind != dictionaryPage {
 		return 0
 	}
+	c.distinct.Store(h.entries)
 	return h.entries
 }
 
@@ -93,9 +97,14 @@ func (f *File) On(src store.File) *File {
 	return &again
 }
 
-// FooterSize returns about how many bytes the parsed footer holds.
+// FooterSize returns about how many bytes the parsed footer holds, with the offset indexes that it will.
 func (f *File) FooterSize() int {
 	size := 1024 * (len(f.chunks) + 1) * f.meta.NumColumns()
+	for _, group := range f.meta.RowGroups {
+		for _, column := range group.Columns {
+			size += 2 * int(min(max(column.GetOffsetIndexLength(), 0), 1<<20))
+		}
+	}
 	for _, pair := range f.meta.FileMetaData.KeyValueMetadata {
 		size += len(pair.GetValue())
 	}

@@ -1,0 +1,93 @@
+package storage
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+// A timelineCache holds what is known of a table between statements. Most comes from files that never change once they are written.
+type timelineCache struct {
+	caches
+	active, archived fileCache
+	archivedFiles    archivedFiles
+	keys             keyIndexCache
+	last             atomic.Pointer[table] // of a remote table: it serves for as long as the timeline stays the same
+}
+
+// caches are those of one warehouse. The zero value keeps nothing.
+type caches struct {
+	shared *memory.Cache       // of timelineCaches and footers
+	room   *semaphore.Weighted // for reads ahead, in bytes
+}
+
+func newCaches(budget *memory.Budget) caches {
+	return caches{budget.Cache(), semaphore.NewWeighted(budget.Spare())}
+}
+
+// of returns the cache of a table, which may be empty again at any time.
+func (c caches) of(p place) *timelineCache {
+	if cache, ok := c.shared.Get(p).(*timelineCache); ok {
+		return cache
+	}
+	return &timelineCache{caches: c}
+}
+
+// remember counts a table's cache against the memory limit, after it may have grown.
+func (t *table) remember() {
+	size := 4<<10 + t.cache.active.size.Load() + 2*t.cache.archived.size.Load()
+	if last := t.cache.last.Load(); last != nil {
+		size += last.listed.size.Load()
+	}
+	t.cache.shared.Put(t.place, t.cache, size)
+}
+
+// distrust has the next statement list the files again, since one is not as it was listed.
+func (t *table) distrust() { t.cache.last.CompareAndSwap(t, nil) }
+
+// A fileCache keeps just the files of its last load, so it does not grow with the table's age.
+type fileCache struct {
+	mu    sync.Mutex
+	files map[store.Entry][]*commit
+	size  atomic.Int64
+}
+
+func (c *fileCache) load(ctx context.Context, p place, files []store.Entry, read func(ctx context.Context, file int) ([]*commit, error)) ([]*commit, error) {
+	c.mu.Lock()
+	known := c.files
+	c.mu.Unlock()
+	found := make([][]*commit, len(files))
+	var unknown []int
+	for i, file := range files {
+		var ok bool
+		if found[i], ok = known[file]; !ok {
+			unknown = append(unknown, i)
+		}
+	}
+	err := p.each(ctx, len(unknown), func(ctx context.Context, i int) (err error) {
+		found[unknown[i]], err = read(ctx, unknown[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	const commitSize, statSize = 400, 200
+	var commits []*commit
+	loaded, size := make(map[store.Entry][]*commit, len(files)), 0
+	for i, file := range files {
+		loaded[file], commits = found[i], append(commits, found[i]...)
+	}
+	for _, c := range commits {
+		size += commitSize + statSize*(len(c.stats)+len(c.replaced))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.files = loaded
+	c.size.Store(int64(size))
+	return commits, nil
+}

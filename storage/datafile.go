@@ -1,0 +1,86 @@
+package storage
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+var (
+	baseName = regexp.MustCompile(`^([^._][^_]*)_(\d+-\d+-\d+[^_.]*)_(\d+)\.(parquet|orc|hfile|lance)$`)
+	logName  = regexp.MustCompile(`^\.([^._][^_]*)_(\d+)\.log\.(\d+)(?:_(\d+-\d+-\d+))?$`)
+)
+
+// A dataFile is a file of a file group.
+type dataFile struct {
+	hudi.DataFile
+	group   groupID
+	isLog   bool
+	isCDC   bool // a CDC log, which is neither a base file nor merged into one
+	version int  // of a log
+	token   string
+	// commit wrote it. A version 6 log has none, since any commit may append to it.
+	commit *commit
+}
+
+// parseDataFile returns nil for a stray.
+func parseDataFile(name string) *dataFile {
+	base := path.Base(name)
+	f := &dataFile{DataFile: hudi.DataFile{Path: name}, group: groupID{partition: partitionOf(name)}}
+	if match := baseName.FindStringSubmatch(base); match != nil {
+		f.group.fileID, f.token, f.Instant = match[1], match[2], match[3]
+	} else if match := logName.FindStringSubmatch(strings.TrimSuffix(base, cdcSuffix)); match != nil {
+		f.group.fileID, f.Instant, f.token, f.isCDC = match[1], match[2], match[4], strings.HasSuffix(base, cdcSuffix)
+		f.isLog = !f.isCDC
+		f.version, _ = strconv.Atoi(match[3])
+	} else {
+		return nil
+	}
+	return f
+}
+
+// partitionOf returns the folder of a file within its table, which is "" at the top.
+func partitionOf(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }
+
+// joins returns the instant that decides a file's slice: the one of the greatest base instant not above it.
+func (f *dataFile) joins() string {
+	if f.isLog && f.commit != nil {
+		return f.commit.Position
+	}
+	return f.Instant
+}
+
+// pathInTable spells a write stat's path as a listing does.
+func pathInTable(name string) string { return strings.TrimPrefix(path.Clean("/"+name), "/") }
+
+// openWhole opens a data file, and checks that it is as long as its commits say.
+func (t *table) openWhole(ctx context.Context, f *hudi.DataFile) (file store.File, err error) {
+	name := t.name(f.Path)
+	remote, isRemote := t.store.(store.Remote)
+	switch {
+	case isRemote && f.Size > 0 && path.Ext(name) == ".parquet":
+		file = remote.OpenSized(name, f.Size)
+	case isRemote && f.Size <= smallLogSize: // a log may have grown since it was listed
+		var content []byte
+		content, err = remote.ReadAll(ctx, name)
+		file = store.Bytes(content)
+	default:
+		file, err = t.store.Open(ctx, name)
+	}
+	for _, w := range f.Writes {
+		if err == nil && file.Size() < w.End {
+			file.Close()
+			err = corrupt("it is cut short: the commit %s left it with %d bytes, and it has %d", w.Commit.Requested, w.End, file.Size())
+		}
+	}
+	if err != nil {
+		t.distrust()
+		return nil, storeError(name, err)
+	}
+	return file, nil
+}

@@ -1,0 +1,187 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+func (t *table) Files(ctx context.Context) (hudi.Files, error) { return t.fileView(ctx) }
+
+func (t *table) fileView(ctx context.Context) (*fileView, error) { return t.viewOf(ctx, nil) }
+
+func (t *table) LatestFiles(ctx context.Context, filter hudi.PartitionFilter) (hudi.Files, error) {
+	return t.viewOf(ctx, filter)
+}
+
+// viewOf lists the partitions that a filter keeps, or all for none.
+func (t *table) viewOf(ctx context.Context, filter hudi.PartitionFilter) (*fileView, error) {
+	t.mu.Lock()
+	view := t.files
+	t.mu.Unlock()
+	if view != nil {
+		return view, nil
+	}
+	l, err := t.listFolders(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	h, err := t.checkingHistory(ctx, l)
+	if err == nil && !h.whole && !t.locked && len(l.fresh) > 0 {
+		err = t.checkNotOvertaken(ctx)
+	}
+	if err == nil {
+		view, err = t.join(ctx, h, l)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.keepListings(l)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.known == view.history && len(l.skipped) == 0 {
+		t.files = view
+	}
+	return view, nil
+}
+
+// checkingHistory returns the commits whose files are looked for in a listing. It has the archived ones if they are cheap.
+func (t *table) checkingHistory(ctx context.Context, l *listing) (*history, error) {
+	const smallArchive, fewFiles = 1 << 20, 6
+	switch {
+	case t.locked:
+		return t.history(ctx, 0)
+	case t.isRemote():
+		files, size := l.totals()
+		return t.historyWithin(ctx, max(smallArchive, size/100), max(fewFiles, files))
+	}
+	return t.history(ctx, smallArchive)
+}
+
+// join makes a view of a listing, with the archive after all if the view depends on it.
+func (t *table) join(ctx context.Context, h *history, l *listing) (view *fileView, err error) {
+	files := l.dataFiles()
+	view = t.joinCommits(h, l, files)
+	needsArchive := !h.whole && t.config.Version >= 8 && slices.ContainsFunc(view.groups, h.needsCompletion)
+	if !h.whole && !t.locked && !t.isRemote() && !needsArchive {
+		if needsArchive, err = t.lacksArchivedFile(ctx, view, l, files); err != nil {
+			return nil, err
+		}
+	}
+	if needsArchive {
+		if h, err = t.history(ctx, math.MaxInt64); err != nil {
+			return nil, err
+		}
+		view = t.joinCommits(h, l, l.dataFiles())
+	}
+	view.floor, err = t.historyFloor(ctx, view)
+	return view, err
+}
+
+// checkNotOvertaken fails if a clean since the table was opened may have deleted files that only the archive lists.
+func (t *table) checkNotOvertaken(ctx context.Context) error {
+	return retryIfGone(func() error {
+		now, err := listTimeline(ctx, t.place, t.config)
+		if err != nil || len(t.active) == 0 {
+			return err
+		}
+		for _, i := range slices.Backward(now.instants) {
+			if i.action != actionClean || t.timeline.find(i.time) != nil {
+				continue
+			}
+			plan, err := t.readInstant(ctx, i, requested)
+			if earliest := plan.Object("earliestInstantToRetain").Text("timestamp"); err == nil && (earliest == "" || earliest > t.active[len(t.active)-1].Requested) {
+				err = sqlerr.New(sqlerr.Cleaned, "the snapshot of %s that this statement began with was cleaned meanwhile; run it again", t.Name())
+			}
+			return err
+		}
+		return nil
+	})
+}
+
+// needsCompletion reports whether an archived log began before the newest base file, and so may have finished after it.
+func (h *history) needsCompletion(g *fileGroup) bool {
+	return len(g.bases) > 0 && slices.ContainsFunc(g.logs, func(log *dataFile) bool {
+		return h.byRequested[log.Instant] == nil && log.Instant < g.bases[len(g.bases)-1].Instant
+	})
+}
+
+// joinCommits keeps the files that completed commits wrote, and adds as missing those that they list in vain.
+func (t *table) joinCommits(h *history, l *listing, files map[string]*dataFile) *fileView {
+	type attempt struct {
+		group   groupID
+		instant string
+		version int
+	}
+	reported := map[attempt]bool{}
+	report := func(name string, write hudi.FileWrite) {
+		f := files[name]
+		if f == nil {
+			if f = parseDataFile(name); f == nil {
+				return
+			}
+			f.Missing, files[name] = true, f
+		}
+		if f.Writes = append(f.Writes, write); !f.isCDC {
+			reported[attempt{f.group, f.Instant, f.version}] = true
+		}
+	}
+	for _, c := range h.commits {
+		for _, stat := range c.stats {
+			if !l.covers(partitionOf(stat.path)) {
+				continue
+			}
+			report(stat.path, hudi.FileWrite{Commit: &c.Commit, Start: stat.start, End: stat.end})
+			for name, size := range stat.cdcLogs {
+				report(name, hudi.FileWrite{Commit: &c.Commit, End: size})
+			}
+		}
+	}
+
+	groups := map[groupID]*fileGroup{}
+	for _, f := range files {
+		unlisted := len(f.Writes) == 0
+		if f.isCDC || unlisted && !l.marked[f.group.partition] {
+			continue
+		}
+		if !f.isLog || t.config.Version >= 8 {
+			// A task that was retried leaves a file that its commit does not list.
+			if f.commit = h.committed(f.Instant); f.commit == nil || unlisted && (reported[attempt{f.group, f.Instant, f.version}] || !f.isLog && len(f.commit.stats) > 0) {
+				continue
+			}
+			if unlisted {
+				f.Writes = []hudi.FileWrite{{Commit: &f.commit.Commit}}
+			}
+		}
+		if groups[f.group] == nil {
+			groups[f.group] = &fileGroup{groupID: f.group}
+		}
+		groups[f.group].add(f)
+	}
+	for _, f := range files {
+		if g := groups[f.group]; f.isCDC && g != nil && h.committed(f.Instant) != nil {
+			g.cdcLogs = append(g.cdcLogs, f)
+		}
+	}
+	for _, c := range slices.Backward(h.commits) {
+		for _, id := range c.replaced {
+			if groups[id] != nil {
+				groups[id].replacedBy = c
+			}
+		}
+	}
+	view := &fileView{table: t, history: h, byID: groups, groups: slices.Collect(maps.Values(groups))}
+	for _, g := range view.groups {
+		g.sort()
+	}
+	// Older groups first, so that rows tend to come in the order in which they were written.
+	slices.SortFunc(view.groups, func(a, b *fileGroup) int {
+		return cmp.Or(cmp.Compare(a.partition, b.partition), cmp.Compare(a.oldest(), b.oldest()), cmp.Compare(a.fileID, b.fileID))
+	})
+	return view
+}
