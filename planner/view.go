@@ -66,6 +66,12 @@ func (p *planner) findView(name *ast.Name) (hudi.Name, *hudi.View, error) {
 	if err != nil {
 		return resolved, nil, err
 	}
+	// Opening what is most likely still a table spares a round trip.
+	if p.session.Warehouse.WasTable(resolved) {
+		if _, _, err := p.open(name); err == nil || p.session.Warehouse.WasTable(resolved) {
+			return resolved, nil, err
+		}
+	}
 	view, err := p.session.Warehouse.View(p.ctx, resolved)
 	return resolved, view, sqlerr.Place(name.Pos(), err)
 }

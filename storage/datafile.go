@@ -63,9 +63,9 @@ func (t *table) openWhole(ctx context.Context, f *hudi.DataFile) (file store.Fil
 	name := t.name(f.Path)
 	remote, isRemote := t.store.(store.Remote)
 	switch {
-	case isRemote && f.Size > 0 && path.Ext(name) == ".parquet":
+	case isRemote && f.Size > 0 && (t.config.Version >= 8 || path.Ext(name) == ".parquet"):
 		file = remote.OpenSized(name, f.Size)
-	case isRemote && f.Size <= smallLogSize: // a log may have grown since it was listed
+	case isRemote && f.Size <= smallLogSize: // a version 6 log may have grown since it was listed
 		var content []byte
 		content, err = remote.ReadAll(ctx, name)
 		file = store.Bytes(content)

@@ -68,17 +68,22 @@ func (l *listing) totals() (files int, size int64) {
 
 // listings are the folders of a remote table that earlier statements listed under the same timeline.
 type listings struct {
-	folders sync.Map // to their []store.Entry
-	size    atomic.Int64
+	folders    sync.Map // to their []store.Entry
+	byMetadata sync.Map // likewise, as the metadata table has them
+	size       atomic.Int64
+
+	mu            sync.Mutex
+	metadata      *metadataFiles
+	metadataTried bool
 }
 
-func (t *table) keepListings(l *listing) {
+func (t *table) keepListings(l *listing, into *sync.Map) {
 	const entrySize = 500 // with what a view makes of it
 	if !t.isRemote() || len(l.fresh) == 0 {
 		return
 	}
 	for folder, entries := range l.fresh {
-		if _, had := t.listed.folders.LoadOrStore(folder, entries); !had {
+		if _, had := into.LoadOrStore(folder, entries); !had {
 			t.listed.size.Add(int64(entrySize * (1 + len(entries))))
 		}
 	}

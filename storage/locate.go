@@ -51,6 +51,11 @@ func (w *warehouse) locate(ctx context.Context, name hudi.Name) (at location, er
 	return at, err
 }
 
+func (w *warehouse) WasTable(name hudi.Name) bool {
+	_, located := w.located.Load(name)
+	return located
+}
+
 // recall returns the folder that a name led to before. The table may be gone from there.
 func (w *warehouse) recall(ctx context.Context, name hudi.Name) (place, bool) {
 	found, _ := w.located.Load(name)

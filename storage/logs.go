@@ -89,7 +89,7 @@ func (l *logs) scan(ctx context.Context, t *table, some []*hudi.DataFile) ([][]l
 			return err
 		}
 		var gaps []logfile.Gap
-		if blocks[i], gaps, err = logfile.Scan(ctx, files[i]); err == nil {
+		if blocks[i], gaps, err = t.scanBlocks(ctx, files[i]); err == nil {
 			err = t.checkLog(some[i], blocks[i], gaps)
 		}
 		return storeError(t.name(some[i].Path), err)

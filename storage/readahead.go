@@ -9,6 +9,7 @@ import (
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/logfile"
 )
 
 // remoteCalls is how many calls of a remote store one loop has under way.
@@ -101,4 +102,14 @@ func (t *table) streamed(ctx context.Context, file store.File) store.File {
 		return store.Section(file, 0, file.Size())
 	}
 	return store.Stream(ctx, file, t.cache.room)
+}
+
+// scanBlocks asks for both ends of a remote log at once, since most logs have one block and Scan reads both ends of each.
+func (t *table) scanBlocks(ctx context.Context, log store.File) ([]logfile.Block, []logfile.Gap, error) {
+	if size := log.Size(); t.isRemote() && size > smallLogSize {
+		ends := store.Prefetch(ctx, log, t.cache.room, []store.Need{{End: smallLogSize}, {Start: size - smallLogSize/8, End: size}})
+		defer ends.Close()
+		log = ends
+	}
+	return logfile.Scan(ctx, log)
 }

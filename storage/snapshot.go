@@ -16,6 +16,9 @@ func (t *table) Files(ctx context.Context) (hudi.Files, error) { return t.fileVi
 func (t *table) fileView(ctx context.Context) (*fileView, error) { return t.viewOf(ctx, nil) }
 
 func (t *table) LatestFiles(ctx context.Context, filter hudi.PartitionFilter) (hudi.Files, error) {
+	if view, err := t.viewByMetadata(ctx, filter); view != nil || err != nil {
+		return view, err
+	}
 	return t.viewOf(ctx, filter)
 }
 
@@ -41,7 +44,7 @@ func (t *table) viewOf(ctx context.Context, filter hudi.PartitionFilter) (*fileV
 	if err != nil {
 		return nil, err
 	}
-	t.keepListings(l)
+	t.keepListings(l, &t.listed.folders)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.known == view.history && len(l.skipped) == 0 {

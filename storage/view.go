@@ -81,11 +81,6 @@ func (w *warehouse) View(ctx context.Context, name hudi.Name) (*hudi.View, error
 	if !isPlainName(name.Table) {
 		return nil, nil
 	}
-	if p, ok := w.recall(ctx, name); ok {
-		if isTable, err := p.isTable(ctx); isTable || err != nil {
-			return nil, err
-		}
-	}
 	database, err := w.database(ctx, name.Database)
 	if err != nil {
 		return nil, err

@@ -51,6 +51,8 @@ type Warehouse interface {
 	Tables(ctx context.Context, database string) ([]string, error)
 	// Open returns a table as of its latest commit.
 	Open(ctx context.Context, name Name) (Table, error)
+	// WasTable reports, with no call of the store, whether Open is known to have found a table under a name.
+	WasTable(name Name) bool
 	// Target returns a table to plan a write for. Unless it is to be fresh, it may be as it was
 	// last opened, since the write looks again under the lock.
 	Target(ctx context.Context, name Name, fresh bool) (Table, error)

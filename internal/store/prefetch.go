@@ -56,7 +56,7 @@ type fetch struct {
 	content []byte // nil after a failure
 }
 
-// Prefetch starts to read. Closing the Prefetcher ends that, and leaves the file open.
+// Prefetch starts to read. Closing the Prefetcher ends that, and leaves the file open and readable through it.
 func Prefetch(ctx context.Context, file File, room *semaphore.Weighted, needs []Need) *Prefetcher {
 	p := &Prefetcher{File: file, room: room, pieces: piecesOf(needs), high: -1}
 	p.ctx, p.cancel = context.WithCancel(ctx)

@@ -1,0 +1,92 @@
+package storage
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+// viewByMetadata returns the latest files as the metadata table lists them, or nil if the store has to.
+// A local folder is quicker to list than the metadata table is to read.
+func (t *table) viewByMetadata(ctx context.Context, filter hudi.PartitionFilter) (*fileView, error) {
+	if !t.isRemote() || t.locked {
+		return nil, nil
+	}
+	m, err := t.currentMetadata(ctx)
+	if m == nil {
+		return nil, err
+	}
+	l, err := t.listByMetadata(ctx, m, filter)
+	if err != nil {
+		return nil, err
+	}
+	h, _ := t.history(ctx, 0)
+	view, err := t.join(ctx, h, l)
+	if err != nil {
+		return nil, err
+	}
+	// Where it lacks a file that a commit names, the store has the last word.
+	for _, s := range view.Slices(hudi.Cut{}) {
+		if slices.ContainsFunc(s.DataFiles(), func(f *hudi.DataFile) bool { return f.Missing }) {
+			return nil, nil
+		}
+	}
+	return view, nil
+}
+
+func (t *table) currentMetadata(ctx context.Context) (*metadataFiles, error) {
+	kept := &t.listed
+	kept.mu.Lock()
+	m, tried := kept.metadata, kept.metadataTried
+	kept.mu.Unlock()
+	if tried {
+		return m, nil
+	}
+	m, err := t.metadataFiles(ctx)
+	if m != nil {
+		err = t.checkNotOvertaken(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	kept.mu.Lock()
+	defer kept.mu.Unlock()
+	if m != nil && kept.metadata == nil {
+		kept.metadata = m
+		kept.size.Add(m.size())
+		t.remember()
+	}
+	kept.metadataTried = true
+	return m, nil
+}
+
+func (t *table) listByMetadata(ctx context.Context, m *metadataFiles, filter hudi.PartitionFilter) (*listing, error) {
+	partitions, err := m.partitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := newListing()
+	var unknown []string
+	for _, partition := range partitions {
+		if filter != nil && !filter.Keeps(partition) {
+			l.skipped[partition] = true
+			continue
+		}
+		kept, known := t.listed.byMetadata.Load(partition)
+		l.folders[partition], _ = kept.([]store.Entry)
+		if l.marked[partition] = true; !known {
+			unknown = append(unknown, partition)
+		}
+	}
+	found, err := m.list(ctx, unknown)
+	if err != nil {
+		return nil, err
+	}
+	for _, partition := range unknown {
+		l.folders[partition], l.fresh[partition] = found[partition], found[partition]
+	}
+	t.keepListings(l, &t.listed.byMetadata)
+	return l, nil
+}
