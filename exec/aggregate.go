@@ -66,7 +66,8 @@ func (a *aggregator) results(ctx context.Context, r *run, tables []*groupTable) 
 	for i, t := range tables {
 		groups, overflows[i] = groups+t.groups.count(), t.overflow
 	}
-	if !slices.ContainsFunc(overflows, func(p *partitioner) bool { return p != nil }) && (len(tables) == 1 || groups <= few) {
+	overflowed := slices.ContainsFunc(overflows, func(p *partitioner) bool { return p != nil })
+	if !overflowed && (len(tables) == 1 || groups <= few) {
 		for _, t := range tables[1:] {
 			if err := tables[0].absorb(ctx, t, vector.AllRows(t.groups.count())); err != nil {
 				return nil, err
@@ -83,26 +84,44 @@ func (a *aggregator) results(ctx context.Context, r *run, tables []*groupTable) 
 		held[index], err = tables[index].byPartition(ctx)
 		return err
 	})
-	return counted(fanOut, func(ctx context.Context, p, _ int, emit emitter) error {
-		file := a.newSpill()
-		defer file.close()
-		combined := a.newTable(file, tables[0].level+1)
-		defer combined.release()
-		combined.groups.table.Reserve(tables[0].groups.count() * len(tables) / fanOut)
-		for i, t := range tables {
-			if err := combined.absorb(ctx, t, held[i][p]); err != nil {
-				return err
-			}
+	// Each task sets up a table, so small partitions share one.
+	tasks := fanOut
+	for !overflowed && tasks >= 2*r.threads && groups/tasks < few {
+		tasks /= 2
+	}
+	return counted(tasks, func(ctx context.Context, task, _ int, emit emitter) error {
+		theirs := make([][]int32, len(tables))
+		for i := range tables {
+			theirs[i] = slices.Concat(held[i][task*fanOut/tasks : (task+1)*fanOut/tasks]...)
 		}
-		if err := spilled[p].each(ctx, combined.add); err != nil {
-			return err
-		}
-		rows, err := a.results(ctx, a.alone(), []*groupTable{combined})
-		if err != nil {
-			return err
-		}
-		return runTasks(ctx, rows, emit)
+		return a.combine(ctx, tables, theirs, spilled[task], emit)
 	}), err
+}
+
+// combine gives what becomes of some groups of each table, and of the rows that overflowed with such keys.
+func (a *aggregator) combine(ctx context.Context, tables []*groupTable, groups [][]int32, spilled pile, emit emitter) error {
+	file := a.newSpill()
+	defer file.close()
+	combined := a.newTable(file, tables[0].level+1)
+	defer combined.release()
+	most, largest := 0, 0
+	for _, theirs := range groups {
+		most, largest = most+len(theirs), max(largest, len(theirs))
+	}
+	combined.reserve(min(most, 4*largest))
+	for i, t := range tables {
+		if err := combined.absorb(ctx, t, groups[i]); err != nil {
+			return err
+		}
+	}
+	if err := spilled.each(ctx, combined.add); err != nil {
+		return err
+	}
+	rows, err := a.results(ctx, a.alone(), []*groupTable{combined})
+	if err != nil {
+		return err
+	}
+	return runTasks(ctx, rows, emit)
 }
 
 // runTasks runs a source on the caller's worker.

@@ -49,6 +49,15 @@ func (t *groupTable) grow() {
 	}
 }
 
+// reserve makes room in an empty table.
+func (t *groupTable) reserve(groups int) {
+	t.groups.table.Reserve(groups)
+	for _, accumulator := range t.accumulators {
+		accumulator.Grow(groups)
+	}
+	t.grow()
+}
+
 func (t *groupTable) size() int64 {
 	size := t.groups.table.Size()
 	for _, accumulator := range t.accumulators {
@@ -71,9 +80,9 @@ func (t *groupTable) add(b *vector.Batch) error {
 	// A larger table would be slow to grow, and could not be cancelled meanwhile.
 	const maxGroups = 1_500_000
 	if !t.claim.Fits(t.size()) {
-		t.overflow = newPartitioner(t.file, nil, t.keys, t.level)
+		t.overflow = newPartitioner(t.file, nil, t.splitter())
 	} else if t.groups.count() >= maxGroups {
-		t.overflow = newPartitioner(t.file, t.spooled, t.keys, t.level)
+		t.overflow = newPartitioner(t.file, t.spooled, t.splitter())
 	}
 	return nil
 }
@@ -118,9 +127,14 @@ func (t *groupTable) update(b *vector.Batch, groups []int32) {
 	}
 }
 
+func (t *groupTable) splitter() splitter { return splitter{keys: t.keys, level: t.level, byPage: true} }
+
 // byPartition returns the groups of each partition.
 func (t *groupTable) byPartition(ctx context.Context) (groups [fanOut][]int32, err error) {
-	s, first := &splitter{keys: t.keys, level: t.level}, int32(0)
+	s, first := t.splitter(), int32(0)
+	for p := range groups {
+		groups[p] = make([]int32, 0, t.groups.count()/fanOut*9/8)
+	}
 	err = t.groups.table.Keys.Each(func(keys *vector.Batch) error {
 		for p, rows := range s.split(keys, vector.AllRows(keys.Len)) {
 			for _, row := range rows {

@@ -16,8 +16,11 @@ const (
 
 // A splitter tells the partition of each row. Each level takes other bits of the hash, and none that a table's slots take.
 type splitter struct {
-	keys   []int
-	level  int
+	keys  []int
+	level int
+	// With byPage, the first level keeps neighbouring integers together, so that a partition's keys can be indexed directly.
+	byPage bool
+
 	hashes []uint64
 	rows   [fanOut][]int32
 }
@@ -25,8 +28,12 @@ type splitter struct {
 // split returns some rows of b by partition, until the next call.
 func (s *splitter) split(b *vector.Batch, rows []int32) *[fanOut][]int32 {
 	s.hashes = vector.Padded(s.hashes[:0], b.Len)
-	for _, key := range s.keys {
-		vector.Hash(b.Columns[key], s.hashes)
+	if first := b.Columns[s.keys[0]]; s.byPage && s.level == 0 && len(s.keys) == 1 && first.Layout == vector.Ints {
+		vector.HashPages(first, s.hashes)
+	} else {
+		for _, key := range s.keys {
+			vector.Hash(b.Columns[key], s.hashes)
+		}
 	}
 	for p := range s.rows {
 		s.rows[p] = s.rows[p][:0]
@@ -44,8 +51,8 @@ type partitioner struct {
 	spools [fanOut]*spool
 }
 
-func newPartitioner(file *spill, claim *memory.Claim, keys []int, level int) *partitioner {
-	p := &partitioner{splitter: splitter{keys: keys, level: level}}
+func newPartitioner(file *spill, claim *memory.Claim, by splitter) *partitioner {
+	p := &partitioner{splitter: by}
 	for i := range p.spools {
 		// Each holds a chunk back, so they are small.
 		p.spools[i] = &spool{spill: file, claim: claim, chunkRows: vector.BatchRows / 4}
@@ -80,7 +87,7 @@ func (r *run) partition(ctx context.Context, s source, file *spill, keys []int, 
 	partitioners := make([]*partitioner, r.threads)
 	err := r.consumeSource(ctx, s, func(worker, _ int, b *vector.Batch) error {
 		if partitioners[worker] == nil {
-			partitioners[worker] = newPartitioner(file, nil, keys, level)
+			partitioners[worker] = newPartitioner(file, nil, splitter{keys: keys, level: level})
 		}
 		return partitioners[worker].add(b, vector.AllRows(b.Len))
 	})

@@ -22,7 +22,7 @@ type Aggregate struct {
 
 // An Accumulator holds one aggregate's state for every group, for one goroutine.
 type Accumulator interface {
-	// Grow makes room for so many groups in all.
+	// Grow makes room for so many groups in all. Groups that have had no row may be taken back, and leave their room.
 	Grow(groups int)
 	// Update adds a batch of arguments, whose row i belongs to the group numbered groups[i].
 	Update(groups []int32, args []*vector.Vector)

@@ -108,28 +108,50 @@ func bindTrySum(mean bool) func(*Env, *Aggregate) error {
 }
 
 // exactSums adds in 192 bits, so that only a result can overflow, whatever the order of the rows.
+// A group's sum is that of its two parts, and most queries never need the wide one.
 type exactSums struct {
-	groups   []exactSum
+	groups   []narrowSum
+	wide     []wideSum // empty, or as many as the groups
 	mean     bool
 	scale    int
 	tolerant bool // an overflow gives NULL
 }
 
-type exactSum struct {
-	words [3]uint64 // least significant first
-	rows  int64
+type narrowSum struct{ sum, rows int64 }
+
+// A wideSum has its least significant word first.
+type wideSum [3]uint64
+
+func widened(n decimal.Int128) wideSum { return wideSum{n.Lo, uint64(n.Hi), uint64(n.Hi >> 63)} }
+
+func (w wideSum) plus(other wideSum) wideSum {
+	low, carry := bits.Add64(w[0], other[0], 0)
+	middle, carry := bits.Add64(w[1], other[1], carry)
+	return wideSum{low, middle, w[2] + other[2] + carry}
 }
 
-func (s *exactSum) add(low, middle, high uint64, rows int64) {
-	var carry uint64
-	s.words[0], carry = bits.Add64(s.words[0], low, 0)
-	s.words[1], carry = bits.Add64(s.words[1], middle, carry)
-	s.words[2] += high + carry
-	s.rows += rows
+func (s *exactSums) Size() int64 { return int64(16*cap(s.groups) + 24*cap(s.wide)) }
+
+func (s *exactSums) Grow(groups int) {
+	if s.groups = vector.Padded(s.groups, groups); len(s.wide) > 0 {
+		s.wide = vector.Padded(s.wide, groups)
+	}
 }
 
-func (s *exactSums) Grow(groups int) { s.groups = vector.Padded(s.groups, groups) }
-func (s *exactSums) Size() int64     { return int64(32 * cap(s.groups)) }
+func (s *exactSums) add(group int32, n, rows int64) {
+	g := &s.groups[group]
+	sum := g.sum + n
+	if (sum^n)&(sum^g.sum) < 0 {
+		s.addWide(group, widened(decimal.Of(g.sum)))
+		sum = n
+	}
+	*g = narrowSum{sum, g.rows + rows}
+}
+
+func (s *exactSums) addWide(group int32, n wideSum) {
+	s.wide = vector.Padded(s.wide, len(s.groups))
+	s.wide[group] = s.wide[group].plus(n)
+}
 
 func (s *exactSums) Update(groups []int32, args []*vector.Vector) {
 	v := args[0]
@@ -137,9 +159,13 @@ func (s *exactSums) Update(groups []int32, args []*vector.Vector) {
 		return
 	}
 	for i, group := range groups {
-		if !v.IsNull(i) {
-			value := v.Decimal(i)
-			s.groups[group].add(value.Lo, uint64(value.Hi), uint64(value.Hi>>63), 1)
+		switch {
+		case v.IsNull(i):
+		case len(v.High) == 0:
+			s.add(group, v.Ints[i], 1)
+		default:
+			s.groups[group].rows++
+			s.addWide(group, widened(v.Decimal(i)))
 		}
 	}
 }
@@ -163,16 +189,17 @@ func (s *exactSums) updateFew(groups []int32, values []int64) bool {
 	}
 	for group := range s.groups {
 		both := sums[0][group] + sums[1][group]
-		s.groups[group].add(uint64(both>>countBits), uint64(both>>63), uint64(both>>63), both&(1<<countBits-1))
+		s.add(int32(group), both>>countBits, both&(1<<countBits-1))
 	}
 	return true
 }
 
 func (s *exactSums) Merge(groups []int32, other Accumulator, from []int32) {
-	theirs := other.(*exactSums).groups
+	theirs := other.(*exactSums)
 	for i, source := range from {
-		sum := theirs[source]
-		s.groups[groups[i]].add(sum.words[0], sum.words[1], sum.words[2], sum.rows)
+		if s.add(groups[i], theirs.groups[source].sum, theirs.groups[source].rows); len(theirs.wide) > 0 {
+			s.addWide(groups[i], theirs.wide[source])
+		}
 	}
 }
 
@@ -182,8 +209,12 @@ func (s *exactSums) Result(out *vector.Vector, group int) error {
 		out.AppendNulls(1)
 		return nil
 	}
-	value := decimal.Int128{Hi: int64(sum.words[1]), Lo: sum.words[0]}
-	ok := int64(sum.words[2]) == value.Hi>>63
+	value, ok := decimal.Of(sum.sum), true
+	if len(s.wide) > 0 {
+		all := s.wide[group].plus(widened(value))
+		value = decimal.Int128{Hi: int64(all[1]), Lo: all[0]}
+		ok = all == widened(value)
+	}
 	if out.Layout == vector.Floats {
 		out.AppendFloat(value.Float(0) / float64(sum.rows))
 		return nil

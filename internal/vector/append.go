@@ -1,8 +1,6 @@
 package vector
 
 import (
-	"slices"
-
 	"github.com/hudisql/hudisql/internal/decimal"
 	"github.com/hudisql/hudisql/internal/types"
 )
@@ -40,10 +38,10 @@ func (v *Vector) AppendSpan(start, end int) {
 	v.added()
 }
 
-// roomy makes room for n more. It doubles, where append would copy a long slice again and again to add a quarter.
+// roomy makes room for n more.
 func roomy[T any](s []T, n int) []T {
 	if n > cap(s)-len(s) {
-		return slices.Grow(s, max(n, len(s)))
+		return grown(s, n)
 	}
 	return s
 }
@@ -104,9 +102,12 @@ func (v *Vector) AppendRange(src *Vector, start, end int) {
 		}
 	case Floats:
 		copy(v.Floats[first:], src.Floats[start:end])
-	case Bytes, Lists:
+	case Bytes:
+		copy(v.Spans[first:], src.Spans[start:end])
+		v.copyBytes(v.Spans[first:], src.Data)
+	case Lists:
 		for i := start; i < end; i++ {
-			v.Spans[first+i-start] = v.copySpan(src, src.Spans[i])
+			v.Spans[first+i-start] = v.copyElements(src, src.Spans[i])
 		}
 	case Structs:
 		for c, child := range v.Children {
@@ -126,9 +127,12 @@ func (v *Vector) AppendRange(src *Vector, start, end int) {
 func (v *Vector) Append(src *Vector, rows []int32) {
 	first := v.Grow(len(rows))
 	switch v.Layout {
-	case Bytes, Lists:
+	case Bytes:
+		pick(v.Spans[first:], src.Spans, rows)
+		v.copyBytes(v.Spans[first:], src.Data)
+	case Lists:
 		for i, row := range rows {
-			v.Spans[first+i] = v.copySpan(src, src.Spans[row])
+			v.Spans[first+i] = v.copyElements(src, src.Spans[row])
 		}
 	case Structs:
 		for c, child := range v.Children {
@@ -138,6 +142,29 @@ func (v *Vector) Append(src *Vector, rows []int32) {
 		v.pickNumbers(first, src, rows)
 	}
 	v.pickNulls(first, src, rows)
+}
+
+// appendCoded is Append, but while all rows come from one dictionary, v refers to that and copies no bytes.
+// Nothing else may append to v.
+func (v *Vector) appendCoded(src *Vector, rows []int32) {
+	if dictionary := src.Dictionary; dictionary != nil && (v.Len == 0 || v.Dictionary == dictionary) {
+		first := v.Grow(len(rows))
+		v.Borrow(dictionary)
+		v.Dictionary, v.Codes = dictionary, Sized(v.Codes, v.Len)
+		for i, row := range rows {
+			if v.Codes[first+i], v.Spans[first+i] = 0, (Span{}); !src.IsNull(int(row)) {
+				v.Codes[first+i], v.Spans[first+i] = src.Codes[row], dictionary.Spans[src.Codes[row]]
+			}
+		}
+		v.pickNulls(first, src, rows)
+		return
+	}
+	if v.borrowing {
+		own := New(v.Type)
+		own.AppendRange(v, 0, v.Len)
+		*v = *own
+	}
+	v.Append(src, rows)
 }
 
 // Gather sets v to the chosen rows of src. It borrows from src, so it lasts no longer.
@@ -162,6 +189,15 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 	v.pickNulls(0, src, rows)
 }
 
+// SetCodes is Gather from a vector of strings that never changes again, and so becomes the dictionary of v.
+func (v *Vector) SetCodes(dictionary *Vector, codes []int32) {
+	v.Gather(dictionary, codes)
+	v.Dictionary, v.Codes = dictionary, Sized(v.Codes, len(codes))
+	for i, code := range codes {
+		v.Codes[i] = uint32(code)
+	}
+}
+
 var zeros [BatchRows]int32
 
 // Repeat sets v to n times the first row of src, borrowing as Gather does.
@@ -173,12 +209,25 @@ func (v *Vector) Repeat(src *Vector, n int) {
 	}
 }
 
-func (v *Vector) copySpan(src *Vector, s Span) Span {
-	if v.Layout == Bytes {
-		start := len(v.Data)
-		v.Data = append(roomy(v.Data, s.End-s.Start), src.Data[s.Start:s.End]...)
-		return Span{start, len(v.Data)}
+// copyBytes appends what spans refer to in data, and has them refer to the copies. Neighbours are copied at once.
+func (v *Vector) copyBytes(spans []Span, data []byte) {
+	size := 0
+	for _, s := range spans {
+		size += s.End - s.Start
 	}
+	at, run := len(v.Data), Span{}
+	out := roomy(v.Data, size)
+	for i, s := range spans {
+		if s.Start != run.End {
+			out, run.Start = append(out, data[run.Start:run.End]...), s.Start
+		}
+		spans[i] = Span{at, at + s.End - s.Start}
+		at, run.End = spans[i].End, s.End
+	}
+	v.Data = append(out, data[run.Start:run.End]...)
+}
+
+func (v *Vector) copyElements(src *Vector, s Span) Span {
 	start := v.Children[0].Len
 	for c, child := range v.Children {
 		child.AppendRange(src.Children[c], s.Start, s.End)

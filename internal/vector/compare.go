@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"math/bits"
-
-	"github.com/zeebo/xxh3"
 )
 
 // Compare orders row i of a and row j of b, which have one type, as Spark does:
@@ -62,6 +59,30 @@ func EqualRows(a []*Vector, i int, b []*Vector, j int) bool {
 	return true
 }
 
+// MarkUnequal sets differ[i] where Compare finds a difference between row left[i] of a and row right[i] of b.
+func MarkUnequal(a *Vector, left []int32, b *Vector, right []int32, differ []bool) {
+	right, differ = right[:len(left)], differ[:len(left)]
+	switch plain := len(a.Nulls)+len(b.Nulls)+len(a.High)+len(b.High) == 0; {
+	case plain && a.Layout == Ints:
+		for i, row := range left {
+			if a.Ints[row] != b.Ints[right[i]] {
+				differ[i] = true
+			}
+		}
+	case plain && a.Layout == Bytes:
+		coded := a.Dictionary != nil && a.Dictionary == b.Dictionary
+		for i, row := range left {
+			if (!coded || a.Codes[row] != b.Codes[right[i]]) && a.Text(int(row)) != b.Text(int(right[i])) {
+				differ[i] = true
+			}
+		}
+	default:
+		for i, row := range left {
+			differ[i] = differ[i] || Compare(a, int(row), b, int(right[i])) != 0
+		}
+	}
+}
+
 // IntRange returns the least and the greatest integer in a range of rows. If all are NULL, the first is the greater.
 func (v *Vector) IntRange(start, end int) (low, high int64) {
 	low, high = math.MaxInt64, math.MinInt64
@@ -77,52 +98,4 @@ func (v *Vector) IntRange(start, end int) (low, high int64) {
 func CompareFloats(x, y float64) int {
 	// The library puts NaN first; mirroring both sides puts it last.
 	return cmp.Compare(-y, -x)
-}
-
-// Hash mixes each row of v into hashes. Rows that compare equal hash equally.
-func Hash(v *Vector, hashes []uint64) { HashFrom(v, 0, hashes) }
-
-// HashFrom is Hash for the rows from first on.
-func HashFrom(v *Vector, first int, hashes []uint64) {
-	if v.Layout == Ints && len(v.Nulls) == 0 {
-		for i, n := range v.Ints[first:][:len(hashes)] {
-			hashes[i] = mix(hashes[i], uint64(n))
-		}
-		return
-	}
-	for i := range hashes {
-		hashes[i] = hashRow(hashes[i], v, first+i)
-	}
-}
-
-func hashRow(h uint64, v *Vector, i int) uint64 {
-	if v.IsNull(i) {
-		return mix(h, 0x5bd1e9955bd1e995)
-	}
-	switch v.Layout {
-	case Ints:
-		return mix(h, uint64(v.Ints[i]))
-	case Floats:
-		if f := v.Floats[i]; f != 0 && !math.IsNaN(f) {
-			return mix(h, math.Float64bits(f))
-		}
-		return mix(h, 0)
-	case Bytes:
-		return mix(h, xxh3.Hash(v.Bytes(i)))
-	}
-	rows := Span{i, i + 1}
-	if v.Layout == Lists {
-		rows = v.Spans[i]
-	}
-	for row := rows.Start; row < rows.End; row++ {
-		for _, child := range v.Children {
-			h = hashRow(h, child, row)
-		}
-	}
-	return h
-}
-
-func mix(h, n uint64) uint64 {
-	hi, lo := bits.Mul64(h^n^0xa0761d6478bd642f, 0x9e3779b97f4a7c15)
-	return hi ^ lo
 }

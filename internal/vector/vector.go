@@ -5,7 +5,6 @@
 package vector
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/hudisql/hudisql/internal/decimal"
@@ -105,7 +104,15 @@ func Sized[T any](s []T, n int) []T {
 	if n <= cap(s) {
 		return s[:n]
 	}
-	return slices.Grow(s, max(n-len(s), len(s)/2))[:n]
+	return grown(s, n-len(s))[:n]
+}
+
+// grown returns a copy of s with room for n more. It doubles, where append would copy a long slice again and again
+// to add a quarter, and would also write to all of the new room, which the system then has to provide.
+func grown[T any](s []T, n int) []T {
+	larger := make([]T, len(s), max(len(s)+n, 2*cap(s)))
+	copy(larger, s)
+	return larger
 }
 
 // Padded returns s with length n, and zeros beyond its old length.
@@ -142,20 +149,12 @@ func (v *Vector) Grow(n int) int {
 func (v *Vector) Reserve(n, bytes int) {
 	switch v.Layout {
 	case Ints:
-		v.Ints = reserved(v.Ints, n)
+		v.Ints = roomy(v.Ints, n)
 	case Floats:
-		v.Floats = reserved(v.Floats, n)
+		v.Floats = roomy(v.Floats, n)
 	case Bytes, Lists:
-		v.Spans, v.Data = reserved(v.Spans, n), reserved(v.Data, bytes)
+		v.Spans, v.Data = roomy(v.Spans, n), roomy(v.Data, bytes)
 	}
-}
-
-// reserved is slices.Grow, which would write to all of a new array at once, and could not be cancelled meanwhile.
-func reserved[T any](s []T, n int) []T {
-	if len(s) == 0 && n > cap(s) {
-		return make([]T, 0, n)
-	}
-	return slices.Grow(s, max(n, 0))
 }
 
 // IsNull reports whether row i is NULL.
@@ -228,7 +227,7 @@ func (v *Vector) ValueBytes(start, end int) (size int64) {
 
 // Size returns the bytes that v holds.
 func (v *Vector) Size() int64 {
-	size := int64(cap(v.Nulls) + 8*(cap(v.Ints)+cap(v.High)+cap(v.Floats)) + 16*cap(v.Spans) + cap(v.Data))
+	size := int64(cap(v.Nulls) + 8*(cap(v.Ints)+cap(v.High)+cap(v.Floats)) + 16*cap(v.Spans) + cap(v.Data) + 4*cap(v.Codes))
 	for _, child := range v.Children {
 		size += child.Size()
 	}
