@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -49,7 +50,7 @@ func (r *run) openJoin(ctx context.Context, n *plan.Join) (source, error) {
 		return nil, err
 	}
 	both := newSeries(pairs)
-	if table.matched != nil {
+	if table.marks != nil {
 		both.opens = append(both.opens, func(context.Context) (source, error) { return table.rightRows(), nil })
 	}
 	return closing{both, claim.Release}, nil
@@ -60,21 +61,10 @@ func (j *joiner) load(ctx context.Context, right pile) (*joinTable, error) {
 	rows := vector.NewBatch(j.node.Right.Fields())
 	rows.Len = int(right.rows())
 	err := j.each(ctx, len(rows.Columns), func(ctx context.Context, c, _ int) error {
-		column, bytes := rows.Columns[c], 0
-		for _, s := range right {
-			for _, chunk := range s.chunks {
-				if chunk.batch != nil {
-					bytes += len(chunk.batch.Columns[c].Data)
-				}
-			}
-		}
-		if err := allocate(ctx, rows.Len, func() { column.Reserve(rows.Len, bytes) }); err != nil {
+		if err := right.codeColumn(ctx, c, rows.Columns[c]); !errors.Is(err, errManyValues) {
 			return err
 		}
-		return right.each(ctx, func(b *vector.Batch) error {
-			column.AppendRange(b.Columns[c], 0, b.Len)
-			return nil
-		})
+		return right.copyColumn(ctx, c, rows.Columns[c])
 	})
 	if err != nil {
 		return nil, err
@@ -157,7 +147,7 @@ func (j *joiner) inBlocks(ctx context.Context, left, right pile, emit emitter) e
 			}
 			return p.leftRows(b, emit)
 		})
-		if err != nil || table.matched == nil {
+		if err != nil || table.marks == nil {
 			return err
 		}
 		return runTasks(ctx, table.rightRows(), emit)

@@ -23,7 +23,9 @@ type joinProber struct {
 	leftKeys    []*vector.Vector
 	leftCodes   []uint64
 	rows, first []int32
-	left, right []int32 // the pairs whose keys are equal
+	left, right []int32 // the pairs whose codes are equal
+	compares    bool    // their keys may differ all the same
+	unequal     []bool
 	passed      []int32
 }
 
@@ -56,7 +58,7 @@ func (p *joinProber) step(ctx context.Context, b *vector.Batch, emit emitter) er
 }
 
 // candidates leaves in rows those whose slot holds something, and in first the head of each one's chain.
-// Loading all heads in one loop lets their cache misses overlap.
+// Like the loops after it, it does one thing for all rows, which lets their cache misses overlap.
 func (p *joinProber) candidates(b *vector.Batch) (err error) {
 	if p.rows, err = p.before.Select(b, vector.Sequence(p.rows, 0, b.Len)); err != nil {
 		return err
@@ -66,15 +68,28 @@ func (p *joinProber) candidates(b *vector.Batch) (err error) {
 	}
 	p.leftCodes, p.first = vector.Sized(p.leftCodes, b.Len), vector.Sized(p.first, len(p.rows))
 	p.encode(p.leftKeys, 0, p.leftCodes)
-	rows, first, heads, kept := p.rows, p.first, p.heads, 0
-	for _, row := range rows {
-		if slot := p.slot(p.leftCodes[row]); slot < uint64(len(heads)) {
-			rows[kept], first[kept] = row, heads[slot]
-			kept += int(vector.Bit(heads[slot] != 0))
-		}
+	rows, first, kept := p.rows, p.first, 0
+	p.loadHeads(p.leftCodes, rows, first)
+	for i, head := range first {
+		rows[kept], first[kept] = rows[i], head
+		kept += int(vector.Bit(head != 0))
 	}
-	p.rows = rows[:kept]
+	p.rows, p.first = rows[:kept], first[:kept]
 	return nil
+}
+
+// dropStrangers drops the candidates whose chain is one row of another key.
+func (p *joinProber) dropStrangers() {
+	rows, first, codes, next, kept := p.rows, p.first, p.codes, p.next, 0
+	p.unequal = vector.Sized(p.unequal, len(rows))
+	for i, at := range first {
+		p.unequal[i] = vector.Bit(codes[at-1] != p.leftCodes[rows[i]])&vector.Bit(next[at-1] == 0) != 0
+	}
+	for i, unequal := range p.unequal {
+		rows[kept], first[kept] = rows[i], first[i]
+		kept += int(vector.Bit(!unequal))
+	}
+	p.rows, p.first = rows[:kept], first[:kept]
 }
 
 // match gives the pairs that match, if the join has pairs, and notes which rows of each side have one.
@@ -82,38 +97,60 @@ func (p *joinProber) match(ctx context.Context, b *vector.Batch, emit emitter) e
 	if err := p.candidates(b); err != nil {
 		return err
 	}
+	p.compares = !p.exact || len(p.leftKeys[0].High)+len(p.leftKeys[0].Nulls) > 0
+	if p.isOneToOne() {
+		p.left, p.right = append(p.left, p.rows...), append(p.right, p.first...)
+		for i := range p.right {
+			p.right[i]--
+		}
+		return p.flush(b, emit)
+	}
+	p.dropStrangers()
 	kind, codes, next := p.node.Kind, p.codes, p.next
-	compares := !p.exact || len(p.leftKeys[0].High)+len(p.leftKeys[0].Nulls) > 0
-	oneIsEnough, marksRight := kind == plan.Semi || kind == plan.Anti || kind == plan.Mark, kind >= plan.RightSemi && p.after == nil
+	oneIsEnough := kind == plan.Semi || kind == plan.Anti || kind == plan.Mark
+	onlyMarks := !kind.GivesPairs() && p.after == nil
+rows:
 	for i, row := range p.rows {
 		for at, code := p.first[i], p.leftCodes[row]; at != 0 && (!oneIsEnough || !p.matched[row]); at = next[at-1] {
-			if codes[at-1] != code || compares && !vector.EqualRows(p.leftKeys, int(row), p.keys, int(at-1)) {
-				continue
-			}
-			if oneIsEnough && p.after == nil {
+			switch {
+			case codes[at-1] != code:
+			case !onlyMarks:
+				if p.left, p.right = append(p.left, row), append(p.right, at-1); len(p.left) == vector.BatchRows {
+					if err := cmp.Or(p.flush(b, emit), ctx.Err()); err != nil {
+						return err
+					}
+				}
+			case p.compares && !vector.EqualRows(p.leftKeys, int(row), p.keys, int(at-1)):
+			case oneIsEnough:
 				p.matched[row] = true
-				break
-			}
-			if marksRight {
-				// Whoever marks the first row of a key goes on to mark the others.
-				if hit := &p.joinTable.matched[at-1]; hit.Load() || hit.Swap(true) {
-					break
-				}
-				continue
-			}
-			if p.left, p.right = append(p.left, row), append(p.right, at-1); len(p.left) == vector.BatchRows {
-				if err := cmp.Or(p.flush(b, emit), ctx.Err()); err != nil {
-					return err
-				}
+			case !p.mark(at - 1):
+				continue rows // whoever marked the first row of this key goes on to mark the others
 			}
 		}
 	}
 	return p.flush(b, emit)
 }
 
+// withEqualKeys keeps those pairs whose keys are equal, and not only their codes.
+func (p *joinProber) withEqualKeys(left, right []int32) (_, _ []int32) {
+	p.unequal = vector.Padded(p.unequal[:0], len(left))
+	for i, key := range p.leftKeys {
+		vector.MarkUnequal(key, left, p.keys[i], right, p.unequal)
+	}
+	kept := 0
+	for i, unequal := range p.unequal {
+		left[kept], right[kept] = left[i], right[i]
+		kept += int(vector.Bit(!unequal))
+	}
+	return left[:kept], right[:kept]
+}
+
 func (p *joinProber) flush(b *vector.Batch, emit emitter) (err error) {
 	left, right, kind := p.left, p.right, p.node.Kind
-	if p.left, p.right = left[:0], right[:0]; len(left) > 0 && p.after != nil {
+	if p.left, p.right = left[:0], right[:0]; p.compares {
+		left, right = p.withEqualKeys(left, right)
+	}
+	if len(left) > 0 && p.after != nil {
 		if p.passed, err = p.after.Select(p.pair.gather(b, left, right), vector.Sequence(p.passed, 0, len(left))); err != nil {
 			return err
 		}
@@ -126,8 +163,11 @@ func (p *joinProber) flush(b *vector.Batch, emit emitter) (err error) {
 		if kind == plan.Single && p.matched[left[i]] {
 			return sqlerr.New(sqlerr.Cardinality, "a subquery that is a value gave more than one row; aggregate its rows, or add LIMIT 1")
 		}
-		if p.matched[left[i]] = true; p.joinTable.matched != nil && !p.joinTable.matched[right[i]].Load() {
-			p.joinTable.matched[right[i]].Store(true)
+		p.matched[left[i]] = true
+	}
+	if p.marks != nil {
+		for _, row := range right {
+			p.mark(row)
 		}
 	}
 	if !kind.GivesPairs() || len(left) == 0 {

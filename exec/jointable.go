@@ -24,9 +24,10 @@ type joinTable struct {
 	// The slot of a code is (code-low)*factor>>shift. Dense integers index the slots directly, and others are scattered.
 	low, factor uint64
 	shift       uint8
-	heads, next []int32 // rows, plus one
+	heads, next []int32     // rows, plus one; the last head is of no slot
+	chained     atomic.Bool // some slot has several rows
 
-	matched []atomic.Bool // of each row, if the join's kind needs to know
+	marks []atomic.Uint32 // a bit for each row that has a match, if the join's kind needs to know
 }
 
 // maxTableRows keeps row numbers within 32 bits.
@@ -41,7 +42,7 @@ func (r *run) newJoinTable(ctx context.Context, n *plan.Join, rows *vector.Batch
 	}
 	err := allocate(ctx, rows.Len, func() {
 		if t.codes, t.next = make([]uint64, rows.Len), make([]int32, rows.Len); n.Kind.KeepsRight() || n.Kind == plan.RightSemi {
-			t.matched = make([]atomic.Bool, rows.Len)
+			t.marks = make([]atomic.Uint32, rows.Len/32+1)
 		}
 	})
 	if err != nil {
@@ -67,9 +68,9 @@ func (r *run) newJoinTable(ctx context.Context, n *plan.Join, rows *vector.Batch
 		return nil, err
 	}
 	// Each worker fills its own range of the slots, so none waits for another.
-	parts := min(r.threads, tasks)
+	parts, slots := min(r.threads, tasks), len(t.heads)-1
 	return t, r.each(ctx, parts, func(ctx context.Context, part, _ int) error {
-		return t.insert(ctx, uint64(part*len(t.heads)/parts), uint64((part+1)*len(t.heads)/parts))
+		return t.insert(ctx, uint64(part*slots/parts), uint64((part+1)*slots/parts))
 	})
 }
 
@@ -112,15 +113,36 @@ func (t *joinTable) encode(keys []*vector.Vector, first int, codes []uint64) {
 
 // chooseSlots takes the range of an exact table's keys.
 func (t *joinTable) chooseSlots(low, high int64) {
-	if t.exact && low <= high && uint64(high-low) < uint64(max(4*t.rows.Len, 1<<10)) {
-		t.low, t.factor, t.heads = uint64(low), 1, make([]int32, high-low+1)
+	if t.exact && low <= high && uint64(high-low) < uint64(max(4*t.rows.Len, min(16*t.rows.Len, 1<<19), 1<<10)) {
+		t.low, t.factor, t.heads = uint64(low), 1, make([]int32, high-low+2)
 		return
 	}
 	slotBits := max(bits.Len(uint(t.rows.Len+t.rows.Len/2)), 1)
-	t.factor, t.shift, t.heads = 0x9e3779b97f4a7c15, uint8(64-slotBits), make([]int32, 1<<slotBits)
+	t.factor, t.shift, t.heads = 0x9e3779b97f4a7c15, uint8(64-slotBits), make([]int32, 1<<slotBits+1)
 }
 
+// isOneToOne reports whether a slot stands for one key, and has at most one row.
+func (t *joinTable) isOneToOne() bool { return t.factor == 1 && !t.chained.Load() }
+
 func (t *joinTable) slot(code uint64) uint64 { return (code - t.low) * t.factor >> (t.shift & 63) }
+
+// loadHeads sets the head of the chain for each of rows.
+func (t *joinTable) loadHeads(codes []uint64, rows, first []int32) {
+	heads, none := t.heads, uint64(len(t.heads)-1)
+	for i, row := range rows {
+		first[i] = int32(min(t.slot(codes[row]), none))
+	}
+	for i, slot := range first {
+		first[i] = heads[uint32(slot)]
+	}
+}
+
+func (t *joinTable) isMarked(row int32) bool { return t.marks[row>>5].Load()>>(row&31)&1 != 0 }
+
+// mark notes that a row has a match, and reports whether that is news.
+func (t *joinTable) mark(row int32) bool {
+	return !t.isMarked(row) && t.marks[row>>5].Or(1<<(row&31))>>(row&31)&1 == 0
+}
 
 func (t *joinTable) insert(ctx context.Context, start, end uint64) error {
 	var nullable []*vector.Vector
@@ -129,6 +151,7 @@ func (t *joinTable) insert(ctx context.Context, start, end uint64) error {
 			nullable = append(nullable, key)
 		}
 	}
+	var chains int32
 rows:
 	for row := len(t.codes) - 1; row >= 0; row-- {
 		if row&0xfff == 0 && ctx.Err() != nil {
@@ -140,8 +163,12 @@ rows:
 					continue rows
 				}
 			}
-			t.next[row], t.heads[slot] = t.heads[slot], int32(row+1)
+			head := t.heads[slot]
+			t.next[row], t.heads[slot], chains = head, int32(row+1), chains|head
 		}
+	}
+	if chains != 0 {
+		t.chained.Store(true)
 	}
 	return nil
 }
@@ -154,7 +181,7 @@ func (t *joinTable) rightRows() source {
 		var rows []int32
 		for row, end := task*taskRows, min((task+1)*taskRows, t.rows.Len); row < end; {
 			for rows = rows[:0]; row < end && len(rows) < vector.BatchRows; row++ {
-				if t.matched[row].Load() == wanted {
+				if t.isMarked(int32(row)) == wanted {
 					rows = append(rows, int32(row))
 				}
 			}

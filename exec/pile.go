@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -61,6 +62,48 @@ func (p pile) each(ctx context.Context, emit emitter) error {
 		}
 	}
 	return nil
+}
+
+// copyColumn sets an empty vector to a column of the pile.
+func (p pile) copyColumn(ctx context.Context, column int, out *vector.Vector) error {
+	rows, bytes := int(p.rows()), 0
+	for _, s := range p {
+		for _, chunk := range s.chunks {
+			if chunk.batch != nil {
+				bytes += len(chunk.batch.Columns[column].Data)
+			}
+		}
+	}
+	if err := allocate(ctx, rows, func() { out.Reserve(rows, bytes) }); err != nil {
+		return err
+	}
+	return p.each(ctx, func(b *vector.Batch) error {
+		out.AppendRange(b.Columns[column], 0, b.Len)
+		return nil
+	})
+}
+
+var errManyValues = errors.New("a dictionary would not pay")
+
+// codeColumn is copyColumn for a few strings that repeat, as the attributes of a dimension do. It gives them a dictionary,
+// by which the operators above filter and group. For any other column it returns errManyValues.
+func (p pile) codeColumn(ctx context.Context, column int, out *vector.Vector) error {
+	const maxRows, maxValues = 1 << 18, 1 << 10
+	if out.Layout != vector.Bytes || p.rows() > maxRows {
+		return errManyValues
+	}
+	values := vector.NewKeyTable(out.Type)
+	codes := make([]int32, 0, p.rows())
+	err := p.each(ctx, func(b *vector.Batch) error {
+		if codes = append(codes, values.Add(b.Columns[column])...); values.Len() > maxValues {
+			return errManyValues
+		}
+		return nil
+	})
+	if err == nil {
+		out.SetCodes(values.Keys.Columns[0], codes)
+	}
+	return err
 }
 
 // source gives the rows of a flushed pile.

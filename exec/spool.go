@@ -37,7 +37,7 @@ func (s *spill) newSpool() *spool { return &spool{spill: s, chunkRows: vector.Ba
 func (s *spool) add(b *vector.Batch, rows []int32) error {
 	for s.shape.Append(b, nil); len(rows) > 0; {
 		if s.open == nil {
-			s.open = &vector.Batch{}
+			s.open = s.newChunk()
 		}
 		n := min(len(rows), s.chunkRows-s.open.Len)
 		s.open.Append(b, rows[:n])
@@ -48,6 +48,17 @@ func (s *spool) add(b *vector.Batch, rows []int32) error {
 		}
 	}
 	return nil
+}
+
+// newChunk expects as much as the last chunk got, so that it need not grow by steps.
+func (s *spool) newChunk() *vector.Batch {
+	b := &vector.Batch{}
+	if b.Append(&s.shape, nil); len(s.chunks) > 0 && s.chunks[len(s.chunks)-1].batch != nil {
+		for c, last := range s.chunks[len(s.chunks)-1].batch.Columns {
+			b.Columns[c].Reserve(last.Len, len(last.Data)+len(last.Data)/16)
+		}
+	}
+	return b
 }
 
 // addAll copies b.
