@@ -101,6 +101,7 @@ func Number(text string) *vector.Vector {
 	return value
 }
 
+//go:noinline
 func compareKernel(verdicts [3]int64) kernel {
 	return func(out *vector.Vector, in []*vector.Vector) error {
 		a, b := in[0], in[1]

@@ -49,6 +49,7 @@ type Expr struct {
 	kernel      kernel
 	seesNulls   bool // the kernel decides which rows are NULL; otherwise a NULL argument does
 	form        func(*Expr) form
+	keys        *KeySet // of a join's filter
 	isColumnRef bool
 	volatile    bool // it, or a call below it, gives another value each time
 }

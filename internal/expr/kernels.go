@@ -49,6 +49,9 @@ func alias(name string) binder {
 }
 
 // each makes a kernel from what it does for one row that is not NULL.
+// Like the other makers of kernels it is not to be inlined, since Go then inlines nothing into the copy of its closure.
+//
+//go:noinline
 func each(row rowFunc) kernel {
 	return func(out *vector.Vector, in []*vector.Vector) error {
 		for i := range out.Len {
@@ -67,6 +70,8 @@ func each(row rowFunc) kernel {
 }
 
 // eachInt is each for a result held as an integer, and a function that cannot fail.
+//
+//go:noinline
 func eachInt(value func(in []*vector.Vector, i int) int64) kernel {
 	return func(out *vector.Vector, in []*vector.Vector) error {
 		for i := range out.Len {
@@ -90,6 +95,8 @@ func eachText(value textFunc) kernel {
 }
 
 // eachAppended is each for a result that the function appends to the bytes of out.
+//
+//go:noinline
 func eachAppended(fill rowFunc) kernel {
 	return func(out *vector.Vector, in []*vector.Vector) error {
 		for i := range out.Len {

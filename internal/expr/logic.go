@@ -10,7 +10,7 @@ func init() {
 	operator("or(a, …)", connective("or", 1))
 	operator("not(a)", func(env *Env, args []*Expr) (*Expr, error) {
 		operand, err := env.Condition(args[0])
-		return call(types.Boolean, eachInt(func(in []*vector.Vector, i int) int64 { return 1 - in[0].Ints[i] }), operand), err
+		return call(types.Boolean, negate, operand), err
 	})
 	operator("case(when, then, otherwise, …)", bindCase)
 	choices.scalar("if(condition, then, otherwise)", "then if the condition is true, else otherwise.", bindCase)
@@ -25,6 +25,13 @@ func init() {
 	})
 	choices.scalar("greatest(a, b, …)", "The greatest argument that is not NULL.", extreme(1))
 	choices.scalar("least(a, b, …)", "The least argument that is not NULL.", extreme(-1))
+}
+
+func negate(out *vector.Vector, in []*vector.Vector) error {
+	for i, value := range in[0].Ints[:out.Len] {
+		out.Ints[i] = vector.Bit(value == 0)
+	}
+	return nil
 }
 
 // connective binds AND or OR, which the first operand with the decisive value settles.

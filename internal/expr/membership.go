@@ -71,48 +71,62 @@ func (s *KeySet) findRange(keys *vector.Vector) {
 	}
 }
 
-// Condition returns a condition that is true wherever a column's value is in the set.
-// While most rows pass, it passes them all untested, and only samples the batches.
+// Condition returns a condition that is true wherever a column's value is in the set. Only a [Filter] drops rows by it.
 func (s *KeySet) Condition(column *Expr) *Expr {
-	const skippedBatches = 32
-	e := &Expr{Type: types.Boolean, Op: "join filter", Args: []*Expr{column}, form: func(e *Expr) form {
-		out, allTrue, skip := vector.New(types.Boolean), NewProgram(Boolean(true)), 0
-		var hashes []uint64
+	e := &Expr{Type: types.Boolean, Op: "join filter", Args: []*Expr{column}, keys: s, form: func(*Expr) form {
+		allTrue := NewProgram(Boolean(true))
 		return func(b *vector.Batch) (*vector.Vector, error) {
-			if skip--; skip >= 0 {
-				all, err := allTrue.Run(b)
-				return all.Columns[0], err
-			}
-			out.Reset()
-			out.Grow(b.Len)
-			hashes = vector.Sized(hashes, b.Len)
-			if passed := s.test(b.Columns[e.Args[0].Column], hashes, out.Ints); passed > int64(b.Len)*9/10 && b.Len > 256 {
-				skip = skippedBatches
-			}
-			return out, nil
+			all, err := allTrue.Run(b)
+			return all.Columns[0], err
 		}
 	}}
 	e.rehash()
 	return e
 }
 
-func (s *KeySet) test(values *vector.Vector, hashes []uint64, verdicts []int64) (passed int64) {
-	words := s.words
-	if s.exact {
-		for i, value := range values.Ints[:len(verdicts)] {
-			at, verdict := uint64(value-s.low), int64(0)
-			if at>>6 < uint64(len(words)) {
-				verdict = int64(words[at>>6] >> (at & 63) & 1)
-			}
-			verdicts[i], passed = verdict, passed+verdict
+// sieve passes all rows untested while most of them pass, and only samples the batches.
+func (s *KeySet) sieve(column int) sieve {
+	const skippedBatches = 32
+	var hashes []uint64
+	var subset vector.Batch
+	skip := 0
+	return func(b *vector.Batch, rows []int32) ([]int32, bool) {
+		if skip--; skip >= 0 {
+			return rows, true
 		}
-		return passed
+		tested := len(rows)
+		if s.exact {
+			rows = s.keepIntegers(b.Columns[column].Ints, rows)
+		} else {
+			subset.Gather(&vector.Batch{Columns: b.Columns[column : column+1]}, rows)
+			hashes = vector.Padded(hashes[:0], tested)
+			vector.Hash(subset.Columns[0], hashes)
+			rows = s.keepHashes(hashes, rows)
+		}
+		if len(rows) > tested*9/10 && tested > 256 {
+			skip = skippedBatches
+		}
+		return rows, true
 	}
-	clear(hashes)
-	vector.Hash(values, hashes)
+}
+
+func (s *KeySet) keepIntegers(values []int64, rows []int32) []int32 {
+	kept, words, low := 0, s.words, s.low
+	for _, row := range rows {
+		rows[kept] = row
+		if at := uint64(values[row] - low); at>>6 < uint64(len(words)) {
+			kept += int(words[at>>6] >> (at & 63) & 1)
+		}
+	}
+	return rows[:kept]
+}
+
+// keepHashes takes a hash for each of rows.
+func (s *KeySet) keepHashes(hashes []uint64, rows []int32) []int32 {
+	kept, words := 0, s.words
 	for i, hash := range hashes {
-		verdicts[i] = vector.Bit(pattern(hash)&^words[hash>>32&uint64(len(words)-1)] == 0)
-		passed += verdicts[i]
+		rows[kept] = rows[i]
+		kept += int(vector.Bit(pattern(hash)&^words[hash>>32&uint64(len(words)-1)] == 0))
 	}
-	return passed
+	return rows[:kept]
 }

@@ -11,7 +11,10 @@ import (
 )
 
 // A matcher is a compiled pattern. Goroutines may share it.
-type matcher func(string) bool
+type matcher struct {
+	matches func(string) bool
+	piece   string // that every match contains, if one is known
+}
 
 func init() {
 	operator("like(s, pattern[, escape])", func(env *Env, args []*Expr) (*Expr, error) {
@@ -41,26 +44,31 @@ func constantText(e *Expr) string {
 }
 
 func matching(compile compiler[matcher]) binder {
-	varying := compiledRows(types.Boolean, 1, compile, func(matches matcher, out *vector.Vector, in []*vector.Vector, i int) error {
-		out.Ints[i] = vector.Bit(matches(in[0].Text(i)))
+	varying := compiledRows(types.Boolean, 1, compile, func(m matcher, out *vector.Vector, in []*vector.Vector, i int) error {
+		out.Ints[i] = vector.Bit(m.matches(in[0].Text(i)))
 		return nil
 	}, types.String)
 	return func(env *Env, args []*Expr) (*Expr, error) {
 		if constantText(args[1]) == "" {
 			return varying(env, args)
 		}
-		// Filters spend their time here, so a constant pattern gets a loop with nothing else in it.
-		matches, err := compile(constantText(args[1]))
+		m, err := compile(constantText(args[1]))
 		if err != nil {
 			return nil, err
 		}
-		return typed(types.Boolean, func(out *vector.Vector, in []*vector.Vector) error {
-			for i := range out.Ints {
-				out.Ints[i] = vector.Bit(matches(in[0].Text(i)))
-			}
-			return nil
-		}, types.String)(env, args)
+		return typed(types.Boolean, m.matchAll, types.String)(env, args)
 	}
+}
+
+// matchAll is the kernel of a constant pattern, where filters spend their time.
+func (m matcher) matchAll(out *vector.Vector, in []*vector.Vector) error {
+	sifted := m.piece != "" && mayContain(in[0], m.piece, out.Ints)
+	for i, possible := range out.Ints {
+		if !sifted || possible != 0 {
+			out.Ints[i] = vector.Bit(m.matches(in[0].Text(i)))
+		}
+	}
+	return nil
 }
 
 // compileLike searches for the pieces between the % signs. Only a pattern with _ needs a regular expression.
@@ -71,7 +79,7 @@ func compileLike(pattern, escape string) (matcher, error) {
 	for _, r := range pattern {
 		switch c := string(r); {
 		case escaped && c != "%" && c != "_" && c != escape:
-			return nil, sqlerr.New(sqlerr.BadValue, "in the LIKE pattern %s, %s may precede only %%, _ or itself", sqlerr.Excerpt(pattern), escape)
+			return matcher{}, sqlerr.New(sqlerr.BadValue, "in the LIKE pattern %s, %s may precede only %%, _ or itself", sqlerr.Excerpt(pattern), escape)
 		case !escaped && c == escape:
 			escaped = true
 		case !escaped && c == "%":
@@ -88,17 +96,26 @@ func compileLike(pattern, escape string) (matcher, error) {
 		}
 	}
 	if escaped {
-		return nil, sqlerr.New(sqlerr.BadValue, "the LIKE pattern %s ends in its escape character; double it", sqlerr.Excerpt(pattern))
+		return matcher{}, sqlerr.New(sqlerr.BadValue, "the LIKE pattern %s ends in its escape character; double it", sqlerr.Excerpt(pattern))
 	}
 	if hasAny {
 		compiled, err := regexp.Compile(`(?s)^` + expression.String() + `$`)
 		if err != nil {
-			return nil, sqlerr.New(sqlerr.BadValue, "the LIKE pattern %s is too long", sqlerr.Excerpt(pattern))
+			return matcher{}, sqlerr.New(sqlerr.BadValue, "the LIKE pattern %s is too long", sqlerr.Excerpt(pattern))
 		}
-		return compiled.MatchString, nil
+		return matcher{matches: compiled.MatchString}, nil
 	}
-	last := piece.String()
-	return func(s string) bool {
+	return matcherOfPieces(pieces, piece.String()), nil
+}
+
+// matcherOfPieces takes the pieces before each %, and the one after the last.
+func matcherOfPieces(pieces []string, last string) (m matcher) {
+	for i := 1; i < len(pieces); i++ {
+		if len(pieces[i]) > len(m.piece) {
+			m.piece = pieces[i]
+		}
+	}
+	m.matches = func(s string) bool {
 		if len(pieces) == 0 {
 			return s == last
 		}
@@ -107,5 +124,6 @@ func compileLike(pattern, escape string) (matcher, error) {
 			_, s, found = strings.Cut(s, pieces[i])
 		}
 		return found && strings.HasSuffix(s, last)
-	}, nil
+	}
+	return m
 }

@@ -15,7 +15,7 @@ func init() {
 	text, whole := types.String, types.Int
 	patterns.scalar("rlike|regexp|regexp_like(s, pattern)", "Whether the pattern matches part of s.", matching(func(pattern string) (matcher, error) {
 		compiled, err := javaregex.Compile(pattern)
-		return compiled.Matches, err
+		return matcher{matches: compiled.Matches}, err
 	}))
 	patterns.scalar("regexp_extract(s, pattern[, group])", "A group, by default 1, of the first match; or ''.",
 		defaults(compiledRows(text, 1, javaregex.Compile, extractGroups, text, text, whole), 3, integer(1)))
