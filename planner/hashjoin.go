@@ -20,6 +20,8 @@ func (p *planner) implementJoins(e *estimator, node plan.Node) plan.Node {
 		hasKey := slices.ContainsFunc(n.Conditions, func(c *expr.Expr) bool { return sidesOf(c, widthOf(n.Left)) != nil })
 		if can && (hasKey || kind.GivesPairs()) && e.of(n.Left).rows < e.of(n.Right).rows {
 			node = swapped(n, kind)
+		} else if needsOneRow(n) {
+			n.Right = &plan.Limit{Input: n.Right, Count: 1}
 		}
 	}
 	for _, input := range plan.Inputs(node) {
@@ -29,6 +31,12 @@ func (p *planner) implementJoins(e *estimator, node plan.Node) plan.Node {
 		p.chooseKeys(n)
 	}
 	return node
+}
+
+// needsOneRow reports whether a join asks only if its right side has a row, as NOT IN does about NULLs.
+func needsOneRow(n *plan.Join) bool {
+	onLeft := within(0, widthOf(n.Left))
+	return !n.Kind.GivesPairs() && !isOneRow(n.Right) && !slices.ContainsFunc(n.Conditions, func(e *expr.Expr) bool { return !onLeft(e) })
 }
 
 // sidesOf returns the left's and the right's operand of an equality between the two sides of a join, or nil.

@@ -34,9 +34,10 @@ type joinPart struct {
 type link struct {
 	*expr.Expr
 	columns []int
+	class   int // of closeEqualities, or zero
 }
 
-func linkOf(e *expr.Expr) *link { return &link{e, expr.Columns(e)} }
+func linkOf(e *expr.Expr) *link { return &link{Expr: e, columns: expr.Columns(e)} }
 
 // orderJoins joins first, again and again, the two parts that give the fewest rows.
 func (p *planner) orderJoins(e *estimator, node plan.Node) plan.Node {
@@ -48,6 +49,7 @@ func (p *planner) orderJoins(e *estimator, node plan.Node) plan.Node {
 	}
 	g := &joinGraph{planner: p, estimator: e}
 	columns := g.add(node)
+	g.closeEqualities()
 	for _, part := range g.parts {
 		g.filter(part)
 	}
@@ -178,7 +180,7 @@ func (g *joinGraph) choose() (best [2]*joinPart) {
 	pairs, links := g.linkedPairs()
 	for _, pair := range pairs {
 		if right := pair[1]; pair[0].kind == plan.Inner && right.kind == plan.Inner {
-			consider(pair[0], right, links[pair])
+			consider(pair[0], right, oneOfEachClass(links[pair]))
 		} else if pair[0].kind == plan.Inner && len(g.needs(right)) == 0 {
 			consider(pair[0], right, right.on)
 		}
@@ -227,7 +229,7 @@ func (g *joinGraph) join(pair [2]*joinPart) {
 	left, right := pair[0], pair[1]
 	both, links := slices.Concat(left.columns, right.columns), right.on
 	if right.kind == plan.Inner {
-		links = g.take(left, right)
+		links = oneOfEachClass(g.take(left, right))
 	}
 	node := plan.NewJoin(right.kind, left.node, right.node, conditionsOver(both, links))
 	left.node, left.columns = node, pick(append(both, right.mark), node.Outputs)
