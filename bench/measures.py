@@ -1,0 +1,200 @@
+"""The measurements. Each checks its answers against DuckDB's, and gives rows of a table."""
+
+import json
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from engines import THREADS, Engines, Racer, Rows, agree, output, over, peak_megabytes, race, require
+from tables import DELETED, UPDATED, UUID, has_positions
+
+SCANS = (1, 6)
+ALL_QUERIES = range(1, 23)
+
+
+@dataclass
+class Figure:
+    title: str
+    ratio: float
+    target: float | None
+    times: str
+
+
+def seconds(ours: float, theirs: float) -> str:
+    return f"{ours * 1e3:.3g} ms to {theirs * 1e3:.0f} ms" if ours < 0.1 else f"{ours:.2f} s to {theirs:.2f} s"
+
+
+def mean_of(title: str, target: float, pairs: dict[int, list[float]]) -> Figure:
+    """Takes, for each query, our time and those that it is held against, of which the least counts."""
+    ratio = statistics.geometric_mean(ours / min(others) for ours, *others in pairs.values())
+    if len(pairs) <= len(SCANS):
+        times = "; ".join(f"Q{number} {seconds(ours, min(others))}" for number, (ours, *others) in pairs.items())
+    else:
+        times = seconds(sum(p[0] for p in pairs.values()), sum(min(p[1:]) for p in pairs.values())) + " in all"
+    return Figure(title, ratio, target, times)
+
+
+class Measures:
+    def __init__(self, engines: Engines, warm: Path, runs: int):
+        self.engines, self.tables, self.warm_program, self.runs = engines, engines.tables, warm, runs
+        self.queries: dict[int, list[float]] = {}  # the times of hudisql, DuckDB and DataFusion
+
+    def updated(self, where: str = "true") -> str:
+        """What lineitem holds after its update, worked out from the generated rows."""
+        rows = self.tables.generated("lineitem")
+        return f"(SELECT * REPLACE (l_quantity + ({UPDATED})::INT AS l_quantity) FROM '{rows}' WHERE {where})"
+
+    def plain(self, number: int, threads: int = THREADS) -> Racer:
+        sql = self.engines.query(number)
+        return self.engines.ours(self.engines.tpch, sql, self.engines.duckdb(sql), threads)
+
+    def merged(self, number: int, threads: int = THREADS) -> Racer:
+        e, sql = self.engines, self.engines.query(number)
+        return e.ours(e.tpch, over("lineitem_mor", sql), e.duckdb(over(self.updated(f"NOT {DELETED}"), sql)), threads)
+
+    def against_peers(self, numbers: Iterable[int]) -> dict[int, list[float]]:
+        def times(number: int) -> list[float]:
+            e, sql = self.engines, self.engines.query(number)
+            return race(self.runs, self.plain(number), Racer(lambda: e.duckdb(sql)), Racer(lambda: e.datafusion(sql)))
+
+        return {number: times(number) for number in numbers}
+
+    def merge(self) -> Iterator[Figure]:
+        def times(number: int) -> list[float]:
+            e, sql, ours = self.engines, self.engines.query(number), self.merged(number)
+            want = ours.run()
+
+            def compare(got: Rows) -> None:
+                if not agree(got, want):
+                    print(f"Q{number}: hudi-rs gives a different answer", file=sys.stderr)
+
+            return race(self.runs, ours, Racer(lambda: e.hudi_rs(e.tpch / "lineitem_mor", sql), compare))
+
+        yield mean_of("`merge`, over hudi-rs", 0.04, {number: times(number) for number in SCANS})
+
+    def scan(self) -> Iterator[Figure]:
+        yield mean_of("`scan`, over the faster of DuckDB and DataFusion", 0.7, self.against_peers(SCANS))
+
+    def tpch(self) -> Iterator[Figure]:
+        self.queries = self.against_peers(ALL_QUERIES)
+        yield mean_of("`tpch`, over the same: the geometric mean", 1.0, self.queries)
+        worst = max(self.queries, key=lambda number: self.queries[number][0] / min(self.queries[number][1:]))
+        yield mean_of("`tpch`: the worst query", 2.0, {worst: self.queries[worst]})
+
+    def load(self) -> Iterator[Figure]:
+        e, source = self.engines, f"SELECT * FROM read_parquet('{self.tables.generated('orders')}')"
+        want = e.duckdb(f"SELECT count(*), sum(o_totalprice), ['GZIP'] FROM ({source})")
+        create = f"CREATE TABLE t USING hudi TBLPROPERTIES (primaryKey='o_orderkey') AS {source}"
+        with tempfile.TemporaryDirectory() as scratch:
+            warehouse, copy = Path(scratch) / "warehouse", Path(scratch) / "t.parquet"
+
+            def check(_: Rows) -> None:
+                files = f"'{warehouse}/t/*.parquet'"
+                codecs = f"SELECT list(DISTINCT compression) FROM parquet_metadata({files})"
+                totals = f"SELECT count(DISTINCT _hoodie_record_key), sum(o_totalprice), ({codecs}) FROM {files}"
+                require(e.duckdb(totals), want, create)
+                shutil.rmtree(warehouse)
+
+            ours, theirs = race(
+                self.runs,
+                Racer(lambda: e.hudisql(warehouse, create), check),
+                Racer(
+                    lambda: e.duck.execute(f"COPY ({source}) TO '{copy}' (COMPRESSION gzip)"), lambda _: copy.unlink()
+                ),
+            )
+        yield Figure("`load`, over DuckDB writing plain gzip Parquet", ours / theirs, 1.0, seconds(ours, theirs))
+
+    def updates(self) -> Iterator[Figure]:
+        e, sql = self.engines, self.engines.query(6)
+        for way, target, table, rows in (
+            ("position", 1.5, e.tpch / "lineitem_mor", self.updated(f"NOT {DELETED}")),
+            ("composite key", 2.5, self.tables.keyed() / "by_key", self.updated()),
+            ("UUID key", 6.5, self.tables.keyed() / "by_uuid", self.updated()),
+        ):
+            if {has_positions(log) for log in table.glob(".*.log.*[0-9]")} != {way == "position"}:
+                sys.exit(f"the logs of {table} do not merge by {way}")
+            merged = e.ours(table.parent, over(table.name, sql), e.duckdb(over(rows, sql)))
+            base = e.ours(table.parent, over(f"{table.name} /*+ query_type(read_optimized) */", sql), e.duckdb(sql))
+            ours, theirs = race(3 * self.runs, merged, base)
+            title = f"Q6 with a tenth updated, over the base files alone: by {way}"
+            yield Figure(title, ours / theirs, target, seconds(ours, theirs))
+
+    def threads(self) -> Iterator[Figure]:
+        for suite, racer, numbers in (
+            ("scan", self.plain, SCANS),
+            ("merge", self.merged, SCANS),
+            ("tpch", self.plain, ALL_QUERIES),
+        ):
+            pairs = {number: race(self.runs, racer(number, 2), racer(number, 1)) for number in numbers}
+            yield mean_of(f"Two threads over one: `{suite}`", 0.6, pairs)
+
+    def growth(self) -> Iterator[Figure]:
+        e, folder, pairs, peaks = self.engines, self.tables.sized(), {}, []
+        for number in SCANS:
+            texts = {times: over(f"times_{times}", e.query(number)) for times in (10, 1)}
+            wants = {n: e.duckdb(over(f"(FROM lineitem, range({n}))", e.query(number))) for n in texts}
+            pairs[number] = race(self.runs, *(e.ours(folder, texts[n], wants[n]) for n in texts))
+            peaks.append([peak_megabytes(e.command(folder, sql)) for sql in texts.values()])
+        yield mean_of("Ten times the data: time", 11, pairs)
+        large, small = max(peaks, key=lambda pair: pair[0] / pair[1])
+        yield Figure(
+            "Ten times the data: peak memory of a scan", large / small, 1.5, f"{large:.0f} MB to {small:.0f} MB"
+        )
+
+    def warm(self, **request: object) -> Any:
+        return json.loads(output([str(self.warm_program)], json.dumps({"Runs": self.runs, **request})))
+
+    def lookup(self) -> Iterator[Figure]:
+        e, pair = self.engines, ["l_orderkey", "l_linenumber"]
+        columns = e.duck.sql(f"FROM '{self.tables.generated('lineitem')}'").columns
+        with_ids = f"(SELECT *, {UUID} AS id FROM {self.updated()})"
+        for case, target, table, key, rows in (
+            ("in 6M rows", 0.02, e.tpch / "lineitem", pair, "lineitem"),
+            ("with a tenth updated in logs", None, e.tpch / "lineitem_mor", pair, self.updated(f"NOT {DELETED}")),
+            ("by UUID, with a tenth updated in logs", None, self.tables.keyed() / "by_uuid", ["id"], with_ids),
+        ):
+            texts = ", ".join(f"{column}::VARCHAR" for column in columns)
+            some = "hash(l_orderkey, l_linenumber)"
+            sample = e.duckdb(
+                f"SELECT {', '.join(key)}, {texts} FROM {rows} WHERE {some} % 1000 = 0 ORDER BY {some} LIMIT 40"
+            )
+            maxima = ", ".join(f"CAST(max({column}) AS STRING)" for column in columns)
+            answer = self.warm(
+                DSN=f"{table.parent}?threads={THREADS}",
+                Query=f"SELECT {', '.join(columns)} FROM {table.name} WHERE {' AND '.join(f'{k} = ?' for k in key)}",
+                Keys=[row[: len(key)] for row in sample],
+                Whole=f"SELECT {maxima} FROM {table.name}",
+            )
+            require(
+                answer["Rows"], [*(row[len(key) :] for row in sample), *e.duckdb(f"SELECT {maxima} FROM {rows}")], case
+            )
+            ours, theirs = answer["Ours"], answer["Theirs"]
+            title = "A warm look-up by key, over decoding every column" if target else "The same"
+            yield Figure(f"{title}, {case}", ours / theirs, target, seconds(ours, theirs))
+
+    def rows(self) -> Iterator[Figure]:
+        e, totals = self.engines, "count(*), sum(l_orderkey + l_partkey + l_suppkey + l_linenumber), sum({})"
+        texts = "l_quantity, l_extendedprice, l_discount, l_tax, l_returnflag, l_linestatus, l_shipinstruct, l_shipmode"
+        answer = self.warm(DSN=f"{e.tpch}?threads={THREADS}", Query="SELECT * FROM lineitem")
+        want = e.duckdb(f"SELECT {totals.format(f'strlen(concat({texts}, l_comment))')} FROM lineitem")
+        require(answer["Rows"], want, "Rows.Scan")
+        ours, theirs = answer["Ours"], answer["Theirs"]
+        title = "All rows through `Rows.Scan`, over a driver that only boxes fresh values"
+        yield Figure(title, ours / theirs, 1.5, seconds(ours, theirs))
+
+    def startup(self) -> Iterator[Figure]:
+        def process(*command: str) -> Racer:
+            return Racer(lambda: output(command), lambda text: "1" in text or sys.exit(f"{command[0]} printed {text}"))
+
+        ours, theirs = race(
+            5 * self.runs,
+            process(str(self.tables.command), "-c", "SELECT 1"),
+            process(sys.executable, "-c", "import duckdb; print(duckdb.sql('SELECT 1').fetchall())"),
+        )
+        title = "`hudisql -c 'SELECT 1'`, over starting Python and running it in DuckDB"
+        yield Figure(title, ours / theirs, 0.25, seconds(ours, theirs))

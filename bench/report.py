@@ -1,0 +1,82 @@
+"""Measures hudisql beside its peers, and prints the tables of docs/performance.md.
+
+The peers and the data are kept in $HUDISQL_BENCH_HOME, by default ~/.cache/hudisql-bench. The first run builds
+the data there, which needs Java 17, about 20 minutes and 3 GB. The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from engines import Engines
+from measures import Figure, Measures
+from tables import ROOT, Tables
+
+TABLES = {
+    "Beside the peers": ["merge", "scan", "tpch", "load"],
+    "Costs and scaling": ["updates", "threads", "growth", "lookup", "rows", "startup"],
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    known = [name for names in TABLES.values() for name in names]
+    parser = argparse.ArgumentParser("bench/run", description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"what to measure, of {', '.join(known)} (default all)"
+    )
+    parser.add_argument("--runs", type=int, default=3, help="runs of which the best counts (default 3)")
+    parser.add_argument("--scale", default="1", help="TPC-H's scale; the targets are for the default, 1")
+    parser.add_argument("--home", type=Path, required=True, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(known):
+        parser.error(f"{', '.join(unknown)} is not one of {', '.join(known)}")
+    arguments.names = arguments.names or known
+    return arguments
+
+
+def missed(figure: Figure) -> bool:
+    return figure.target is not None and figure.ratio > figure.target
+
+
+def print_table(title: str, figures: Iterable[Figure]) -> list[Figure]:
+    print(f"| {title} | Ratio | Target | Measured |\n|---|---:|---:|---|")
+    printed = []
+    for figure in figures:
+        target = "" if figure.target is None else f"{figure.target:g}{', missed' * missed(figure)}"
+        ratio = f"{figure.ratio:.3f}" if figure.ratio < 0.1 else f"{figure.ratio:.2f}"
+        print(f"| {figure.title} | **{ratio}** | {target} | {figure.times} |", flush=True)
+        printed.append(figure)
+    print()
+    return printed
+
+
+def print_queries(times: dict[int, list[float]]) -> None:
+    """Prints them in two columns."""
+    cells = [f"Q{number} | " + " | ".join(f"{time:.2f}" for time in row) for number, row in times.items()]
+    print("| Seconds | hudisql | DuckDB | DataFusion | | hudisql | DuckDB | DataFusion |")
+    print("|---|---:|---:|---:" * 2 + "|")
+    for left, right in zip(cells, cells[len(cells) // 2 :], strict=False):
+        print(f"| {left} | {right} |")
+
+
+def main() -> int:
+    arguments, figures = parse_arguments(), []
+    with tempfile.TemporaryDirectory() as programs:
+        build = ["go", "build", "-o", programs, "./cmd/hudisql", "./bench/warm"]
+        subprocess.run(build, cwd=ROOT, env={**os.environ, "CGO_ENABLED": "0"}, check=True)
+        tables = Tables(arguments.home, Path(programs) / "hudisql", arguments.scale)
+        measures = Measures(Engines(tables), Path(programs) / "warm", arguments.runs)
+        for title, names in TABLES.items():
+            if chosen := [getattr(measures, name) for name in names if name in arguments.names]:
+                figures += print_table(title, (figure for measure in chosen for figure in measure()))
+    if measures.queries:
+        print_queries(measures.queries)
+    return int(any(map(missed, figures)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
