@@ -11,7 +11,8 @@ import (
 const MaxRatio = 1032
 
 // Gunzip decompresses the gzip members in src, which must give exactly size bytes, into the room of dst.
-func (d *Decoder) Gunzip(dst, src []byte, size int) ([]byte, error) {
+// If a checksum of src has shown it to be intact, that of the output is not worked out.
+func (d *Decoder) Gunzip(dst, src []byte, size int, intact bool) ([]byte, error) {
 	d.src, d.in, d.bits, d.count = src, 0, 0, 0
 	d.dst, d.out = slices.Grow(dst[:0], size+Slack)[:size], 0
 	for first := true; first || d.in < len(src); first = false {
@@ -25,7 +26,8 @@ func (d *Decoder) Gunzip(dst, src []byte, size int) ([]byte, error) {
 			return nil, errShort
 		}
 		member := d.dst[d.start:d.out]
-		if binary.LittleEndian.Uint64(src[d.in:]) != uint64(len(member))<<32|uint64(crc32.ChecksumIEEE(member)) {
+		checksum, length := binary.LittleEndian.Uint32(src[d.in:]), binary.LittleEndian.Uint32(src[d.in+4:])
+		if length != uint32(len(member)) || !intact && checksum != crc32.ChecksumIEEE(member) {
 			return nil, errChecksum
 		}
 		d.in += 8

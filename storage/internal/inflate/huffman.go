@@ -58,32 +58,46 @@ func build(table []uint32, width int, lengths []uint8, symbols []uint32) bool {
 		if used > 1 || used != counts[1] {
 			return false
 		}
-		for i := range first {
-			first[i] = invalid
-		}
 	}
 
 	// The prefixes of long codes are consecutive, which numbers their subtables.
 	firstPrefix, subSize := next[width+1]>>1, 1<<(maxCodeBits-width)
-	for symbol, length := range lengths {
-		n := int(length)
-		if n == 0 {
-			continue
+	var room [288]uint16
+	sorted := byLength(room[:len(lengths)], lengths, &counts)[counts[0]:]
+	first[0] = invalid
+	for n := 1; len(sorted) > 0 || n <= width; n++ {
+		if n <= width {
+			copy(first[1<<(n-1):1<<n], first) // shorter codes do not look at the new bit
 		}
-		code := next[n]
-		next[n]++
-		entry, at := symbols[symbol]+uint32(n)<<8+uint32(n), int(bits.Reverse16(uint16(code))>>(16-n))
-		into := first
-		if n > width {
+		for i, symbol := range sorted[:counts[n]] {
+			code := next[n] + i
+			entry, at := symbols[symbol]+uint32(n)<<8+uint32(n), int(bits.Reverse16(uint16(code))>>(16-n))
+			if n <= width {
+				first[at] = entry
+				continue
+			}
 			start := len(first) + (code>>(n-width)-firstPrefix)*subSize
 			first[at&(len(first)-1)] = uint32(start)<<16 | subtable
-			into, at, n = table[start:start+subSize], at>>width, n-width
+			for at >>= width; at < subSize; at += 1 << (n - width) {
+				table[start+at] = entry
+			}
 		}
-		for ; at < len(into); at += 1 << n {
-			into[at] = entry
-		}
+		sorted = sorted[counts[n]:]
 	}
 	return true
+}
+
+// byLength sorts the symbols by the lengths of their codes, given how many have each.
+func byLength(sorted []uint16, lengths []uint8, counts *[maxCodeBits + 2]int) []uint16 {
+	var starts [maxCodeBits + 1]int
+	for n := range maxCodeBits {
+		starts[n+1] = starts[n] + counts[n]
+	}
+	for symbol, n := range lengths {
+		sorted[starts[n]] = uint16(symbol)
+		starts[n]++
+	}
+	return sorted
 }
 
 func (d *Decoder) fixedTables() {

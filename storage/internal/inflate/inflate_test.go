@@ -44,25 +44,26 @@ func sample(r *rand.Rand, size int) []byte {
 func TestRoundTrip(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	var d Decoder
-	for round := range 120 {
+	for round := range 190 {
 		first, second := sample(r, r.IntN(1<<(round%19))), sample(r, r.IntN(600))
 		level := []int{gzip.HuffmanOnly, 0, 1, 6, 9}[round%5]
+		d.portable = round%2 == 0
 		packed, want := append(compress(t, first, level), compress(t, second, level)...), append(first, second...)
-		if got, err := d.Gunzip(nil, packed, len(want)); err != nil || !bytes.Equal(got, want) {
+		if got, err := d.Gunzip(nil, packed, len(want), false); err != nil || !bytes.Equal(got, want) {
 			t.Fatalf("round %d: %d bytes, %v; want %d bytes", round, len(got), err, len(want))
 		}
 		for _, size := range []int{len(want) + 1, len(want) / 2} {
-			if _, err := d.Gunzip(nil, packed, size); err == nil && size != len(want) {
+			if _, err := d.Gunzip(nil, packed, size, false); err == nil && size != len(want) {
 				t.Fatalf("round %d: size %d accepted for %d bytes", round, size, len(want))
 			}
 		}
-		if _, err := d.Gunzip(nil, packed[:len(packed)-1-r.IntN(9)], len(want)); err == nil {
+		if _, err := d.Gunzip(nil, packed[:len(packed)-1-r.IntN(9)], len(want), false); err == nil {
 			t.Fatalf("round %d: truncated input accepted", round)
 		}
 	}
 }
 
-// FuzzInflate compares raw deflate with the standard library, so that no checksum hides the decoder from the fuzzer.
+// FuzzInflate compares both inner loops with the standard library on raw deflate, so that no checksum hides the decoder from the fuzzer.
 func FuzzInflate(f *testing.F) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for _, size := range []int{0, 20, 700, 5000} {
@@ -78,15 +79,18 @@ func FuzzInflate(f *testing.F) {
 		want, wantErr := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), limit+1))
 		size := min(len(want), limit)
 		copy(room[size+Slack:], "boundary")
-		d := Decoder{src: packed, dst: room[:size]}
-		err := d.deflate()
-		if (err == nil) != (wantErr == nil && len(want) <= limit) || err == nil && !bytes.Equal(d.dst[:d.out], want) {
-			t.Fatalf("%d bytes, %v; want %d bytes, %v", d.out, err, len(want), wantErr)
+		for _, portable := range []bool{true, false} {
+			clear(room[:size])
+			d := Decoder{src: packed, dst: room[:size], portable: portable}
+			err := d.deflate()
+			if (err == nil) != (wantErr == nil && len(want) <= limit) || err == nil && !bytes.Equal(d.dst[:d.out], want) {
+				t.Fatalf("portable %t: %d bytes, %v; want %d bytes, %v", portable, d.out, err, len(want), wantErr)
+			}
+			if string(room[size+Slack:][:8]) != "boundary" {
+				t.Fatal("wrote past the slack")
+			}
+			_, _ = d.Gunzip(room, packed, size, false)
 		}
-		if string(room[size+Slack:][:8]) != "boundary" {
-			t.Fatal("wrote past the slack")
-		}
-		_, _ = d.Gunzip(room, packed, size)
 	})
 }
 
@@ -98,15 +102,16 @@ func BenchmarkGunzip(b *testing.B) {
 		plain = append(plain, 0, 0, 0, 0, 0, byte(price>>8), byte(price))
 	}
 	packed, room := compress(b, plain, 6), make([]byte, len(plain)+Slack)
-	b.Run("own", func(b *testing.B) {
-		var d Decoder
-		b.SetBytes(int64(len(plain)))
-		for b.Loop() {
-			if _, err := d.Gunzip(room, packed, len(plain)); err != nil {
-				b.Fatal(err)
+	for name, d := range map[string]*Decoder{"own": {}, "portable": {portable: true}} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(plain)))
+			for b.Loop() {
+				if _, err := d.Gunzip(room, packed, len(plain), false); err != nil {
+					b.Fatal(err)
+				}
 			}
-		}
-	})
+		})
+	}
 	b.Run("standard", func(b *testing.B) {
 		var d gzip.Reader
 		b.SetBytes(int64(len(plain)))

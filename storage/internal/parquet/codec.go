@@ -41,8 +41,8 @@ type decompressor struct {
 
 var decompressors = sync.Pool{New: func() any { return new(decompressor) }}
 
-// decompress expands src, which must give size bytes, into the room of dst.
-func (c codec) decompress(dst, src []byte, size int) ([]byte, error) {
+// decompress expands src, which must give size bytes, into the room of dst. It is intact if its page's checksum matched.
+func (c codec) decompress(dst, src []byte, size int, intact bool) ([]byte, error) {
 	d := decompressors.Get().(*decompressor)
 	defer decompressors.Put(d)
 	// A size beyond gzip's greatest ratio is believed only as far as the data bears it out.
@@ -59,7 +59,7 @@ func (c codec) decompress(dst, src []byte, size int) ([]byte, error) {
 		dst, err = d.unzstd(dst, src, size, believable)
 	case !believable:
 	case c == gzipCodec:
-		dst, err = d.gzip.Gunzip(dst, src, size)
+		dst, err = d.gzip.Gunzip(dst, src, size, intact)
 	case c == snappyCodec:
 		if n, _ := s2.DecodedLen(src); n == size {
 			dst, err = s2.Decode(vector.Sized(dst[:0], size), src)

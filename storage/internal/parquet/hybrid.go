@@ -55,6 +55,18 @@ func (h *hybrid) skipRun(value uint32, n int) bool {
 	return true
 }
 
+// skip passes over n values, and reports whether there were enough.
+func (h *hybrid) skip(n int) bool {
+	for n > 0 {
+		if h.left == 0 && !h.advance() {
+			return false
+		}
+		step := min(h.left, n)
+		n, h.left, h.bit = n-step, h.left-step, h.bit+step*h.width
+	}
+	return true
+}
+
 // read fills out, and reports whether there was enough.
 func (h *hybrid) read(out []uint32) bool {
 	for len(out) > 0 {
@@ -79,13 +91,16 @@ func (h *hybrid) read(out []uint32) bool {
 func unpack(out []uint32, src []byte, bit, width uint) {
 	mask := uint64(1)<<width - 1
 	// Four values of up to 14 bits fit one load, wherever in a byte they begin.
-	for ; width <= 14 && len(out) >= 4 && int(bit>>3)+8 <= len(src); out, bit = out[4:], bit+4*width {
-		word := binary.LittleEndian.Uint64(src[bit>>3:]) >> (bit & 7)
-		out[0], out[1] = uint32(word&mask), uint32(word>>(width&63)&mask)
-		word >>= 2 * width & 63
-		out[2], out[3] = uint32(word&mask), uint32(word>>(width&63)&mask)
+	i := 0
+	for ; width <= 14 && i+4 <= len(out) && bit>>3+8 <= uint(len(src)); i, bit = i+4, bit+4*width {
+		at, four := bit>>3, out[i:i+4:i+4]
+		word := binary.LittleEndian.Uint64(src[at:at+8:at+8]) >> (bit & 7)
+		four[0], word = uint32(word&mask), word>>(width&63)
+		four[1], word = uint32(word&mask), word>>(width&63)
+		four[2], word = uint32(word&mask), word>>(width&63)
+		four[3] = uint32(word & mask)
 	}
-	for i := range out {
+	for ; i < len(out); i++ {
 		out[i] = uint32(wordAt(src, bit>>3) >> (bit & 7) & mask)
 		bit += width
 	}

@@ -74,11 +74,19 @@ func (l *leafReader) seek(ctx context.Context, row int64) error {
 			}
 			continue
 		}
+		n := int(min(row-l.row, vector.BatchRows))
+		if !l.repeats() && (l.node.defined == 0 || l.page.definitions.skipRun(l.node.defined, n)) {
+			l.row, l.page.left = l.row+int64(n), l.page.left-n
+			if err := l.skipValues(n); err != nil {
+				return err
+			}
+			continue
+		}
 		if l.skipped == nil {
 			l.skipped = vector.New(l.node.typ)
 		}
 		l.skipped.Reset()
-		if err := l.take(ctx, int(min(row-l.row, vector.BatchRows)), false, l.skipped); err != nil {
+		if err := l.take(ctx, n, false, l.skipped); err != nil {
 			return err
 		}
 		l.definitions, l.repetitions = l.definitions[:kept], l.repetitions[:kept]

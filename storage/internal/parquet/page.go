@@ -34,6 +34,7 @@ type buffers struct {
 	stored, inflated, plain []byte
 	lookahead, codes        []uint32
 	nulls                   []bool
+	spans                   []vector.Span
 }
 
 var pageBuffers = sync.Pool{New: func() any { return new(buffers) }}
@@ -149,7 +150,7 @@ func (l *leafReader) body(ctx context.Context, offset int64, h *pageHeader) (lev
 	if levels, rest = stored[:split], stored[split:]; h.uncompressed || l.chunk.codec == uncompressed || len(rest) == 0 {
 		return levels, rest, nil
 	}
-	l.inflated, err = l.chunk.codec.decompress(l.inflated, rest, int(h.size-split))
+	l.inflated, err = l.chunk.codec.decompress(l.inflated, rest, int(h.size-split), h.hasChecksum)
 	return levels, l.inflated, err
 }
 

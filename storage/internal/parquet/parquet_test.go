@@ -165,7 +165,7 @@ func TestHadoopLZ4Framing(t *testing.T) {
 	}
 	framed := append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(len(want))), uint32(n)), block[:n]...)
 	for _, stored := range [][]byte{framed, block[:n]} {
-		if got, err := lz4HadoopCodec.decompress(nil, stored, len(want)); err != nil || !bytes.Equal(got, want) {
+		if got, err := lz4HadoopCodec.decompress(nil, stored, len(want), false); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("got %q, %v", got, err)
 		}
 	}

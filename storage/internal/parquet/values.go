@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -155,16 +156,10 @@ func (f *valueFormat) finishTimes(times []int64, t *types.Type) error {
 
 // decodeFixedDecimals sets the rows of out from first on.
 func decodeFixedDecimals(data []byte, width, first int, out *vector.Vector) error {
-	if width <= 8 {
-		// Loading eight bytes and shifting drops the next value's and extends the sign.
-		values, shift := out.Ints[first:], uint(64-8*width)&63
-		for i := range values {
-			if len(data) < 8 {
-				break
-			}
-			values[i], data = int64(binary.BigEndian.Uint64(data))>>shift, data[width:]
-			first++
-		}
+	if width <= 8 && len(data) >= 8 {
+		n := min(out.Len-first, (len(data)-8)/width+1)
+		decodeNarrowDecimals(data, width, out.Ints[first:first+n])
+		first, data = first+n, data[n*width:]
 	}
 	for ; first < out.Len; first, data = first+1, data[width:] {
 		value, ok := decimal.FromBytes(data[:width])
@@ -176,28 +171,76 @@ func decodeFixedDecimals(data []byte, width, first int, out *vector.Vector) erro
 	return nil
 }
 
+// decodeNarrowDecimals loads eight bytes for each value. Shifting drops those of the next, and extends the sign.
+func decodeNarrowDecimals(data []byte, width int, out []int64) {
+	_ = data[(max(len(out), 1)-1)*width+7] // the one bounds check
+	start, shift := unsafe.Pointer(unsafe.SliceData(data)), uint(64-8*width)&63
+	for i := range out {
+		out[i] = int64(binary.BigEndian.Uint64((*[8]byte)(unsafe.Add(start, i*width))[:])) >> shift
+	}
+}
+
 func decodeByteArrays(data []byte, n int, out *vector.Vector) ([]byte, error) {
 	if n > len(data)/4 {
 		return nil, errValues
 	}
-	first, base, at := out.Grow(n), len(out.Data), 0
-	for i := first; i < out.Len; i++ {
-		if at+4 > len(data) || int64(binary.LittleEndian.Uint32(data[at:])) > int64(len(data)-at-4) {
-			return nil, errValues
-		}
-		start := at + 4
-		at = start + int(binary.LittleEndian.Uint32(data[at:]))
-		if out.Layout == vector.Bytes {
-			out.Spans[i] = vector.Span{Start: base + start, End: base + at}
-		} else if value, ok := decimal.FromBytes(data[start:at]); ok {
-			out.SetDecimal(i, value)
-		} else {
-			return nil, errValues
-		}
-	}
+	first := out.Grow(n)
 	if out.Layout == vector.Bytes {
+		size := findByteArrays(data, len(out.Data), out.Spans[first:])
+		if size < 0 {
+			return nil, errValues
+		}
 		// One copy, lengths and all, is quicker than one for each value.
-		out.Data = append(out.Data, data[:at]...)
+		out.Data = append(out.Data, data[:size]...)
+		return data[size:], nil
 	}
-	return data[at:], nil
+	for span := make([]vector.Span, 1); first < out.Len; first, data = first+1, data[span[0].End:] {
+		if findByteArrays(data, 0, span) < 0 {
+			return nil, errValues
+		}
+		value, ok := decimal.FromBytes(data[span[0].Start:span[0].End])
+		if !ok {
+			return nil, errValues
+		}
+		out.SetDecimal(first, value)
+	}
+	return data, nil
+}
+
+// findByteArrays sets spans, shifted by base, to the first values of data. It returns the bytes that they take, or -1.
+func findByteArrays(data []byte, base int, spans []vector.Span) (at int) {
+	for i := range spans {
+		if at+4 > len(data) {
+			return -1
+		}
+		size := binary.LittleEndian.Uint32(data[at : at+4 : at+4])
+		if int64(size) > int64(len(data)-at-4) {
+			return -1
+		}
+		spans[i].Start = base + at + 4
+		at += 4 + int(size)
+		spans[i].End = base + at
+	}
+	return at
+}
+
+// skipValues passes over the page's next n values, none of them NULL.
+func (l *leafReader) skipValues(n int) error {
+	p, width := &l.page, l.node.format.width
+	if p.coded {
+		if !p.codes.skip(n) {
+			return errValues
+		}
+		return nil
+	}
+	size := n * width
+	if width == 0 {
+		l.spans = vector.Sized(l.spans, n)
+		size = findByteArrays(p.plain, 0, l.spans)
+	}
+	if size < 0 || size > len(p.plain) {
+		return errValues
+	}
+	p.plain = p.plain[size:]
+	return nil
 }
