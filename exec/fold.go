@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -10,8 +11,9 @@ import (
 // A fold decides some of a slice's targets: it takes their log records in order, and then their base rows.
 type fold struct {
 	rule    *mergeRule
-	leaders []leader      // by target
-	values  *vector.Batch // the ordering values of records that have led
+	leaders []leader       // by target
+	values  *vector.Batch  // the ordering values of records that have led
+	ceiling *vector.Vector // see mergeRule.ceiling
 	taken   []int32
 }
 
@@ -22,10 +24,13 @@ type leader struct {
 	value   int32 // a row of values
 	deleted deletedIn
 	// The complement of the first base row that it met, doubled, plus one if it won; 0 if it met none.
-	met uint32
+	met  uint32
+	sure bool // its ordering value is known to reach the ceiling
 }
 
-func newFold(rule *mergeRule) *fold { return &fold{rule: rule, values: emptyBatch(rule.ordering)} }
+func newFold(rule *mergeRule, ceiling *vector.Vector) *fold {
+	return &fold{rule: rule, ceiling: ceiling, values: emptyBatch(rule.ordering)}
+}
 
 func (f *fold) grow(targets int) int64 {
 	f.leaders = vector.Padded(f.leaders, targets)
@@ -38,12 +43,12 @@ func (f *fold) version(l *leader) version { return version{l.record, f.values.Co
 func (f *fold) add(b *vector.Batch, targets []int32) error {
 	records, ordering, numbers := b.Columns[recordAt].Ints, b.Columns[orderingAt:len(b.Columns)-1], b.Columns[len(b.Columns)-1].Ints
 	f.taken = takenRows(f.taken, targets)
-	first := f.values.Len
+	first, sure := f.values.Len, f.ceiling != nil && allReach(ordering[0], f.ceiling)
 	f.values.Append(&vector.Batch{Columns: ordering}, f.taken)
 	for i, row := range f.taken {
-		l, newer := &f.leaders[targets[row]], version{unpackRecord(records[row]), f.values.Columns, first + i}
-		if !l.deleted.repeats(newer.record) && (l.number == 0 || f.rule.beatsLog(newer, f.version(l))) {
-			l.number, l.record, l.value = numbers[row]+1, newer.record, int32(newer.row)
+		l, newer := &f.leaders[targets[row]], unpackRecord(records[row])
+		if !l.deleted.repeats(newer) && (l.number == 0 || f.rule.beatsLog(version{newer, f.values.Columns, first + i}, f.version(l))) {
+			l.number, l.record, l.value, l.sure = numbers[row]+1, newer, int32(first+i), sure
 		}
 	}
 	if f.values.Len > 2*len(f.leaders)+vector.BatchRows {
@@ -52,15 +57,27 @@ func (f *fold) add(b *vector.Batch, targets []int32) error {
 	return nil
 }
 
-// takenRows returns the rows that have a target, in the room of rows.
-func takenRows(rows, targets []int32) []int32 {
-	rows = rows[:0]
-	for row, target := range targets {
-		if target >= 0 {
-			rows = append(rows, int32(row))
+// allReach reports whether no value lies below a bound.
+func allReach(values, bound *vector.Vector) bool {
+	if values.Layout == vector.Ints && len(values.Nulls)+len(values.High)+len(bound.High) == 0 {
+		return slices.Min(values.Ints) >= bound.Ints[0]
+	}
+	for row := range values.Len {
+		if vector.Compare(values, row, bound, 0) < 0 {
+			return false
 		}
 	}
-	return rows
+	return true
+}
+
+// takenRows returns the rows that have a target, in the room of rows.
+func takenRows(rows, targets []int32) []int32 {
+	rows, taken := vector.Sized(rows, len(targets)), 0
+	for row, target := range targets {
+		rows[taken] = int32(row)
+		taken += int(vector.Bit(target >= 0))
+	}
+	return rows[:taken]
 }
 
 // dropBeaten keeps a key with many records from holding all of their ordering values.
@@ -83,7 +100,7 @@ func (f *fold) meet(rows []int64, targets []int32, load func() ([]*vector.Vector
 			continue
 		}
 		l := &f.leaders[target]
-		wins := f.rule.alwaysBeatsBase(f.version(l))
+		wins := l.sure || f.rule.alwaysBeatsBase(f.version(l))
 		if !wins {
 			if base == nil {
 				if base, err = load(); err != nil {

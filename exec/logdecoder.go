@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -18,7 +19,7 @@ type numberedBlock struct {
 
 // readLogs decodes a slice's logs on all threads.
 // Its keys are decoded only if positions among so many base rows cannot stand in for them.
-func (g *merger) readLogs(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column, baseRows int64) (*logRecords, error) {
+func (g *merger) readLogs(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column, baseRows int64, conditions ...*expr.Expr) (*logRecords, error) {
 	l := &logRecords{}
 	if len(slice.Logs) == 0 {
 		return l, nil
@@ -40,8 +41,11 @@ func (g *merger) readLogs(ctx context.Context, table hudi.Table, slice *hudi.Sli
 	defer held.release()
 	held.resize(logs.Size())
 	runs := l.split(logs.Blocks(), columns, g.run.threads)
+	l.blends = rule.Gaps != hudi.NoGaps || len(l.partials) > 0
 	for range runs {
-		l.newRecorder(g, columns)
+		if r := l.newRecorder(g, columns); len(conditions) > 0 && !l.blends {
+			r.sieve = expr.NewFilter(conditions)
+		}
 	}
 	err = g.run.each(ctx, len(runs), func(ctx context.Context, index, _ int) error {
 		d := &logDecoder{rule: rule, columns: columns, byPosition: l.byPosition, out: l.recorders[index], held: g.hold()}
@@ -142,19 +146,25 @@ func (d *logDecoder) add(b *vector.Batch, block numberedBlock) (err error) {
 	r := record{commit: block.commit, nullPayload: block.IsDelete(), kindStored: block.Has(hudi.Operation)}
 	d.records.Reset()
 	d.records.Grow(b.Len)
-	for row := range b.Len {
+	packed, alike := d.records.Ints, len(flags) == 0 && !r.kindStored
+	for row := range packed {
+		if alike && row > 0 {
+			packed[row] = packed[0]
+			continue
+		}
 		r.flagged = d.rule.isFlagged(flags, row)
 		if r.kind, err = kindOf(r.nullPayload, r.flagged, controls[0], row); err != nil {
 			return err
 		}
-		d.records.Ints[row], d.out.removes = r.pack()|block.partial<<partialShift, d.out.removes || r.kind.removes()
+		packed[row], d.out.removes = r.pack()|block.partial<<partialShift, d.out.removes || r.kind.removes()
 	}
 	targets := controls[len(controls)-1]
 	if d.byPosition {
 		targets = d.targets
 		targets.Reset()
-		for _, position := range d.positions[:b.Len] {
-			targets.AppendInt(int64(position))
+		targets.Grow(b.Len)
+		for row, position := range d.positions[:b.Len] {
+			targets.Ints[row] = int64(position)
 		}
 		d.positions = d.positions[b.Len:]
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -17,6 +18,7 @@ type logRecords struct {
 	byPosition bool
 	removes    bool     // some record does
 	partials   [][]bool // of each partial block, which of the columns it lacks
+	blends     bool     // a row may be made of several records
 	recorders  []*recorder
 }
 
@@ -25,6 +27,9 @@ type logChunk struct {
 	first  int64 // the number of its first record
 	length int
 	rows   shelved // the columns that were asked for, and then the packed record
+	// If it is sifted, its rows are only those of the records at these offsets.
+	sifted  bool
+	offsets []int32
 	// The target, the packed record and the ordering value. They are gone once the records are merged.
 	controls        shelved
 	least, greatest int64 // of the targets, if they are rows
@@ -161,6 +166,9 @@ func emptyBatch(columns []hudi.Column) *vector.Batch {
 type recorder struct {
 	rowShelf, controlShelf shelf
 	rows, controls         vector.Batch // of the chunk at hand
+	length                 int          // in records
+	sieve                  *expr.Filter // if set, the rows that fail it are not kept
+	offsets                []int32      // of the rows that passed
 	chunks                 []*logChunk
 	count                  int64
 	removes                bool
@@ -176,30 +184,54 @@ func (l *logRecords) newRecorder(g *merger, columns []hudi.Column) *recorder {
 // add takes at most a batch of records, with or without controls.
 func (r *recorder) add(rows, controls *vector.Batch) error {
 	const maxChunkSize = 1 << 20
-	if r.rows.Len+rows.Len > vector.BatchRows || r.rows.Size() > maxChunkSize {
+	if r.length+rows.Len > vector.BatchRows || r.rows.Size()+r.controls.Size() > maxChunkSize {
 		if err := r.seal(); err != nil {
 			return err
 		}
 	}
-	r.count += int64(rows.Len)
-	if r.rows.AppendRange(rows, 0, rows.Len); controls != nil {
+	if r.sieve != nil {
+		r.sift(rows)
+	} else {
+		r.rows.AppendRange(rows, 0, rows.Len)
+	}
+	if r.count, r.length = r.count+int64(rows.Len), r.length+rows.Len; controls != nil {
 		r.controls.AppendRange(controls, 0, controls.Len)
 	}
 	return nil
 }
 
+// sift keeps all rows if a condition fails on one, which is the query's failure only if that record wins.
+func (r *recorder) sift(rows *vector.Batch) {
+	before := len(r.offsets)
+	r.offsets = slices.Grow(r.offsets, rows.Len)
+	passed, err := r.sieve.Select(rows, vector.Sequence(r.offsets[before:], 0, rows.Len))
+	if err != nil {
+		passed = vector.Sequence(r.offsets[before:], 0, rows.Len)
+	}
+	r.rows.Append(rows, passed)
+	for _, row := range passed {
+		r.offsets = append(r.offsets, int32(r.length)+row)
+	}
+}
+
 func (r *recorder) seal() (err error) {
-	if r.rows.Len == 0 {
+	if r.length == 0 {
 		return nil
 	}
-	c := &logChunk{first: r.count - int64(r.rows.Len), length: r.rows.Len}
-	if c.rows, err = r.rowShelf.put(&r.rows); err == nil && r.controls.Len > 0 {
+	c := &logChunk{first: r.count - int64(r.length), length: r.length, sifted: r.rows.Len < r.length}
+	if c.sifted {
+		c.offsets = slices.Clone(r.offsets)
+	}
+	if r.rows.Len > 0 {
+		c.rows, err = r.rowShelf.put(&r.rows)
+	}
+	if err == nil && r.controls.Len > 0 {
 		if targets := r.controls.Columns[targetAt].Ints; len(targets) > 0 {
 			c.least, c.greatest = slices.Min(targets), slices.Max(targets)
 		}
 		c.controls, err = r.controlShelf.put(&r.controls)
 	}
-	r.chunks = append(r.chunks, c)
+	r.chunks, r.length, r.offsets = append(r.chunks, c), 0, r.offsets[:0]
 	r.rows.Reset()
 	r.controls.Reset()
 	return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -39,8 +40,8 @@ func (m *merged) win(number int64, r record) {
 }
 
 // merge is the only merge: it folds the logs key by key, and then each key's winner meets its base row.
-// Of the log records it keeps the columns given.
-func (g *merger) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column) (_ *merged, err error) {
+// Of the log records it keeps the columns given. Those that fail a condition still compete, but their columns may be dropped.
+func (g *merger) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice, rule *mergeRule, columns []hudi.Column, conditions ...*expr.Expr) (_ *merged, err error) {
 	m := &merged{slice: slice, logs: &logRecords{}, held: g.hold()}
 	defer func() {
 		if err != nil {
@@ -54,7 +55,7 @@ func (g *merger) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice,
 		}
 		baseRows = m.base.Rows()
 	}
-	logs, err := g.readLogs(ctx, table, slice, rule, columns, baseRows)
+	logs, err := g.readLogs(ctx, table, slice, rule, columns, baseRows, conditions...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +68,7 @@ func (g *merger) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice,
 	m.winners, m.live, m.superseded = newBitmap(logs.end()), newBitmap(logs.end()), newBitmap(baseRows)
 	m.held.resize(int64(8 * (2*len(m.winners) + len(m.superseded))))
 	switch {
-	case rule.Gaps != hudi.NoGaps || len(logs.partials) > 0:
+	case logs.blends:
 		err = g.combine(ctx, m, rule, columns)
 	case logs.byPosition:
 		err = g.decideByPosition(ctx, m, rule)
@@ -83,7 +84,8 @@ func (g *merger) merge(ctx context.Context, table hudi.Table, slice *hudi.Slice,
 
 // decideByKey folds the records of as many keys at a time as fit.
 func (g *merger) decideByKey(ctx context.Context, m *merged, rule *mergeRule) error {
-	pass := newKeyPass(g, func() *fold { return newFold(rule) })
+	ceiling := rule.ceiling(m.base)
+	pass := newKeyPass(g, func() *fold { return newFold(rule, ceiling) })
 	defer pass.close()
 	records := &keyStep[*fold]{adds: true, apply: (*fold).add}
 	err := g.withSlot(ctx, func() error {
@@ -126,7 +128,11 @@ func (g *merger) decideByKey(ctx context.Context, m *merged, rule *mergeRule) er
 func (g *merger) decideByPosition(ctx context.Context, m *merged, rule *mergeRule) error {
 	const bytesPerRow = 64 // at worst
 	size := min(max(g.share/2/int64(g.run.threads)/bytesPerRow, 2*vector.BatchRows), 256<<10)
+	ceiling := rule.ceiling(m.base)
 	return g.probeBase(ctx, m, rule, func(ctx context.Context, p *prober, ranges []hudi.RowRange) error {
+		if p.fold == nil {
+			p.fold = newFold(rule, ceiling)
+		}
 		for _, r := range ranges {
 			for ; r.Start < r.End; r.Start += size {
 				if err := p.decideWindow(ctx, m, hudi.RowRange{Start: r.Start, End: min(r.Start+size, r.End)}); err != nil {
@@ -166,7 +172,7 @@ func (g *merger) probeBase(ctx context.Context, m *merged, rule *mergeRule, prob
 				}
 				probers[worker] = &prober{
 					reader: reader, rows: vector.New(types.BigInt), loaded: make([]*vector.Vector, len(rule.ordering)+1),
-					fold: newFold(rule), held: g.hold(),
+					held: g.hold(),
 				}
 			}
 			return probe(ctx, probers[worker], tasks[task])

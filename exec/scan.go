@@ -90,7 +90,7 @@ func (s *sliceSource) prepare(o *openSlice, slice *hudi.Slice) {
 	defer close(o.ready)
 	defer sqlerr.Recover(&o.err)
 	r := s.reading
-	if o.merged, o.err = s.merger.merge(s.ctx, r.Table, slice, r.rule, r.logColumns()); o.err != nil {
+	if o.merged, o.err = s.merger.merge(s.ctx, r.Table, slice, r.rule, r.logColumns(), r.storedConditions()...); o.err != nil {
 		return
 	}
 	// A base file from before the range has no changes, unless a row of it was uncovered.

@@ -63,6 +63,13 @@ func (r *reading) logColumns() []hudi.Column {
 	return columns
 }
 
+// storedConditions returns the conditions that a log record passes or fails whatever the merge decides.
+func (r *reading) storedConditions() []*expr.Expr {
+	return slices.DeleteFunc(slices.Clone(r.Conditions), func(e *expr.Expr) bool {
+		return e.IsVolatile() || slices.ContainsFunc(expr.Columns(e), func(column int) bool { return r.Columns[column].Computed })
+	})
+}
+
 // A sliceReader gives the wanted rows of slices, for one worker.
 type sliceReader struct {
 	*reading

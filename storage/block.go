@@ -66,12 +66,7 @@ func (b *block) count(ctx context.Context) (int64, error) {
 		}
 		return file.Rows(), nil
 	}
-	var count int64
-	err := b.Deletes(ctx, nil, func(entries *vector.Batch) error {
-		count += int64(entries.Len)
-		return nil
-	})
-	return count, err
+	return b.DeleteCount(ctx)
 }
 
 func (b *block) Read(ctx context.Context, columns []hudi.Column, emit func(*vector.Batch) error) error {
@@ -113,12 +108,14 @@ func (b *block) readAvro(ctx context.Context, columns []hudi.Column, emit func(*
 		}
 		return emit(out)
 	}
-	err = b.Records(ctx, func(record []byte) error {
-		size += len(record)
-		if err := decoder.Decode(record); err != nil || decoder.Batch.Len < vector.BatchRows && size < maxBatchSize {
-			return err
+	err = b.RecordRuns(ctx, func(data []byte, records []vector.Span) error {
+		if decoder.Batch.Len+len(records) > vector.BatchRows || size > maxBatchSize {
+			if err := flush(); err != nil {
+				return err
+			}
 		}
-		return flush()
+		size += len(data)
+		return decoder.DecodeRun(data, records)
 	})
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/linkedin/goavro/v2"
@@ -33,14 +34,27 @@ func encoded(t testing.TB, fields []types.Field, n int) (*Schema, *vector.Batch,
 	return schema, rows, records
 }
 
+func joined(records ...[]byte) (data []byte, spans []vector.Span) {
+	for _, record := range records {
+		spans = append(spans, vector.Span{Start: len(data), End: len(data) + len(record)})
+		data = append(data, record...)
+	}
+	return data, spans
+}
+
 func TestDecoderAgreesWithGoavro(t *testing.T) {
 	schema, want, records := encoded(t, vectortest.Fields, 1500)
 	r := rand.New(rand.NewPCG(3, 4))
 	for round := range 20 {
 		fields := r.Perm(len(vectortest.Fields))[:len(vectortest.Fields)-round%len(vectortest.Fields)]
 		d := NewDecoder(schema, fields)
-		for _, record := range records {
+		for _, record := range records[:100] {
 			if err := d.Decode(record); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for run := range slices.Chunk(records[100:], 1+r.IntN(200)) {
+			if err := d.DecodeRun(joined(run...)); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -99,10 +113,16 @@ func FuzzRecords(f *testing.F) {
 		for i := range fields {
 			fields[i] = i
 		}
-		if d := NewDecoder(schema, fields); d.Decode(record) == nil {
-			for _, column := range d.Batch.Columns {
-				if column.Len != 1 || !json.Valid(column.FormatJSON(nil, 0)) {
-					t.Fatalf("one record gave %d rows of %s", column.Len, column.Type)
+		for _, wanted := range [][]int{fields, fields[len(fields)/2:]} {
+			one, run := NewDecoder(schema, wanted), NewDecoder(schema, wanted)
+			err, runErr := one.Decode(record), run.DecodeRun(joined(record, record))
+			if (err == nil) != (runErr == nil) {
+				t.Fatalf("alone: %v; in a run: %v", err, runErr)
+			}
+			for i := 0; i < len(wanted) && err == nil; i++ {
+				column, twice := one.Batch.Columns[i], run.Batch.Columns[i]
+				if column.Len != 1 || !json.Valid(column.FormatJSON(nil, 0)) || twice.Len != 2 || vector.Compare(column, 0, twice, 1) != 0 {
+					t.Fatalf("one record gave %d rows of %s, and two gave %d or other values", column.Len, column.Type, twice.Len)
 				}
 			}
 		}

@@ -136,6 +136,9 @@ type Decoder struct {
 	Batch *vector.Batch
 	steps []step
 	whole bool
+
+	// Of DecodeRun: how far each record has been read, and those that have NULL in the field at hand.
+	at, nulls []int
 }
 
 // NewDecoder compiles a decoder for distinct fields of a schema that ParseRecord gave.
@@ -193,14 +196,16 @@ func (c *Cursor) run(steps []step) {
 				continue
 			}
 		}
-		switch {
-		case st.out != nil:
-			c.decode(st)
-		case st.schema.kind == kindString:
-			c.Fixed(c.Long())
-		default:
-			c.skip(st.schema)
-		}
+		c.value(st)
+	}
+}
+
+// value reads what follows the branch of a union.
+func (c *Cursor) value(st *step) {
+	if st.out != nil {
+		c.decode(st)
+	} else {
+		c.skip(st.schema)
 	}
 }
 

@@ -35,39 +35,59 @@ const decimalScale = 15
 // Deletes hands over a delete block in batches, on loan, of the record key and a column for each ordering type.
 // An entry that has no ordering value of those types has NULLs, and deletes unconditionally.
 func (b *Block) Deletes(ctx context.Context, ordering []*types.Type, emit func(*vector.Batch) error) error {
+	out := &vector.Batch{Columns: []*vector.Vector{vector.New(types.String)}}
+	for _, t := range ordering {
+		out.Columns = append(out.Columns, vector.New(t))
+	}
+	err := b.eachEntry(ctx, func(c *avro.Cursor) error {
+		if out.Len == vector.BatchRows {
+			if err := emit(out); err != nil {
+				return err
+			}
+			out.Reset()
+		}
+		out.Columns[0].AppendBytes(optionalString(c))
+		optionalString(c) // the partition path
+		out.Len++
+		readOrdering(c, out.Columns[1:], out.Len)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return out.Each(emit)
+}
+
+// DeleteCount returns the number of entries in a delete block.
+func (b *Block) DeleteCount(ctx context.Context) (count int64, err error) {
+	err = b.eachEntry(ctx, func(*avro.Cursor) error {
+		count++
+		return nil
+	})
+	return count, err
+}
+
+// eachEntry hands over a cursor for each entry of a delete block.
+func (b *Block) eachEntry(ctx context.Context, read func(*avro.Cursor) error) error {
 	w := &itemWindow{window: window{ctx: ctx, file: b.Content, readAhead: contentReadAhead, limit: b.Content.Size()}}
 	version, length := w.int32(), w.int32()
 	if version == 1 || version == 2 {
 		return sqlerr.New(sqlerr.Unsupported, "delete blocks in Kryo, from before Hudi 0.14, are not supported; compact the table with Spark or Flink")
 	}
 	w.short = w.short || version != contentVersion || length != w.limit-w.at
-	out := &vector.Batch{Columns: []*vector.Vector{vector.New(types.String)}}
-	for _, t := range ordering {
-		out.Columns = append(out.Columns, vector.New(t))
-	}
 	for count := w.count(); count > 0 && !w.short; count = w.count() {
 		for ; count > 0 && !w.short; count-- {
-			if out.Len == vector.BatchRows {
-				if err := emit(out); err != nil {
-					return err
-				}
-				out.Reset()
-			}
 			c := w.item(skipEntry)
-			out.Columns[0].AppendBytes(optionalString(c))
-			optionalString(c) // the partition path
-			out.Len++
-			readOrdering(c, out.Columns[1:], out.Len)
-			w.short = w.short || !c.Done()
+			if err := read(c); err != nil {
+				return err
+			}
+			w.short = w.short || c.Failed()
 		}
 	}
-	if w.err != nil {
-		return w.err
-	}
-	if w.short || w.at != w.limit {
+	if w.err == nil && (w.short || w.at != w.limit) {
 		return corrupt("the delete block at byte %d is invalid", b.Start)
 	}
-	return out.Each(emit)
+	return w.err
 }
 
 // An itemWindow reads an Avro array an item at a time, so that the array need not be held whole.
@@ -150,7 +170,7 @@ func readValue(c *avro.Cursor, branch int64, into *vector.Vector) {
 	if into != nil {
 		t = into.Type
 	}
-	own := branch == branchOf(t)
+	own := into != nil && branch == branchOf(t)
 	switch branch {
 	case branchNull:
 	case branchBoolean:

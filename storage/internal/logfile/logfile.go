@@ -165,23 +165,6 @@ func (w *window) nextMagic(from int64) int64 {
 	return w.limit
 }
 
-// Records calls read with each record of an Avro block, on loan.
-func (b *Block) Records(ctx context.Context, read func(record []byte) error) error {
-	w := &window{ctx: ctx, file: b.Content, readAhead: contentReadAhead, limit: b.Content.Size()}
-	w.int32() // the version
-	for count := w.int32(); count > 0 && !w.short; count-- {
-		if record := w.take(w.int32()); !w.short {
-			if err := read(record); err != nil {
-				return err
-			}
-		}
-	}
-	if w.err == nil && (w.short || w.at != w.limit) {
-		return corrupt("the records of the block at byte %d do not match its size", b.Start)
-	}
-	return w.err
-}
-
 // RecordCount returns the number of records that an Avro block states.
 func (b *Block) RecordCount(ctx context.Context) (int64, error) {
 	w := &window{ctx: ctx, file: b.Content, at: 4, limit: b.Content.Size()}
