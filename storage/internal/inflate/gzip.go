@@ -11,8 +11,7 @@ import (
 const MaxRatio = 1032
 
 // Gunzip decompresses the gzip members in src, which must give exactly size bytes, into the room of dst.
-// If a checksum of src has shown it to be intact, that of the output is not worked out.
-func (d *Decoder) Gunzip(dst, src []byte, size int, intact bool) ([]byte, error) {
+func (d *Decoder) Gunzip(dst, src []byte, size int) ([]byte, error) {
 	d.src, d.in, d.bits, d.count = src, 0, 0, 0
 	d.dst, d.out = slices.Grow(dst[:0], size+Slack)[:size], 0
 	for first := true; first || d.in < len(src); first = false {
@@ -27,7 +26,7 @@ func (d *Decoder) Gunzip(dst, src []byte, size int, intact bool) ([]byte, error)
 		}
 		member := d.dst[d.start:d.out]
 		checksum, length := binary.LittleEndian.Uint32(src[d.in:]), binary.LittleEndian.Uint32(src[d.in+4:])
-		if length != uint32(len(member)) || !intact && checksum != crc32.ChecksumIEEE(member) {
+		if length != uint32(len(member)) || !d.Intact && checksum != crc32.ChecksumIEEE(member) {
 			return nil, errChecksum
 		}
 		d.in += 8

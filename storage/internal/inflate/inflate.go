@@ -23,6 +23,9 @@ var (
 
 // A Decoder holds the code tables between calls. The zero value is ready.
 type Decoder struct {
+	// Intact says that a checksum of the input has matched, so that of the output need not be worked out.
+	Intact bool
+
 	lengths   [lengthTableSize]uint32
 	distances [distanceTableSize]uint32
 

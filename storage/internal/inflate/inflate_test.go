@@ -49,15 +49,15 @@ func TestRoundTrip(t *testing.T) {
 		level := []int{gzip.HuffmanOnly, 0, 1, 6, 9}[round%5]
 		d.portable = round%2 == 0
 		packed, want := append(compress(t, first, level), compress(t, second, level)...), append(first, second...)
-		if got, err := d.Gunzip(nil, packed, len(want), false); err != nil || !bytes.Equal(got, want) {
+		if got, err := d.Gunzip(nil, packed, len(want)); err != nil || !bytes.Equal(got, want) {
 			t.Fatalf("round %d: %d bytes, %v; want %d bytes", round, len(got), err, len(want))
 		}
 		for _, size := range []int{len(want) + 1, len(want) / 2} {
-			if _, err := d.Gunzip(nil, packed, size, false); err == nil && size != len(want) {
+			if _, err := d.Gunzip(nil, packed, size); err == nil && size != len(want) {
 				t.Fatalf("round %d: size %d accepted for %d bytes", round, size, len(want))
 			}
 		}
-		if _, err := d.Gunzip(nil, packed[:len(packed)-1-r.IntN(9)], len(want), false); err == nil {
+		if _, err := d.Gunzip(nil, packed[:len(packed)-1-r.IntN(9)], len(want)); err == nil {
 			t.Fatalf("round %d: truncated input accepted", round)
 		}
 	}
@@ -89,7 +89,7 @@ func FuzzInflate(f *testing.F) {
 			if string(room[size+Slack:][:8]) != "boundary" {
 				t.Fatal("wrote past the slack")
 			}
-			_, _ = d.Gunzip(room, packed, size, false)
+			_, _ = d.Gunzip(room, packed, size)
 		}
 	})
 }
@@ -106,7 +106,7 @@ func BenchmarkGunzip(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(plain)))
 			for b.Loop() {
-				if _, err := d.Gunzip(room, packed, len(plain), false); err != nil {
+				if _, err := d.Gunzip(room, packed, len(plain)); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -59,7 +59,8 @@ func (c codec) decompress(dst, src []byte, size int, intact bool) ([]byte, error
 		dst, err = d.unzstd(dst, src, size, believable)
 	case !believable:
 	case c == gzipCodec:
-		dst, err = d.gzip.Gunzip(dst, src, size, intact)
+		d.gzip.Intact = intact
+		dst, err = d.gzip.Gunzip(dst, src, size)
 	case c == snappyCodec:
 		if n, _ := s2.DecodedLen(src); n == size {
 			dst, err = s2.Decode(vector.Sized(dst[:0], size), src)
