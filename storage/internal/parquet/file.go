@@ -34,6 +34,7 @@ type File struct {
 	src         store.File
 	footerStart int64
 	meta        *metadata.FileMetaData
+	properties  map[string]string
 	columns     []*node
 	chunks      [][]chunk // by row group and leaf
 }
@@ -100,6 +101,7 @@ func (f *File) parseFooter(footer []byte) (err error) {
 	if err := checkSchemaShape(footer); err != nil {
 		return err
 	}
+	footer, f.properties = takeProperties(footer)
 	if f.meta, err = metadata.NewFileMetaData(footer, nil); err != nil {
 		return corrupt("invalid Parquet footer: %w", err)
 	}
@@ -143,12 +145,8 @@ func (f *File) Rows() int64 { return f.Bounds[len(f.Bounds)-1] }
 
 // Property returns a value of the footer, and whether it is there.
 func (f *File) Property(key string) (string, bool) {
-	for _, pair := range f.meta.FileMetaData.KeyValueMetadata {
-		if pair.Key == key {
-			return pair.GetValue(), true
-		}
-	}
-	return "", false
+	value, ok := f.properties[key]
+	return value, ok
 }
 
 // groupOf returns the row group that holds a row.

@@ -105,8 +105,8 @@ func (f *File) FooterSize() int {
 			size += 2 * int(min(max(column.GetOffsetIndexLength(), 0), 1<<20))
 		}
 	}
-	for _, pair := range f.meta.FileMetaData.KeyValueMetadata {
-		size += len(pair.GetValue())
+	for _, value := range f.properties {
+		size += len(value)
 	}
 	return size
 }
