@@ -27,6 +27,8 @@ var confined = map[string][]string{
 	"github.com/apache/arrow-go/v18/parquet": {"storage/internal/parquet"},
 	"github.com/apache/arrow-go/v18/arrow":   {"storage/internal/parquet", "internal/arrowbatch", "driver"},
 	"github.com/go-sql-driver/":              {"conformance", "conformance/clients", "internal/mysqlwire"}, // in tests
+	"github.com/colinmarc/hdfs":              {"storage/hdfs"},
+	"github.com/jcmturner/":                  {"storage/hdfs"},
 	"github.com/aws/":                        {"storage/s3"},
 	"github.com/linkedin/goavro":             {"storage/internal/avro"},
 }

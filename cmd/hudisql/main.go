@@ -23,6 +23,7 @@ import (
 
 	_ "github.com/hudisql/hudisql/driver"
 	"github.com/hudisql/hudisql/internal/shell"
+	_ "github.com/hudisql/hudisql/storage/hdfs"
 	_ "github.com/hudisql/hudisql/storage/s3"
 )
 
