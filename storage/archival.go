@@ -26,6 +26,18 @@ func (w *writer) Archive(ctx context.Context, keep, limit int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	commits, err := w.archiveBefore(ctx, bound)
+	if commits == 0 {
+		return 0, err
+	}
+	if err = cmp.Or(err, w.refresh(ctx)); err == nil {
+		err = w.dropArchivedSchemas(ctx)
+	}
+	return commits, err
+}
+
+// archiveBefore moves the completed instants before a bound to the archive, and returns how many are commits.
+func (w *writer) archiveBefore(ctx context.Context, bound string) (int, error) {
 	var old []*instant
 	var early, final []string
 	commits := 0
@@ -43,15 +55,13 @@ func (w *writer) Archive(ctx context.Context, keep, limit int) (int, error) {
 	if w.config.Version < 8 {
 		write = w.archiveAsLog
 	}
-	if err = write(ctx, old); err == nil {
+	err := write(ctx, old)
+	if err == nil {
 		err = w.remove(ctx, early...)
 	}
 	// One by one and oldest first: a gap would make a commit look as if it had failed.
 	for i := 0; i < len(final) && err == nil; i++ {
 		err = w.remove(ctx, final[i])
-	}
-	if err = cmp.Or(err, w.refresh(ctx)); err == nil {
-		err = w.dropArchivedSchemas(ctx)
 	}
 	return commits, err
 }
@@ -78,7 +88,7 @@ func (w *writer) archivalBound(ctx context.Context, bound string) (string, error
 			bound = min(bound, g.replacedBy.Requested)
 		}
 	}
-	return bound, nil
+	return w.metadataBound(ctx, bound)
 }
 
 func (w *writer) archiveAsLog(ctx context.Context, old []*instant) error {

@@ -28,21 +28,27 @@ func (w *writer) Clean(ctx context.Context, retain int) (done hudi.Cleaned, err 
 	if plan == nil {
 		return done, err
 	}
-	content, err := encodeMetadata(cleanPlanSchema, plan)
-	if err != nil {
-		return done, err
-	}
-	err = w.ordered(ctx, func(now *timeline) error {
-		done.Instant = w.nextTime(now, "")
-		return w.publish(ctx, w.instantFile(done.Instant, "", actionClean, requested), content)
+	err = w.ordered(ctx, func(now *timeline) (err error) {
+		if done.Instant, err = w.nextInstant(ctx, now); err != nil {
+			return err
+		}
+		return w.startClean(ctx, done.Instant, plan)
 	})
-	if err == nil {
-		err = w.publish(ctx, w.instantFile(done.Instant, "", actionClean, inflight), nil)
-	}
 	if err != nil {
 		return done, err
 	}
 	return w.runClean(ctx, done.Instant, plan)
+}
+
+func (w *writer) startClean(ctx context.Context, time string, plan avro.Object) error {
+	content, err := encodeMetadata(cleanPlanSchema, plan)
+	if err == nil {
+		err = w.publish(ctx, w.instantFile(time, "", actionClean, requested), content)
+	}
+	if err != nil {
+		return err
+	}
+	return w.publish(ctx, w.instantFile(time, "", actionClean, inflight), nil)
 }
 
 // planClean returns nil if there is nothing to delete.
@@ -80,16 +86,35 @@ func (w *writer) planClean(ctx context.Context, retain int) (avro.Object, error)
 	if len(partitions) == 0 {
 		return nil, nil
 	}
+	return cleanPlan(earliest.Requested, earliest.Action, w.active[len(w.active)-1].Requested, partitions), nil
+}
+
+func cleanPlan(earliest, earliestAction, latest string, partitions avro.Object) avro.Object {
 	return avro.Object{
-		"earliestInstantToRetain":      avro.Object{"timestamp": earliest.Requested, "action": earliest.Action, "state": "COMPLETED"},
-		"lastCompletedCommitTimestamp": w.active[len(w.active)-1].Requested, "policy": cleanPolicy, "version": 2,
+		"earliestInstantToRetain":      avro.Object{"timestamp": earliest, "action": earliestAction, "state": "COMPLETED"},
+		"lastCompletedCommitTimestamp": latest, "policy": cleanPolicy, "version": 2,
 		"filesToBeDeletedPerPartition": avro.Object{}, "filePathsToBeDeletedPerPartition": partitions, "partitionsToBeDeleted": []any{},
-	}, nil
+	}
 }
 
 func (w *writer) runClean(ctx context.Context, time string, plan avro.Object) (hudi.Cleaned, error) {
+	files, metadata := cleanOutcome(time, plan)
+	done := hudi.Cleaned{Instant: time, EarliestRetained: metadata.Text("earliestCommitToRetain"), Files: len(files)}
+	if err := w.remove(ctx, files...); err != nil {
+		return done, err
+	}
+	return done, w.ordered(ctx, func(now *timeline) error {
+		floor, err := w.cleanInMetadata(ctx, now, time, files)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(w.record(ctx, time, w.nextTime(now, floor), actionClean, cleanSchema, metadata), w.refresh(ctx))
+	})
+}
+
+// cleanOutcome returns the files that a plan deletes, and the metadata of the clean once it has.
+func cleanOutcome(time string, plan avro.Object) (files []string, metadata avro.Object) {
 	planned, partitions := plan.Object("filePathsToBeDeletedPerPartition"), avro.Object{}
-	var files []string
 	for partition := range planned {
 		names := []any{}
 		for _, file := range planned.Objects(partition) {
@@ -103,14 +128,8 @@ func (w *writer) runClean(ctx context.Context, time string, plan avro.Object) (h
 			"partitionPath": partition, "policy": cleanPolicy, "deletePathPatterns": names, "successDeleteFiles": names, "isPartitionDeleted": false,
 		}
 	}
-	done := hudi.Cleaned{Instant: time, EarliestRetained: plan.Object("earliestInstantToRetain").Text("timestamp"), Files: len(files)}
-	if err := w.remove(ctx, files...); err != nil {
-		return done, err
+	return files, avro.Object{
+		"startCleanTime": time, "timeTakenInMillis": 0, "totalFilesDeleted": len(files), "earliestCommitToRetain": plan.Object("earliestInstantToRetain").Text("timestamp"),
+		"lastCompletedCommitTimestamp": plan.Text("lastCompletedCommitTimestamp"), "partitionMetadata": partitions, "version": 2,
 	}
-	return done, w.ordered(ctx, func(now *timeline) error {
-		return cmp.Or(w.record(ctx, time, w.nextTime(now, time), actionClean, cleanSchema, avro.Object{
-			"startCleanTime": time, "timeTakenInMillis": 0, "totalFilesDeleted": len(files), "earliestCommitToRetain": done.EarliestRetained,
-			"lastCompletedCommitTimestamp": plan.Text("lastCompletedCommitTimestamp"), "partitionMetadata": partitions, "version": 2,
-		}), w.refresh(ctx))
-	})
 }

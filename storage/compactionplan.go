@@ -12,9 +12,26 @@ import (
 )
 
 func (w *writer) ScheduleCompaction(ctx context.Context, chosen []*hudi.Slice) (time string, err error) {
-	if err := w.checkNoPendingWrite(ctx); err != nil {
+	if err := w.checkNoPendingWrite(ctx, w.timeline); err != nil {
 		return "", err
 	}
+	plan, err := encodeCompactionPlan(chosen)
+	if err != nil {
+		return "", err
+	}
+	err = w.ordered(ctx, func(now *timeline) (err error) {
+		if slices.ContainsFunc(now.instants, func(i *instant) bool { return isWrite(i.action) && w.timeline.find(i.time) == nil }) {
+			return sqlerr.New(sqlerr.Conflict, "another engine wrote %s while its compaction was being planned; try again", w.Name())
+		}
+		if time, err = w.nextInstant(ctx, now); err != nil {
+			return err
+		}
+		return w.publish(ctx, w.instantFile(time, "", actionCompaction, requested), plan)
+	})
+	return time, cmp.Or(err, w.refresh(ctx))
+}
+
+func encodeCompactionPlan(chosen []*hudi.Slice) ([]byte, error) {
 	var operations []any
 	for _, s := range chosen {
 		var logBytes, baseBytes float64
@@ -33,18 +50,7 @@ func (w *writer) ScheduleCompaction(ctx context.Context, chosen []*hudi.Slice) (
 		}
 		operations = append(operations, operation)
 	}
-	plan, err := encodeMetadata(compactionSchema, avro.Object{"operations": operations, "version": 2})
-	if err != nil {
-		return "", err
-	}
-	err = w.ordered(ctx, func(now *timeline) error {
-		if slices.ContainsFunc(now.instants, func(i *instant) bool { return isWrite(i.action) && w.timeline.find(i.time) == nil }) {
-			return sqlerr.New(sqlerr.Conflict, "another engine wrote %s while its compaction was being planned; try again", w.Name())
-		}
-		time = w.nextTime(now, "")
-		return w.publish(ctx, w.instantFile(time, "", actionCompaction, requested), plan)
-	})
-	return time, cmp.Or(err, w.refresh(ctx))
+	return encodeMetadata(compactionSchema, avro.Object{"operations": operations, "version": 2})
 }
 
 // Compactions leaves out a plan that another engine has begun, and may be running.
@@ -74,7 +80,7 @@ func (w *writer) BeginCompaction(ctx context.Context, time string) (hudi.Write, 
 		return nil, nil, err
 	}
 	c.time = time
-	if err = w.undo(ctx, time, i, true); err == nil {
+	if err = w.retract(ctx, time, i, true); err == nil {
 		err = c.startHeartbeat(ctx)
 	}
 	if err == nil {

@@ -22,7 +22,7 @@ type metadataFiles struct {
 // metadataFiles returns nil if the table has no metadata table that is known to be current and whole.
 // A reader never needs one, so the only errors are those of ctx.
 func (t *table) metadataFiles(ctx context.Context) (*metadataFiles, error) {
-	if !t.listsFilesInMetadata(t.config.Properties) {
+	if t.config.Version < 6 || !t.hasMetadataTable(t.config.Properties) || !listsFiles(t.config.Properties) {
 		return nil, nil
 	}
 	files, err := t.readMetadataFiles(ctx)
@@ -32,11 +32,10 @@ func (t *table) metadataFiles(ctx context.Context) (*metadataFiles, error) {
 	return files, nil
 }
 
-// listsFilesInMetadata is false for a transaction's private writes, which never reach the metadata table.
-func (t *table) listsFilesInMetadata(properties map[string]string) bool {
-	_, private := t.store.(*overlay)
+// listsFiles reports whether the metadata table's list of files is ready.
+func listsFiles(properties map[string]string) bool {
 	lists := func(key string) bool { return slices.Contains(splitList(properties[key]), filesPartition) }
-	return !private && t.config.Version >= 6 && lists(keyMetadataPartitions) && !lists(keyMetadataInflight)
+	return lists(keyMetadataPartitions) && !lists(keyMetadataInflight)
 }
 
 // readMetadataFiles makes two listings, and reads the base file and each log once.
@@ -49,7 +48,7 @@ func (t *table) readMetadataFiles(ctx context.Context) (*metadataFiles, error) {
 		return nil, err
 	}
 	f := &metadataFiles{table: t.place}
-	if f.records, err = m.readWhole(ctx, t); err != nil {
+	if f.records, err = m.readWhole(ctx, t, m.logs(), ""); err != nil {
 		return nil, err
 	}
 	all, err := f.records.lookup(ctx, []string{allPartitionsKey})
@@ -69,14 +68,16 @@ func (t *table) readMetadataFiles(ctx context.Context) (*metadataFiles, error) {
 	return f, nil
 }
 
-// readWhole opens all the records, and fails if those of a commit are lost.
-func (m *metadataTable) readWhole(ctx context.Context, t *table) (*metadataRecords, error) {
-	records, err := m.readRecords(ctx, m.logs())
+// readWhole opens the records, and fails if those of a commit are lost. With an end, only earlier commits are looked for.
+func (m *metadataTable) readWhole(ctx context.Context, t *table, logs []*dataFile, end string) (*metadataRecords, error) {
+	records, err := m.readRecords(ctx, logs)
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range t.active {
-		if c.Files > 0 && m.timeline.find(c.Requested) != nil && m.counts(c.Requested) && m.position(c.Requested) > m.base.Instant && !records.has(c.Requested) {
+		at := m.position(c.Requested)
+		inLogs := m.timeline.find(c.Requested) != nil && m.counts(c.Requested) && at > m.base.Instant && (end == "" || at < end)
+		if inLogs && c.Files > 0 && !records.has(c.Requested) {
 			return nil, corrupt("the log of the commit %s is lost", c.Requested)
 		}
 	}

@@ -169,6 +169,25 @@ func (r *metadataRecords) has(instant string) bool {
 	return slices.ContainsFunc(r.layers, func(l metadataLayer) bool { return l.instant == instant })
 }
 
+// keys returns every key in order, that of the partitions among them.
+func (r *metadataRecords) keys(ctx context.Context) ([]string, error) {
+	keys := []string{allPartitionsKey}
+	for _, layer := range r.layers {
+		if layer.records == nil {
+			continue
+		}
+		err := layer.records.Each(ctx, func(key, _ []byte) error {
+			keys = append(keys, string(key))
+			return nil
+		})
+		if err != nil {
+			return nil, storeError(layer.name, err)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys), nil
+}
+
 // lookup merges the records of some keys. They hold no tombstones.
 func (r *metadataRecords) lookup(ctx context.Context, keys []string) (map[string]fileMap, error) {
 	keys = slices.Sorted(slices.Values(keys))

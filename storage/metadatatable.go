@@ -36,15 +36,16 @@ func (t *table) openMetadataTable(ctx context.Context, data *timeline) (*metadat
 }
 
 // reload lists the timeline first, so that the files of every commit on it are seen.
-func (m *metadataTable) reload(ctx context.Context) (err error) {
-	if m.timeline, err = listTimeline(ctx, m.place, m.config); err != nil {
+func (m *metadataTable) reload(ctx context.Context) error {
+	now, err := listTimeline(ctx, m.place, m.config)
+	if err != nil {
 		return err
 	}
 	entries, err := store.ListIfAny(ctx, m.store, m.name(filesPartition))
 	if err != nil {
 		return storeError(m.name(filesPartition), err)
 	}
-	m.files, m.base = nil, nil
+	m.timeline, m.files, m.base = now, nil, nil
 	for _, entry := range entries {
 		if f := parseDataFile(filesPartition + "/" + entry.Name); f != nil && !entry.Folder {
 			f.Size, m.files = entry.Size, append(m.files, f)
@@ -85,10 +86,18 @@ func (m *metadataTable) position(time string) string {
 	return time
 }
 
+// joins returns the time that decides a file's slice.
+func (m *metadataTable) joins(f *dataFile) string {
+	if f.isLog && m.config.Version >= 8 {
+		return m.position(f.Instant)
+	}
+	return f.Instant
+}
+
 // logs returns, in order, the logs that may add to the base file.
 func (m *metadataTable) logs() (logs []*dataFile) {
 	for _, f := range m.files {
-		if f.isLog && (m.config.Version < 8 && f.Instant >= m.base.Instant || m.config.Version >= 8 && m.counts(f.Instant) && m.position(f.Instant) >= m.base.Instant) {
+		if f.isLog && m.joins(f) >= m.base.Instant && (m.config.Version < 8 || m.counts(f.Instant)) {
 			logs = append(logs, f)
 		}
 	}
@@ -151,12 +160,7 @@ func (t *table) wroteNothing(i *instant) bool {
 
 // reflectsRollback judges a rollback that has no instant in the metadata table, as is right if it left nothing to do there.
 func (m *metadataTable) reflectsRollback(ctx context.Context, t *table, i *instant) (bool, error) {
-	// A writer's look at the timeline has no sizes, and a rollback that came since its last is a conflict anyway.
-	known := t.timeline.find(i.time)
-	if known == nil {
-		return true, nil
-	}
-	rollback, err := t.readInstant(ctx, known, completed)
+	rollback, err := t.readInstant(ctx, i, completed)
 	partitions := rollback.Object("partitionMetadata")
 	for partition := range partitions {
 		if len(partitions.Object(partition).Object("rollbackLogFiles")) > 0 {

@@ -41,7 +41,7 @@ func (w *writer) rollBackDead(ctx context.Context) error {
 		if changed = changed || i != nil; i == nil && heartbeat.Name < w.timeline.first {
 			i = &instant{state: completed} // and archived since
 		}
-		if err := w.undo(ctx, heartbeat.Name, i, false); err != nil {
+		if err := w.retract(ctx, heartbeat.Name, i, false); err != nil {
 			return err
 		}
 	}
@@ -49,6 +49,16 @@ func (w *writer) rollBackDead(ctx context.Context) error {
 		return w.refresh(ctx)
 	}
 	return storeError(w.name(heartbeatFolder), err)
+}
+
+// retract is undo for a write that may have reached the metadata table.
+func (w *writer) retract(ctx context.Context, time string, i *instant, keepPlan bool) error {
+	if (i == nil || i.state != completed) && w.hasMetadataTable(w.config.Properties) {
+		if err := w.retractFromMetadata(ctx, time); err != nil {
+			return err
+		}
+	}
+	return w.undo(ctx, time, i, keepPlan)
 }
 
 // undo deletes the marked files of a write that did not complete, and then its instant, which may be nil.
@@ -127,6 +137,9 @@ func (w *writer) findCommit(time string, mayBePending bool) (*instant, error) {
 
 // rollBack turns any write into a dead one of ours, so that the next writer finishes the job if this one cannot.
 func (w *writer) rollBack(ctx context.Context, i *instant) error {
+	if err := w.checkRetractable(ctx); err != nil {
+		return err
+	}
 	files, err := w.filesWrittenBy(ctx, i)
 	if err == nil {
 		err = w.restoreSchemas(ctx, i.time)
@@ -152,7 +165,7 @@ func (w *writer) rollBack(ctx context.Context, i *instant) error {
 	}
 	if err == nil {
 		err = w.ordered(ctx, func(now *timeline) error {
-			if err := w.undo(ctx, i.time, now.find(i.time), false); err != nil {
+			if err := w.retract(ctx, i.time, now.find(i.time), false); err != nil {
 				return err
 			}
 			return w.recordRollback(ctx, now, i, len(files), partitions)

@@ -81,7 +81,7 @@ func (w *writer) Restore(ctx context.Context, at string) error {
 	}
 	view, err := w.fileView(ctx)
 	if err == nil {
-		err = cmp.Or(view.Check("", view.Slices(hudi.Cut{Requested: savepoint.time})...), w.checkNoPendingWrite(ctx))
+		err = cmp.Or(view.Check("", view.Slices(hudi.Cut{Requested: savepoint.time})...), w.checkNoPendingWrite(ctx, w.timeline))
 	}
 	for _, i := range slices.Backward(w.timeline.instants) {
 		if err == nil && isWrite(i.action) && i.time > savepoint.time {

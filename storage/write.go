@@ -36,6 +36,7 @@ type write struct {
 	versions                schemaHistory
 	layout                  *fileLayout
 	stopHeartbeat           func()
+	inMetadata              bool // the metadata table may have it
 
 	mu       sync.Mutex
 	files    int
@@ -78,7 +79,7 @@ func (w *writer) Begin(ctx context.Context, operation string, clustered ...*hudi
 func (w *writer) begin(ctx context.Context, operation string, clustered []*hudi.Slice) (*write, error) {
 	c, err := w.newWrite(ctx, operation, hudi.Cut{})
 	if err == nil {
-		err = w.checkNoPendingWrite(ctx)
+		err = w.checkNoPendingWrite(ctx, w.timeline)
 	}
 	var request []byte
 	if err == nil && (c.action == actionReplace || c.action == actionClustering) {
@@ -88,7 +89,11 @@ func (w *writer) begin(ctx context.Context, operation string, clustered []*hudi.
 		return nil, err
 	}
 	err = w.ordered(ctx, func(now *timeline) error {
-		c.time = w.nextTime(now, "")
+		time, err := w.nextInstant(ctx, now)
+		if err != nil {
+			return err
+		}
+		c.time = time
 		if err := c.startHeartbeat(ctx); err != nil {
 			return err
 		}
@@ -175,7 +180,8 @@ func (c *write) Replace(slice *hudi.Slice) {
 	c.replaced[slice.Partition] = append(c.replaced[slice.Partition], slice.FileID)
 }
 
-func (c *write) metadata() ([]byte, error) {
+// metadata returns the commit's metadata, and its schema.
+func (c *write) metadata() (avro.Object, string) {
 	byPartition := func(lists map[string][]any) avro.Object {
 		object := avro.Object{}
 		for partition, list := range lists {
@@ -190,7 +196,11 @@ func (c *write) metadata() ([]byte, error) {
 	if c.completesAs() == actionReplace {
 		metadata["partitionToReplaceFileIds"], schema = byPartition(c.replaced), replaceSchema
 	}
-	if c.config.Version < 8 {
+	return metadata, schema
+}
+
+func encodeCommit(config *hudi.Config, schema string, metadata avro.Object) ([]byte, error) {
+	if config.Version < 8 {
 		return json.MarshalIndent(metadata, "", "  ")
 	}
 	metadata["version"] = 1
@@ -202,16 +212,18 @@ func (c *write) completesAs() string {
 }
 
 func (c *write) Commit(ctx context.Context) (position string, err error) {
-	content, err := c.metadata()
+	metadata, schema := c.metadata()
+	content, err := encodeCommit(c.config, schema, metadata)
 	if err == nil && c.held == nil {
 		err = c.lock(ctx)
 	}
 	if err == nil {
 		err = c.ordered(ctx, func(now *timeline) error {
-			if err := c.checkConflicts(ctx, now); err != nil {
+			floor, err := c.prepareCommit(ctx, now, metadata)
+			if err != nil {
 				return err
 			}
-			if position = c.nextTime(now, c.time); c.config.Version < 8 {
+			if position = c.nextTime(now, floor); c.config.Version < 8 {
 				position = c.time
 			}
 			if err := c.publishSchemas(ctx, c.versions, c.time, position); err != nil {
@@ -237,6 +249,24 @@ func (c *write) Commit(ctx context.Context) (position string, err error) {
 	return position, nil
 }
 
+// prepareCommit checks for conflicts and updates the metadata table, which another engine may have built meanwhile.
+// It returns the time after which the write may complete.
+func (c *write) prepareCommit(ctx context.Context, now *timeline, metadata avro.Object) (string, error) {
+	values, err := readProperties(ctx, c.place)
+	if err == nil {
+		err = c.checkConflicts(now, values)
+	}
+	if err != nil {
+		return "", err
+	}
+	m, err := c.openMetadataWriter(ctx, now, values)
+	if m == nil {
+		return c.time, err
+	}
+	c.inMetadata = true
+	return m.update(ctx, c.time, func() (fileChanges, error) { return filesAddedBy(metadata), nil })
+}
+
 // complete publishes the commit. If the store's answer is a failure, the file may exist all the same.
 func (c *write) complete(ctx context.Context, name string, content []byte) error {
 	if err := cmp.Or(ctx.Err(), c.held.Check(ctx)); err != nil {
@@ -258,16 +288,12 @@ func (c *write) complete(ctx context.Context, name string, content []byte) error
 }
 
 // checkConflicts looks for what another engine did meanwhile. Our own writers wait for the lock, so they never conflict.
-func (c *write) checkConflicts(ctx context.Context, now *timeline) error {
+func (c *write) checkConflicts(now *timeline, properties map[string]string) error {
 	conflict := func(what string) error {
 		return sqlerr.New(sqlerr.Conflict, "another engine %s while %s was being written; try again", what, c.Name())
 	}
-	values, err := readProperties(ctx, c.place)
-	if err != nil {
-		return err
-	}
-	if values[keyVersion] != c.config.Properties[keyVersion] || values[keyMetadataPartitions]+values[keyMetadataInflight] != "" {
-		return conflict("upgraded the table or built its metadata table")
+	if properties[keyVersion] != c.config.Properties[keyVersion] {
+		return conflict("upgraded the table")
 	}
 	if own := now.find(c.time); own == nil || own.state != inflight {
 		return conflict("rolled back or completed " + c.time)
@@ -290,6 +316,10 @@ func (c *write) Abort(ctx context.Context) {
 		c.stopHeartbeat()
 	}
 	ctx = context.WithoutCancel(ctx)
+	// What cannot be undone stays pending, for the next writer. So it does if the lock is lost, without which the metadata table is not ours.
+	if c.inMetadata && (c.held.Check(ctx) != nil || c.retractFromMetadata(ctx, c.time) != nil) {
+		return
+	}
 	if now, err := listTimeline(ctx, c.place, c.config); err == nil && c.time != "" {
 		_ = c.undo(ctx, c.time, now.find(c.time), c.action == actionCompaction)
 	}

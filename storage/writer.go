@@ -35,7 +35,8 @@ func (t *table) Lock(ctx context.Context, options hudi.Options) (hudi.Writer, er
 		return nil, err
 	}
 	err := w.checkWritable(ctx, w.Options())
-	if err == nil {
+	// Behind another engine's pending write it stays for now, so that the write can be rolled back.
+	if err == nil && w.hasMetadataTable(w.config.Properties) && w.dropsMetadataTable() && w.checkNoPendingWrite(ctx, w.timeline) == nil {
 		err = w.dropMetadataTable(ctx)
 	}
 	if err == nil {
@@ -120,10 +121,6 @@ func (t *table) Options(session hudi.Options) hudi.Options {
 	return options
 }
 
-func (t *table) hasMetadataTable() bool {
-	return t.config.Properties[keyMetadataPartitions]+t.config.Properties[keyMetadataInflight] != ""
-}
-
 // checkWritable refuses a table that a write of ours would leave inconsistent.
 func (t *table) checkWritable(ctx context.Context, options hudi.Options) error {
 	for key, value := range options {
@@ -138,10 +135,11 @@ func (t *table) checkWritable(ctx context.Context, options hudi.Options) error {
 		return fmt.Errorf("cannot write %s: %w", t.Name(), t.config.Merge.Refusal)
 	case t.config.CDCMode() == hudi.CDCUnknown:
 		return unsupported("cannot write %s, since its %s is unknown; write it with Spark", t.Name(), hudi.CDCLogging)
-	case t.hasMetadataTable() && !options.Is(hudi.MetadataEnable, "false"):
-		return unsupported("cannot write %s, since its metadata table would miss the commit; to drop that, which Spark's next write rebuilds, set %s=false",
-			t.Name(), hudi.MetadataEnable)
-	case t.isOurs():
+	}
+	if err := t.checkIndexes(t.config.Properties); err != nil && !options.Is(hudi.MetadataEnable, "false") {
+		return err
+	}
+	if t.isOurs() {
 		return nil
 	}
 	for _, kind := range []string{"consistent_hashing_metadata", "configs"} {
@@ -153,32 +151,25 @@ func (t *table) checkWritable(ctx context.Context, options hudi.Options) error {
 	return nil
 }
 
-// dropMetadataTable does what Hudi's own writers do when it is switched off: first the properties, then the files.
-func (w *writer) dropMetadataTable(ctx context.Context) error {
-	if !w.hasMetadataTable() {
-		return nil
-	}
-	if err := w.checkNoPendingWrite(ctx); err != nil {
-		return err
-	}
-	if err := w.updateProperties(ctx, map[string]string{keyMetadataPartitions: "", keyMetadataInflight: ""}); err != nil {
-		return err
-	}
-	return w.remove(ctx, metadataFolder)
-}
-
 func (w *writer) updateProperties(ctx context.Context, changes map[string]string) error {
-	values := maps.Clone(w.config.Properties)
+	values, err := readProperties(ctx, w.place)
+	if err != nil {
+		return err
+	}
 	maps.Copy(values, changes)
-	if err := w.replace(ctx, propertiesFile, properties.Format(values)); err != nil {
+	if err := w.writeProperties(ctx, values); err != nil {
 		return err
 	}
 	return w.refresh(ctx)
 }
 
+func (w *writer) writeProperties(ctx context.Context, values map[string]string) error {
+	return w.replace(ctx, propertiesFile, properties.Format(values))
+}
+
 // checkNoPendingWrite refuses to commit past another engine's write, which may be alive and is not ours to roll back.
-func (w *writer) checkNoPendingWrite(ctx context.Context) error {
-	for _, i := range w.timeline.instants {
+func (w *writer) checkNoPendingWrite(ctx context.Context, on *timeline) error {
+	for _, i := range on.instants {
 		if i.state == completed || !isWrite(i.action) && i.action != actionRollback && i.action != actionRestore {
 			continue
 		}

@@ -42,6 +42,8 @@ const (
 	KeepMin         = "hoodie.keep.min.commits"
 	KeepMax         = "hoodie.keep.max.commits"
 
+	MetadataCompactAfter = "hoodie.metadata.compact.max.delta.commits"
+
 	// TimeBased begins the keys of the timestamp key generator.
 	TimeBased = "hoodie.keygen.timebased."
 )
@@ -58,8 +60,8 @@ const anyText, truth = -1, "true false"
 var options = map[string]option{
 	Codec: {"gzip", "gzip snappy zstd uncompressed none", 0}, MaxFileSize: {"125829120", "", 1}, SmallFileLimit: {"1048576", "", 0},
 	WritePositions: {"true", truth, 0}, WriteOperation: {"upsert", "upsert insert bulk_insert", 0}, OverwriteMode: {"static", "static dynamic", 0},
-	MetadataEnable: {"true", truth, 0},
-	IndexType:      {"simple", "simple bloom bucket inmemory flink_state", 0}, Buckets: {"0", "", 1}, BucketFields: {"", "", anyText},
+	MetadataEnable: {"true", truth, 0}, MetadataCompactAfter: {"10", "", 1},
+	IndexType: {"simple", "simple bloom bucket inmemory flink_state", 0}, Buckets: {"0", "", 1}, BucketFields: {"", "", anyText},
 	LockProvider: {"", "org.apache.hudi.client.transaction.lock.FileSystemBasedLockProvider org.apache.hudi.client.transaction.lock.InProcessLockProvider", 0},
 	LockPath:     {"", "", anyText}, LockWait: {"60000", "", 0},
 	CompactInline: {"false", truth, 0}, CompactSchedule: {"false", truth, 0}, CompactAfter: {"5", "", 1},

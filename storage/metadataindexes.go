@@ -1,0 +1,114 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+// Our writes would leave these partitions of the metadata table stale, so they drop them. Spark's next write builds them again.
+var statisticsPartitions = []string{"column_stats", "partition_stats"}
+
+func isStatistics(partition string) bool { return slices.Contains(statisticsPartitions, partition) }
+
+// metadataPartitions returns those that are ready, and those that are being built.
+func metadataPartitions(properties map[string]string) []string {
+	return splitList(properties[keyMetadataPartitions] + "," + properties[keyMetadataInflight])
+}
+
+// hasMetadataTable is false for a transaction's private writes, which never reach it.
+func (t *table) hasMetadataTable(properties map[string]string) bool {
+	_, private := t.store.(*overlay)
+	return !private && len(metadataPartitions(properties)) > 0
+}
+
+// checkIndexes refuses a metadata table with a partition that we can neither keep true nor drop unasked.
+func (t *table) checkIndexes(properties map[string]string) error {
+	partitions := metadataPartitions(properties)
+	others := slices.DeleteFunc(slices.Clone(partitions), func(p string) bool { return p == filesPartition || isStatistics(p) })
+	if len(others) > 0 {
+		return t.cannotKeepMetadata(unsupported("its %s would miss the commit", sqlerr.Excerpt(strings.Join(others, ", "))))
+	}
+	if len(partitions) > 0 && !listsFiles(properties) {
+		return t.cannotKeepMetadata(unsupported("it is still being built"))
+	}
+	return nil
+}
+
+// cannotKeepMetadata names the way out where the metadata table is at fault, rather than the store.
+func (t *table) cannotKeepMetadata(cause error) error {
+	code := sqlerr.CodeOf(cause)
+	if code != sqlerr.Unsupported && code != sqlerr.Corrupt && code != sqlerr.MissingFile {
+		return cause
+	}
+	return sqlerr.New(code, "cannot write %s and keep its metadata table true: %w; to drop the metadata table, which Spark's next write rebuilds, set %s=false",
+		t.Name(), cause, hudi.MetadataEnable)
+}
+
+func (w *writer) dropsMetadataTable() bool { return w.Options().Is(hudi.MetadataEnable, "false") }
+
+// dropMetadataTable does what Hudi's own writers do when it is switched off: first the properties, then the files.
+func (w *writer) dropMetadataTable(ctx context.Context) error {
+	if err := w.updateProperties(ctx, map[string]string{keyMetadataPartitions: "", keyMetadataInflight: ""}); err != nil {
+		return err
+	}
+	return w.remove(ctx, metadataFolder)
+}
+
+func (m *metadataWriter) hasStatistics() bool {
+	return slices.ContainsFunc(metadataPartitions(m.properties), isStatistics)
+}
+
+// dropStatistics starts with the properties, after which no reader looks at the rest.
+func (m *metadataWriter) dropStatistics(ctx context.Context) error {
+	if !m.hasStatistics() {
+		return nil
+	}
+	for _, key := range []string{keyMetadataPartitions, keyMetadataInflight} {
+		m.properties[key] = strings.Join(slices.DeleteFunc(splitList(m.properties[key]), isStatistics), ",")
+	}
+	err := m.owner.writeProperties(ctx, m.properties)
+	if err == nil {
+		err = m.dropDefinitions(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return m.remove(ctx, statisticsPartitions...)
+}
+
+func (m *metadataWriter) dropDefinitions(ctx context.Context) error {
+	const definitionsField = "indexDefinitions"
+	// Hudi 1.0.0 stored the whole path, which is wrong once the table is copied.
+	name := cmp.Or(m.properties["hoodie.table.index.defs.path"], ".index_defs/index.json")
+	name = path.Join(metaFolder, path.Base(path.Dir(path.Clean("/"+name))), path.Base(path.Clean("/"+name)))
+	content, err := store.ReadAll(ctx, m.store, m.owner.name(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return storeError(m.owner.name(name), err)
+	}
+	var file, definitions map[string]json.RawMessage
+	if json.Unmarshal(content, &file) != nil || json.Unmarshal(file[definitionsField], &definitions) != nil {
+		return nil // nor can Hudi find a definition there
+	}
+	for _, partition := range statisticsPartitions {
+		delete(definitions, partition)
+	}
+	if file[definitionsField], err = json.Marshal(definitions); err == nil {
+		content, err = json.MarshalIndent(file, "", "  ")
+	}
+	if err != nil {
+		return err
+	}
+	return m.owner.replace(ctx, name, content)
+}
