@@ -53,6 +53,9 @@ func TestSparkTakesOverAnAgedTable(t *testing.T) {
 		m.check()
 		m.attach()
 		m.sparkTurn(m.upsert(28, 29, 100))
+		m.exec(m.upsert(29, 100, 101))
+		m.exec("CALL run_clean(table => '{t}', retain_commits => 2)")
+		m.checkThroughMetadata()
 	})
 }
 

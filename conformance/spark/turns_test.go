@@ -232,22 +232,3 @@ func TestCompactingLogsOfArchivedCommits(t *testing.T) {
 		})
 	}
 }
-
-func TestSparksTableWithMetadataTable(t *testing.T) {
-	eachType(t, func(t *testing.T, kind string) {
-		m := newModel(t)
-		delete(m.settings, metadataEnable)
-		spark.run(t, request{SQL: fmt.Sprintf("CREATE TABLE %s %s TBLPROPERTIES (%s) LOCATION '%s'", m.name, modelColumns, modelProperties(kind), m.dir)})
-		m.sparkTurn(m.upsert(1, 2, 3, 4))
-
-		statement := m.upsert(1, 5)
-		if _, err := m.conn.ExecContext(t.Context(), m.expand(statement)); err == nil || !strings.Contains(err.Error(), metadataEnable) {
-			t.Fatalf("a write past the metadata table gave %v, want a refusal that names hoodie.metadata.enable", err)
-		}
-		m.ourTurn("SET hoodie.metadata.enable=false", statement, m.remove(2))
-		m.sparkTurn(m.upsert(1, 5, 6))
-		if len(m.files(".hoodie/metadata/files")) == 0 {
-			t.Error("Spark did not rebuild its metadata table")
-		}
-	})
-}
