@@ -3,6 +3,7 @@ package conformance
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/hudisql/hudisql/internal/store/s3test"
@@ -41,6 +42,10 @@ func TestRemotePagesAndLogsComeInFewRequests(t *testing.T) {
 		"CREATE TABLE t (k BIGINT, v STRING, list ARRAY<BIGINT>) USING hudi TBLPROPERTIES (type='mor', primaryKey='k')",
 		"INSERT INTO t SELECT id, md5(CAST(id AS STRING)), array(id, id + 1) FROM range(270000)", "UPDATE t SET v = repeat('x', 200) WHERE k % 10 = 0")
 	server := s3test.Serve(t, folder)
+	expect(t, open(t, server.DSN("")), "SELECT sum(length(v)) FROM read_parquet('s3://bucket/t/*.parquet')", "8640000")
+	if requests := server.Requests(); len(requests) > 36 {
+		t.Errorf("an import made %d requests", len(requests))
+	}
 	// Without room to read ahead, the answers are the same.
 	for limit, most := range map[string]int{"1GB": 36, "8MB": 1000} {
 		db := open(t, server.DSN("")+"&memory_limit="+limit)
@@ -53,6 +58,17 @@ func TestRemotePagesAndLogsComeInFewRequests(t *testing.T) {
 				t.Errorf("%s made %d requests: %s", query, len(requests), requests)
 			}
 		}
+	}
+}
+
+func TestVerifyLooksAtTheStoreAgain(t *testing.T) {
+	folder := t.TempDir()
+	db := open(t, s3test.Serve(t, folder).DSN(""))
+	run(t, db, "CREATE TABLE t AS SELECT 1 AS k")
+	expect(t, db, "SELECT k FROM t", "1")
+	must(0, os.Remove(must(filepath.Glob(filepath.Join(folder, "t", "*.parquet")))[0]))
+	if report := lines(t, db, "CALL verify_table(table => 't')"); len(report) != 1 || !strings.Contains(report[0], "missing") {
+		t.Errorf("it reports %q", report)
 	}
 }
 

@@ -57,7 +57,7 @@ func (p *planner) procedure(s *ast.Procedure) (plan.Node, error) {
 	case "show_commits":
 		return p.showCommits(n)
 	case "verify_table":
-		return p.verify(n.Table)
+		return p.verify(n.Table.Uncached())
 	}
 	return n, p.checkWritable()
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/memory"
 	"github.com/hudisql/hudisql/internal/store"
 )
@@ -16,13 +17,12 @@ type timelineCache struct {
 	caches
 	active, archived fileCache
 	archivedFiles    archivedFiles
-	keys             keyIndexCache
 	last             atomic.Pointer[table] // of a remote table: it serves for as long as the timeline stays the same
 }
 
 // caches are those of one warehouse. The zero value keeps nothing.
 type caches struct {
-	shared *memory.Cache       // of timelineCaches and footers
+	shared *memory.Cache       // of timelineCaches, footers and keyIndexes
 	room   *semaphore.Weighted // for reads ahead, in bytes
 }
 
@@ -45,6 +45,11 @@ func (t *table) remember() {
 		size += last.listed.size.Load()
 	}
 	t.cache.shared.Put(t.place, t.cache, size)
+}
+
+func (t *table) Uncached() hudi.Table {
+	cache := &timelineCache{caches: caches{room: t.cache.room}}
+	return &table{place: t.place, config: t.config, timeline: t.timeline, cache: cache, active: t.active, known: newHistory(t.timeline.first, false, t.active...)}
 }
 
 // distrust has the next statement list the files again, since one is not as it was listed.

@@ -91,6 +91,7 @@ func (t *table) readActive(ctx context.Context) ([]*commit, error) {
 		c := parseCommit(i.time, i.completion, i.action, metadata)
 		for _, id := range c.replaced {
 			t.cache.shared.Delete(footerKey{t.place, id})
+			t.cache.shared.Delete(keyIndexKey{t.place, id})
 		}
 		return []*commit{c}, err
 	})

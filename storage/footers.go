@@ -55,17 +55,20 @@ func (t *table) footerOf(ctx context.Context, slice *hudi.Slice, src store.File,
 	if f, ok := t.cache.shared.Get(key).(*footer); ok && f.fileVersion == version {
 		return f, nil
 	}
-	if f = (&footer{fileVersion: version}); t.isRemote() {
-		err = f.fetch(ctx, src)
-	} else {
-		f.file, err = parquet.Open(ctx, src)
-	}
-	if err != nil {
+	if f, err = readFooter(ctx, src, t.isRemote()); err != nil {
 		return nil, err
 	}
-	f.file = f.file.On(nil)
+	f.fileVersion, f.file = version, f.file.On(nil)
 	t.cache.shared.Put(key, f, int64(f.file.FooterSize())+f.held.content.Size())
 	return f, nil
+}
+
+func readFooter(ctx context.Context, src store.File, remote bool) (f *footer, err error) {
+	if f = new(footer); remote {
+		return f, f.fetch(ctx, src)
+	}
+	f.file, err = parquet.Open(ctx, src)
+	return f, err
 }
 
 // fetch reads the end of a remote file, which in most takes one request.

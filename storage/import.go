@@ -22,7 +22,8 @@ type looseFile struct {
 	name  string
 }
 
-func (f looseFile) Name() string { return f.name }
+func (f looseFile) Name() string   { return f.name }
+func (f looseFile) isRemote() bool { return place{store: f.store}.isRemote() }
 
 func (f looseFile) Open(ctx context.Context) (store.File, error) { return f.store.Open(ctx, f.name) }
 
@@ -102,5 +103,5 @@ func (w *warehouse) Import(ctx context.Context, patterns []string, options excha
 	case exchange.JSON:
 		return jsonfile.Survey(ctx, label, inputs, &options)
 	}
-	return surveyParquet(ctx, label, inputs)
+	return surveyParquet(ctx, label, inputs, w.caches.room)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -24,6 +26,7 @@ type parquetImport struct {
 	fields []types.Field
 	parts  []parquetPart
 	rows   int64
+	room   *semaphore.Weighted // for reads ahead
 }
 
 // A parquetPart is a range of rows within one row group.
@@ -32,8 +35,8 @@ type parquetPart struct {
 	first, end, rows int64 // the last is the whole file's
 }
 
-func surveyParquet(ctx context.Context, label string, inputs []textfile.Input) (exchange.Source, error) {
-	s := &parquetImport{label: label}
+func surveyParquet(ctx context.Context, label string, inputs []textfile.Input, room *semaphore.Weighted) (exchange.Source, error) {
+	s := &parquetImport{label: label, room: room}
 	for _, input := range inputs {
 		src, err := input.Open(ctx)
 		if err != nil {
@@ -101,7 +104,7 @@ func (s *parquetImport) EstimatedRows() int64  { return s.rows }
 func (s *parquetImport) String() string        { return s.label }
 
 func (s *parquetImport) Scan(columns []int, workers int) exchange.Scan {
-	scan := &parquetScan{parts: s.parts, workers: make([]parquetWorker, workers)}
+	scan := &parquetScan{parts: s.parts, room: s.room, workers: make([]parquetWorker, workers)}
 	for _, at := range columns {
 		scan.columns = append(scan.columns, hudi.Column{Field: s.fields[at]})
 	}
@@ -112,6 +115,7 @@ type parquetScan struct {
 	parts   []parquetPart
 	columns []hudi.Column
 	workers []parquetWorker
+	room    *semaphore.Weighted
 }
 
 // A parquetWorker keeps its last file open, since its next part most often lies further on in it.
@@ -132,11 +136,22 @@ func (s *parquetScan) Next(context.Context) (exchange.Part, error) {
 		if err := w.open(ctx, part, s.columns); err != nil {
 			return part.input.Explain(err)
 		}
+		reader := w.reader
+		if part.input.(looseFile).isRemote() {
+			needs, err := reader.file.Needs(ctx, reader.projection.sources, part.first, part.end)
+			if err != nil {
+				return part.input.Explain(err)
+			}
+			ahead := store.Prefetch(ctx, w.src, s.room, needs)
+			defer ahead.Close()
+			reader = newParquetReader(reader.file.On(ahead), reader.projection)
+			defer reader.Close()
+		}
 		b := &vector.Batch{Columns: make([]*vector.Vector, len(s.columns))}
 		for first := part.first; first < part.end && err == nil; first += vector.BatchRows {
 			b.Len = int(min(part.end-first, vector.BatchRows))
 			for i := range b.Columns {
-				if b.Columns[i], err = w.reader.read(ctx, i, first, b.Len); err != nil {
+				if b.Columns[i], err = reader.read(ctx, i, first, b.Len); err != nil {
 					return part.input.Explain(err)
 				}
 			}
@@ -167,10 +182,11 @@ func (w *parquetWorker) open(ctx context.Context, part parquetPart, columns []hu
 	if w.src = store.MeteredAgain(ctx, src); part.first == 0 {
 		w.src = store.Metered(ctx, src)
 	}
-	file, err := parquet.Open(ctx, w.src)
+	end, err := readFooter(ctx, w.src, part.input.(looseFile).isRemote())
 	if err != nil {
 		return err
 	}
+	file := end.file.On(partlyHeld{w.src, end.held})
 	if file.Rows() != part.rows {
 		return sqlerr.New(sqlerr.WrongState, "it changed while it was read; run the statement again")
 	}

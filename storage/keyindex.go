@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -23,25 +22,18 @@ const (
 
 // A keyIndex is a base file's number of rows, and what is known of its keys.
 type keyIndex struct {
+	path     string
 	rows     int64
 	min, max string        // empty if unknown
 	filter   *bloom.Filter // nil if unknown
 }
 
-// A keyIndexCache spares each write the footers of files that hold none of its keys.
-type keyIndexCache struct {
-	mu     sync.Mutex
-	byPath map[string]*keyIndex
-	size   int
-}
+// A file group has one keyIndex in the cache, which spares each write the footers of files that hold none of its keys.
+type keyIndexKey footerKey
 
 func (t *table) keyIndex(ctx context.Context, slice *hudi.Slice) (*keyIndex, error) {
-	const limit = 32 << 20
-	cache := &t.cache.keys
-	cache.mu.Lock()
-	index := cache.byPath[slice.Base.Path]
-	cache.mu.Unlock()
-	if index != nil {
+	key := keyIndexKey{t.place, groupID{slice.Partition, slice.FileID}}
+	if index, ok := t.cache.shared.Get(key).(*keyIndex); ok && index.path == slice.Base.Path {
 		return index, nil
 	}
 	base, err := t.openBase(ctx, slice)
@@ -49,7 +41,7 @@ func (t *table) keyIndex(ctx context.Context, slice *hudi.Slice) (*keyIndex, err
 		return nil, err
 	}
 	defer base.Close()
-	index = &keyIndex{rows: base.Rows()}
+	index := &keyIndex{path: slice.Base.Path, rows: base.Rows()}
 	encoded, _ := base.file.Property(footerFilter)
 	if t.config.MetaFields {
 		index.min, _ = base.file.Property(footerMinKey)
@@ -58,12 +50,7 @@ func (t *table) keyIndex(ctx context.Context, slice *hudi.Slice) (*keyIndex, err
 			index.filter = bloom.Parse(encoded)
 		}
 	}
-	cache.mu.Lock()
-	defer cache.mu.Unlock()
-	if cache.size += len(encoded) + 512; cache.byPath == nil || cache.size > limit {
-		cache.byPath, cache.size = map[string]*keyIndex{}, 0
-	}
-	cache.byPath[slice.Base.Path] = index
+	t.cache.shared.Put(key, index, int64(len(encoded))+512)
 	return index, nil
 }
 

@@ -14,6 +14,8 @@ type Inspector interface {
 	Instants(ctx context.Context, archived bool) ([]Instant, error)
 	// StoredSlices returns every file slice that has a file left, by file group and oldest first.
 	StoredSlices(ctx context.Context) ([]StoredSlice, error)
+	// Uncached returns the same table, but with nothing kept of its files, for a check of what the store holds now.
+	Uncached() Table
 	// Strays returns the files in the table's folders that belong to no completed or pending write.
 	Strays(ctx context.Context) ([]*DataFile, error)
 }
