@@ -87,6 +87,18 @@ func TestOnlyMatchingPartitionsAreListed(t *testing.T) {
 	}
 }
 
+func TestAWriteListsOnlyItsPartitions(t *testing.T) {
+	server := s3test.Serve(t, t.TempDir())
+	db := open(t, server.DSN("")+"&hoodie.clean.automatic=false")
+	run(t, db, "CREATE TABLE t (k INT, p STRING) USING hudi PARTITIONED BY (p) TBLPROPERTIES (primaryKey='k')", "INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'b/c')")
+	server.Requests()
+	run(t, db, "INSERT INTO t VALUES (2, 'b'), (4, 'd')")
+	if got := listed(server.Requests(), "t/"); !slices.Equal(got, []string{"p=b/", "p=d/"}) {
+		t.Errorf("it listed %q", got)
+	}
+	expect(t, db, "SELECT k FROM t", "1", "2", "3", "4")
+}
+
 func TestAMatchingPartitionThatIsGoneIsAnError(t *testing.T) {
 	folder := t.TempDir()
 	local, remote := open(t, folder), open(t, s3test.Serve(t, folder).DSN(""))

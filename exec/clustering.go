@@ -55,7 +55,7 @@ func (c clustering) choose(all []*hudi.Slice, options hudi.Options) (chosen [][]
 // cluster joins small file groups under the table's lock. It returns a row if it did.
 func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.Values, error) {
 	done, table, options := plan.Listing("timestamp, input_group_size:count, state, involved_partitions"), w.Table(), w.Options()
-	all, err := w.Slices(ctx)
+	all, files, err := w.Slices(ctx, c.partitions)
 	chosen := c.choose(all, options)
 	if err != nil || len(chosen) == 0 {
 		return done, err
@@ -77,6 +77,9 @@ func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.V
 			return nil, sqlerr.New(sqlerr.UnknownColumn, "%s has no column %s to order by", table.Name(), sqlerr.Excerpt(name))
 		}
 	}
+	if err := files.Check("", slices.Concat(chosen...)...); err != nil {
+		return nil, err
+	}
 	write, err := w.Begin(ctx, hudi.OpCluster, slices.Concat(chosen...)...)
 	if err != nil {
 		return nil, err
@@ -97,20 +100,13 @@ func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.V
 }
 
 func (r *run) join(ctx context.Context, w hudi.Writer, write hudi.Write, joined []*hudi.Slice, rows plan.Node) error {
-	files, err := w.Table().Files(ctx)
-	if err != nil {
-		return err
-	}
 	out := &baseFiles{ctx: ctx, write: write, slice: write.NewGroup(joined[0].Partition, -1), maxSize: w.Options().Int(hudi.MaxFileSize)}
 	defer out.close()
 	for _, s := range joined {
 		write.Replace(s)
 		out.left += sizeOf(s) / 16 // near enough to size a Bloom filter
 	}
-	if err = files.Check("", joined...); err == nil {
-		err = r.inOrder(ctx, rows, out.add)
-	}
-	if err != nil {
+	if err := r.inOrder(ctx, rows, out.add); err != nil {
 		return err
 	}
 	return out.finish()

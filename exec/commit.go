@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -57,17 +58,17 @@ func (r *run) commit(ctx context.Context, w hudi.Writer, statements []*staged, s
 
 // findGroups splits the table's file groups into those that stay and those that an overwrite replaces.
 func (r *router) findGroups(ctx context.Context, w hudi.Writer) (kept, replaced []*group, err error) {
-	all, err := w.Slices(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	files, err := w.Table().Files(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
 	written := map[string]bool{}
 	for _, p := range r.places {
 		written[p.partition] = true
+	}
+	var needed []string
+	if r.Operation != hudi.OpOverwriteTable && (r.Dynamic || len(r.Partitions) == 0) && r.everywhere.Len() == 0 {
+		needed = slices.Collect(maps.Keys(written))
+	}
+	all, files, err := w.Slices(ctx, needed)
+	if err != nil {
+		return nil, nil, err
 	}
 	for _, slice := range all {
 		g, replace := &group{Slice: slice}, r.Operation == hudi.OpOverwriteTable || r.Dynamic && written[slice.Partition]

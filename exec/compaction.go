@@ -19,7 +19,7 @@ type compaction struct {
 
 // scheduleCompaction returns the plan's instant, or "" if no group needs one.
 func scheduleCompaction(ctx context.Context, w hudi.Writer, only []*group) (instant string, size int, err error) {
-	all, err := w.Slices(ctx)
+	all, _, err := w.Slices(ctx, nil)
 	all = slices.DeleteFunc(all, func(s *hudi.Slice) bool {
 		return len(s.Logs) == 0 || s.Compaction+s.Clustering != "" ||
 			only != nil && !slices.ContainsFunc(only, func(g *group) bool { return g.Partition == s.Partition && g.FileID == s.FileID })

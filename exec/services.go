@@ -22,8 +22,12 @@ func (r *run) serveLocked(ctx context.Context, w hudi.Writer) (due []string) {
 	options, table := w.Options(), w.Table()
 	on := func(key string) bool { return options.Is(key, "true") && !w.Stale() && ctx.Err() == nil }
 	if on(hudi.ClusterInline) && w.WritesSince(hudi.OpCluster) >= int(options.Int(hudi.ClusterAfter)) {
-		_, chosen := options[hudi.ClusterAfter]
-		_, err := r.cluster(ctx, w, clustering{tiered: !chosen})
+		var c clustering
+		if _, chosen := options[hudi.ClusterAfter]; !chosen {
+			// A tier fills only where files were written, and all before those writes was looked at then.
+			c = clustering{tiered: true, partitions: w.WrittenLately(int(options.Int(hudi.ClusterAfter)) + 1)}
+		}
+		_, err := r.cluster(ctx, w, c)
 		report(ctx, table, "clustering", err)
 	}
 	if table.Config().MergeOnRead && (on(hudi.CompactInline) || on(hudi.CompactSchedule)) && w.WritesSince(hudi.OpCompact) >= int(options.Int(hudi.CompactAfter)) {

@@ -80,7 +80,7 @@ func (w *writer) checkLogsStayReadable(ctx context.Context, before, after []type
 	if change == "" || w.config.Version != 8 {
 		return nil
 	}
-	all, err := w.Slices(ctx)
+	all, _, err := w.Slices(ctx, nil)
 	if err != nil || !slices.ContainsFunc(all, func(s *hudi.Slice) bool { return len(s.Logs) > 0 }) {
 		return err
 	}

@@ -95,7 +95,7 @@ func (g *keyGenerator) followStored(ctx context.Context) error {
 	if t.isOurs() {
 		return nil
 	}
-	view, err := t.fileView(ctx)
+	view, err := t.LatestFiles(ctx, nil)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ const partitionMarker = ".hoodie_partition_metadata"
 type listing struct {
 	folders map[string][]store.Entry
 	marked  map[string]bool          // those that are partitions
-	skipped map[string]bool          // with all below them
+	skipped map[string]bool          // with all below them that is not listed
 	fresh   map[string][]store.Entry // those that came from the store just now
 }
 
@@ -29,14 +29,24 @@ func newListing() *listing {
 
 // covers reports whether the listing would hold the files of a partition if they were there.
 func (l *listing) covers(partition string) bool {
-	if len(l.skipped) == 0 || l.marked[partition] {
+	if _, listed := l.folders[partition]; listed || len(l.skipped) == 0 {
 		return true
 	}
-	for ; partition != ""; partition = partitionOf(partition) {
-		if l.skipped[partition] {
-			return false
+	for ; !l.skipped[partition]; partition = partitionOf(partition) {
+		if partition == "" {
+			return true
 		}
 	}
+	return false
+}
+
+// add takes in a folder, unless it is that of another table.
+func (l *listing) add(folder string, entries []store.Entry) bool {
+	if folder != "" && slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Folder && e.Name == metaFolder }) {
+		return false
+	}
+	l.folders[folder] = entries
+	l.marked[folder] = slices.ContainsFunc(entries, func(e store.Entry) bool { return strings.HasPrefix(e.Name, partitionMarker) })
 	return true
 }
 
@@ -105,6 +115,21 @@ func (t *table) listFolders(ctx context.Context, filter hudi.PartitionFilter) (*
 	return l.listing, l.walk(ctx, "", 0)
 }
 
+// listPartitions lists just these folders.
+func (t *table) listPartitions(ctx context.Context, partitions []string) (*listing, error) {
+	l := lister{listing: newListing(), table: t}
+	l.skipped[""] = true
+	// The names may be a user's.
+	partitions = slices.DeleteFunc(slices.Clone(partitions), func(name string) bool { return name != pathInTable(name) })
+	if err := l.fetch(ctx, partitions); err != nil {
+		return nil, err
+	}
+	for folder, entries := range l.fresh {
+		l.add(folder, entries)
+	}
+	return l.listing, nil
+}
+
 // walk goes on below a partition too, since the unencoded partition values a and a/b nest.
 func (l lister) walk(ctx context.Context, folder string, depth int) error {
 	const maxDepth = 32
@@ -112,11 +137,9 @@ func (l lister) walk(ctx context.Context, folder string, depth int) error {
 		return storeError(l.table.name(folder), corrupt("folders nest deeper than %d, so a symbolic link may lead back up", maxDepth))
 	}
 	entries, _ := l.entriesOf(folder)
-	if depth > 0 && slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Folder && e.Name == metaFolder }) {
-		return nil // another table
+	if !l.add(folder, entries) {
+		return nil
 	}
-	l.folders[folder] = entries
-	l.marked[folder] = slices.ContainsFunc(entries, func(e store.Entry) bool { return strings.HasPrefix(e.Name, partitionMarker) })
 	var kept []string
 	skipped := len(l.skipped)
 	for _, entry := range entries {

@@ -186,45 +186,6 @@ func (w *writer) checkNoPendingWrite(ctx context.Context, on *timeline) error {
 	return nil
 }
 
-func (w *writer) Slices(ctx context.Context) ([]*hudi.Slice, error) {
-	view, err := w.fileView(ctx)
-	if err != nil {
-		return nil, err
-	}
-	planned, err := w.plannedGroups(ctx)
-	all := view.Slices(hudi.Cut{})
-	for _, s := range all {
-		if i := planned[groupID{s.Partition, s.FileID}]; i != nil && i.action == actionCompaction {
-			s.Compaction = i.time
-		} else if i != nil {
-			s.Clustering = i.time
-		}
-	}
-	return all, err
-}
-
-// plannedGroups returns the pending compaction or clustering that names each file group.
-func (w *writer) plannedGroups(ctx context.Context) (map[groupID]*instant, error) {
-	planned := map[groupID]*instant{}
-	for _, i := range w.timeline.instants {
-		if i.state == completed || !isWrite(i.action) || i.action == actionCommit || i.action == actionDeltaCommit {
-			continue
-		}
-		plan, err := w.readInstant(ctx, i, requested)
-		if err != nil {
-			return nil, err
-		}
-		named := plan.Objects("operations")
-		for _, group := range plan.Object("clusteringPlan").Objects("inputGroups") {
-			named = append(named, group.Objects("slices")...)
-		}
-		for _, s := range named {
-			planned[groupID{s.Text("partitionPath"), s.Text("fileId")}] = i
-		}
-	}
-	return planned, nil
-}
-
 func (w *writer) WritesSince(operation string) (n int) {
 	for _, i := range slices.Backward(w.timeline.instants) {
 		c := w.activeCommit(i)

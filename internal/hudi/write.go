@@ -95,8 +95,11 @@ type Writer interface {
 	Table() Table
 	// Options returns those of the table under the writer's session.
 	Options() Options
-	// Slices returns the latest file slices, with the pending plans that name them.
-	Slices(ctx context.Context) ([]*Slice, error)
+	// Slices returns the latest file slices, with the pending plans that name them, and the listing that they are from.
+	// Unless the partitions are nil, it may leave out those of any other.
+	Slices(ctx context.Context, partitions []string) ([]*Slice, Files, error)
+	// WrittenLately returns the partitions of the last so many writes, and of the table services since.
+	WrittenLately(writes int) []string
 	// Stale reports whether Table lacks the writer's last commit, because the store failed right after it.
 	Stale() bool
 	// Begin starts a commit. A clustering names the slices that it joins.

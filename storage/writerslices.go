@@ -1,0 +1,77 @@
+package storage
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+)
+
+func (w *writer) Slices(ctx context.Context, partitions []string) ([]*hudi.Slice, hudi.Files, error) {
+	view, err := w.viewOfPartitions(ctx, partitions)
+	if err != nil {
+		return nil, nil, err
+	}
+	planned, err := w.plannedGroups(ctx)
+	all := view.Slices(hudi.Cut{})
+	for _, s := range all {
+		if i := planned[groupID{s.Partition, s.FileID}]; i != nil && i.action == actionCompaction {
+			s.Compaction = i.time
+		} else if i != nil {
+			s.Clustering = i.time
+		}
+	}
+	return all, view, err
+}
+
+// viewOfPartitions goes straight to the folders of a few partitions, so that a write costs the same however many the table has.
+func (w *writer) viewOfPartitions(ctx context.Context, partitions []string) (*fileView, error) {
+	const few = 256
+	if partitions == nil || len(partitions) > few || len(w.config.PartitionFields) == 0 {
+		return w.fileView(ctx)
+	}
+	l, err := w.listPartitions(ctx, partitions)
+	if err != nil {
+		return nil, err
+	}
+	h, _ := w.history(ctx, 0)
+	return w.join(ctx, h, l)
+}
+
+func (w *writer) WrittenLately(writes int) []string {
+	written := map[string]bool{}
+	for _, c := range slices.Backward(w.active) {
+		for _, stat := range c.stats {
+			written[partitionOf(stat.path)] = true
+		}
+		if !c.Service {
+			if writes--; writes == 0 {
+				break
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(written))
+}
+
+// plannedGroups returns the pending compaction or clustering that names each file group.
+func (w *writer) plannedGroups(ctx context.Context) (map[groupID]*instant, error) {
+	planned := map[groupID]*instant{}
+	for _, i := range w.timeline.instants {
+		if i.state == completed || !isWrite(i.action) || i.action == actionCommit || i.action == actionDeltaCommit {
+			continue
+		}
+		plan, err := w.readInstant(ctx, i, requested)
+		if err != nil {
+			return nil, err
+		}
+		named := plan.Objects("operations")
+		for _, group := range plan.Object("clusteringPlan").Objects("inputGroups") {
+			named = append(named, group.Objects("slices")...)
+		}
+		for _, s := range named {
+			planned[groupID{s.Text("partitionPath"), s.Text("fileId")}] = i
+		}
+	}
+	return planned, nil
+}
