@@ -9,6 +9,9 @@ import (
 // Lock implements [Store] with a lock of the operating system's, which ends with its process.
 func (l Local) Lock(ctx context.Context, name string) (Lock, error) {
 	file, err := l.create(ctx, name, os.O_RDWR)
+	if err == nil {
+		file, err = removable(file)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -16,3 +16,5 @@ func tryLock(file *os.File) (bool, error) {
 	}
 	return err == nil, err
 }
+
+func removable(file *os.File) (*os.File, error) { return file, nil }

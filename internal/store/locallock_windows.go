@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/windows"
 )
@@ -14,4 +15,10 @@ func tryLock(file *os.File) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// removable opens a file again, so that it can be deleted while open, as a lock is with its table. Opening within a root allows that.
+func removable(file *os.File) (*os.File, error) {
+	defer file.Close()
+	return os.OpenInRoot(filepath.Split(file.Name()))
 }

@@ -76,8 +76,20 @@ func (r *Resolver) Resolve(location string) (Store, string, error) {
 	case strings.HasPrefix(location, "file:/"):
 		location = location[len("file:"):]
 	}
+	name, err := localName(location)
+	return Local{}, name, err
+}
+
+// localName makes a path absolute. Both of its special cases are Windows's.
+func localName(location string) (string, error) {
+	if rest, ok := strings.CutPrefix(location, "/"); ok && len(filepath.VolumeName(rest)) == len("C:") {
+		location = rest // from file:///C:/lake
+	}
 	name, err := filepath.Abs(location)
-	return Local{}, filepath.ToSlash(name), err
+	if name = filepath.ToSlash(name); strings.HasPrefix(name, "//") { // which Join would turn into a folder of the current drive
+		return "", sqlerr.New(sqlerr.Unsupported, "the network path %s is not supported; map the share to a drive letter", location)
+	}
+	return name, err
 }
 
 func (r *Resolver) open(scheme, root string) (Store, error) {
