@@ -1,10 +1,27 @@
 package conformance
 
 import (
+	"archive/zip"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"testing"
 )
+
+// TestNewestStoredFormatHasEveryKindOfFile keeps TestStoredFormats from passing on a warehouse that lacks what it means to try.
+func TestNewestStoredFormatHasEveryKindOfFile(t *testing.T) {
+	archives := must(filepath.Glob("testdata/formats/*.zip"))
+	files := must(zip.OpenReader(archives[len(archives)-1]))
+	defer files.Close()
+	for _, pattern := range []string{
+		"mor6/.hoodie/archived/.commits_*", "mor8/.hoodie/timeline/history/*.parquet", "shop/full9/*/.*.log.*",
+		"audited/.*.cdc", "altered/.hoodie/.schema/*", ".hudisql/views/kinds", ".hudisql/tables/attached",
+	} {
+		if len(must(fs.Glob(files, pattern))) == 0 {
+			t.Errorf("nothing matches %s", pattern)
+		}
+	}
+}
 
 // TestStoredFormats reads, and goes on writing, what formats/build.sql left under each release.
 func TestStoredFormats(t *testing.T) {
@@ -37,5 +54,13 @@ func TestStoredFormats(t *testing.T) {
 		expect(t, db, "SELECT * FROM altered", "1|a|1|NULL", "2|B|2|NULL", "3|c|3|new")
 		run(t, db, "ALTER TABLE altered RENAME COLUMN name TO v", "CALL run_compaction('run', 'altered')")
 		expect(t, db, "SELECT v, gone FROM altered", "a|NULL", "B|NULL", "c|new")
+		if filepath.Base(archive) == "3.zip" {
+			continue // it has no CDC logs and no attached table
+		}
+		run(t, db, "INSERT INTO audited VALUES (1, 'new')", "INSERT INTO attached VALUES (3, 'c')")
+		expect(t, db, "SELECT /*+ changelog(cdc) */ _row_kind, id, v FROM audited", "+I|1|a", "+I|2|b", "-U|1|a", "+U|1|A", "-D|2|b", "-U|1|A", "+U|1|new")
+		expect(t, db, "SELECT * FROM attached", "1|a", "2|B", "3|c")
+		run(t, db, "DROP TABLE attached")
+		expect(t, db, "SELECT /*+ changelog(upsert) */ _row_kind, v FROM `"+filepath.ToSlash(folder)+"/.elsewhere/kept`", "+I|a", "+I|B", "+I|c")
 	}
 }

@@ -53,3 +53,13 @@ ALTER TABLE altered RENAME COLUMN v TO name;
 ALTER TABLE altered DROP COLUMN gone;
 ALTER TABLE altered ADD COLUMN gone STRING, ALTER COLUMN n TYPE BIGINT;
 INSERT INTO altered VALUES (3, 'c', 3, 'new');
+
+CREATE TABLE audited (id INT, v STRING) TBLPROPERTIES (primaryKey='id', hoodie.table.cdc.enabled=true);
+INSERT INTO audited VALUES (1, 'a'), (2, 'b');
+UPDATE audited SET v = 'A' WHERE id = 1;
+DELETE FROM audited WHERE id = 2;
+
+-- A relative location moves with the warehouse.
+CREATE TABLE attached (id INT, v STRING) LOCATION '.elsewhere/kept' TBLPROPERTIES (primaryKey='id', type='mor', hoodie.table.version=9);
+INSERT INTO attached VALUES (1, 'a'), (2, 'b');
+UPDATE attached SET v = 'B' WHERE id = 2;
