@@ -144,7 +144,7 @@ func (l *leaseLine) isFree(ctx context.Context) (bool, error) {
 		l.version = version
 		return true, nil
 	case left > longestTerm+time.Minute:
-		return false, sqlerr.New(sqlerr.WrongState, "another writer holds this lock until %s; wait for it or, if that writer is dead, delete the file",
+		return false, sqlerr.New(sqlerr.WrongState, "another writer holds %s until %s; wait for it or, if that writer is dead, delete the file", l.name,
 			time.UnixMilli(record.ValidUntil).UTC().Format(time.RFC3339))
 	}
 	return false, nil
@@ -155,8 +155,10 @@ func (l *leaseLine) read(ctx context.Context) (record leaseRecord, version strin
 	content, version, err := l.files.ReadVersion(ctx, l.name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return record, "", nil
+	} else if err == nil && len(content) == 0 { // a local lock's file, which was copied here
+		record.Expired = true
 	} else if err == nil && (json.Unmarshal(content, &record) != nil || record.Owner == "" || version == "") {
-		err = sqlerr.New(sqlerr.WrongState, "this lock's file cannot be understood; make sure that nothing is writing, and delete it")
+		err = sqlerr.New(sqlerr.WrongState, "%s is no lock that can be understood; make sure that nothing is writing, and delete it", l.name)
 	}
 	return record, version, err
 }

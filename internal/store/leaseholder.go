@@ -80,7 +80,7 @@ func (l *lease) Unlock() {
 }
 
 // WhileHeld runs a change that only a lock's holder may make. Under a lease it starts only with time to spare,
-// and is cancelled shortly before another could take over.
+// and is cancelled shortly before another could take over. The lock may be nil.
 func WhileHeld(ctx context.Context, lock Lock, change func(context.Context) error) error {
 	l, ok := lock.(*lease)
 	if !ok {

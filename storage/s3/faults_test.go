@@ -113,8 +113,9 @@ func TestAServerThatStaysBrokenGivesAnError(t *testing.T) {
 		t.Run(fmt.Sprint(fault), func(t *testing.T) {
 			t.Parallel()
 			server := s3test.Serve(t, t.TempDir())
-			b := bucketAt(t, server, store.S3Timeout, "50ms")
+			b := bucketAt(t, server)
 			must(t, b.Replace(t.Context(), root+"/a", noise(5000)))
+			b.timeout = time.Millisecond
 			server.SetFaults(func(s3test.Request) s3test.Fault { return fault })
 			// It must not pass for a corrupt file, a missing one or a cancelled statement.
 			if _, err := b.ReadAll(t.Context(), root+"/a"); sqlerr.CodeOf(err) != sqlerr.StoreFailed || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "in a row") {

@@ -26,7 +26,7 @@ func TestALeaseIsTakenByHudisRules(t *testing.T) {
 	}
 	for content, want := range map[string]string{
 		record(true, 5*time.Minute): "<nil>", record(false, -time.Second): "<nil>", record(false, 5*time.Minute): store.ErrHeld.Error(),
-		record(false, 1000*time.Hour): "55000", "{}": "55000", "": "55000",
+		record(false, 1000*time.Hour): "55000", "{}": "55000", "": "<nil>",
 	} {
 		b := bucketAt(t, s3test.Serve(t, t.TempDir()))
 		must(t, b.Replace(t.Context(), lockName, []byte(content)))

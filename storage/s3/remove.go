@@ -2,6 +2,7 @@ package s3
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"path"
 	"slices"
@@ -31,11 +32,7 @@ func (b *bucket) Remove(ctx context.Context, names ...string) error {
 	}
 	var mu sync.Mutex
 	var files, folders []string
-	var parents [][]string
-	for _, keys := range siblings {
-		parents = append(parents, keys)
-	}
-	err := inParallel(ctx, parents, func(ctx context.Context, keys []string) error {
+	err := inParallel(ctx, slices.Collect(maps.Values(siblings)), func(ctx context.Context, keys []string) error {
 		found, err := b.find(ctx, keys)
 		mu.Lock()
 		defer mu.Unlock()
@@ -87,27 +84,38 @@ func (b *bucket) find(ctx context.Context, keys []string) (found []store.Entry, 
 	return found, err
 }
 
-// deleteBelow deletes a folder's marker last, and whether it is listed or not: some servers keep folders of their own.
 func (b *bucket) deleteBelow(ctx context.Context, prefix string) error {
-	var markers []string
 	err := b.scan(ctx, prefix, "", func(page []store.Entry) error {
-		var keys []string
-		for _, entry := range page {
-			if !strings.HasSuffix(entry.Name, "/") {
-				keys = append(keys, entry.Name)
-			} else if entry.Name != prefix {
-				markers = append(markers, entry.Name)
-			}
+		keys := make([]string, len(page))
+		for i, entry := range page {
+			keys[i] = entry.Name
 		}
 		return b.delete(ctx, keys)
 	})
 	if err != nil {
 		return err
 	}
-	if slices.Reverse(markers); prefix != "" {
-		markers = append(markers, prefix)
+	return b.deleteEmptyFolders(ctx, prefix)
+}
+
+// deleteEmptyFolders is for servers that keep folders of their own, which outlast their last key and show only as prefixes.
+func (b *bucket) deleteEmptyFolders(ctx context.Context, prefix string) error {
+	var below []string
+	err := b.scan(ctx, prefix, "/", func(page []store.Entry) error {
+		for _, entry := range page {
+			if entry.Folder && len(entry.Name) > len(prefix) {
+				below = append(below, entry.Name)
+			}
+		}
+		return nil
+	})
+	for i := 0; i < len(below) && err == nil; i++ {
+		err = b.deleteEmptyFolders(ctx, below[i])
 	}
-	return b.delete(ctx, markers)
+	if err != nil || prefix == "" {
+		return err
+	}
+	return b.deleteOne(ctx, prefix)
 }
 
 func (b *bucket) delete(ctx context.Context, keys []string) error {

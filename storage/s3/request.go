@@ -16,10 +16,11 @@ import (
 
 const (
 	maxAttempts = 10
-	// Each attempt that stalls gives the next twice as long.
-	maxStalls = 5
+	// Each attempt that stalls gives the next twice as long, until one has had this much.
+	longestStall = 30 * time.Second
 	// A server that has never answered is more likely misnamed than busy.
-	maxUnanswered   = 3
+	maxUnanswered, longestUnanswered = 3, 8 * time.Second
+
 	firstBackoff    = 25 * time.Millisecond
 	longestBackoff  = 5 * time.Second
 	credentialsWait = time.Minute
@@ -57,7 +58,8 @@ func (b *bucket) request(ctx context.Context, try attempt) error {
 		uncertain = uncertain || f.status == 0 && !f.unsent || f.status == http.StatusBadGateway || f.status == http.StatusGatewayTimeout
 		f.attempts, f.uncertain = attempts, uncertain
 		again := f.passing || b.followRegion(client, f)
-		if !again || attempts == maxAttempts || stalls == maxStalls || attempts == maxUnanswered && !b.answered.Load() {
+		unreachable := !b.answered.Load() && attempts >= maxUnanswered && (f.unsent || stalled && patience >= longestUnanswered)
+		if !again || unreachable || attempts == maxAttempts || stalled && stalls > 1 && patience >= longestStall {
 			return b.explain(f, client.Options())
 		}
 		backoff := min(firstBackoff<<(attempts-1), longestBackoff, 4*b.timeout)

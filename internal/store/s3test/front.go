@@ -29,7 +29,7 @@ func (r Request) String() string {
 // A Fault is a way for a request to fail.
 type Fault int
 
-// The faults up to StallBefore keep a request from the server. The others spoil the reply to one that took effect.
+// The faults up to StallBefore keep a request from the server. Those up to StallBody spoil the reply to one that took effect.
 const (
 	None Fault = iota
 	Throttle
@@ -41,8 +41,10 @@ const (
 	StallAfter
 	CutBody
 	StallBody
-	// Faults is one more than the last.
+	// Faults is one more than the last that a client can get over by trying again.
 	Faults
+	DenyBefore
+	DenyAfter
 )
 
 // A Front stands before a server. Its methods may be called while requests run.
@@ -70,7 +72,7 @@ func (f *Front) SetFaults(choose func(Request) Fault) {
 	f.choose = choose
 }
 
-// Share chooses a fault of any kind for a share of the requests.
+// Share chooses a passing fault of any kind for a share of the requests.
 func Share(seed uint64, share float64) func(Request) Fault {
 	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(seed, 0))
@@ -125,6 +127,11 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Refuse(w, http.StatusConflict, "ConditionalRequestConflict", "Another write is under way.")
 	case fault == Throttle || fault == Conflict:
 		Refuse(w, http.StatusServiceUnavailable, "SlowDown", "Too many requests.")
+	case fault == DenyAfter:
+		f.next.ServeHTTP(httptest.NewRecorder(), r)
+		fallthrough
+	case fault == DenyBefore:
+		Refuse(w, http.StatusForbidden, "AccessDenied", "No.")
 	default:
 		f.spoil(w, r, fault)
 	}
