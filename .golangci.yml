@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [spark, duckdb, clients]
+  build-tags: [spark, duckdb, clients, seaweedfs]
 linters:
   default: standard
   enable: [errorlint, misspell, nolintlint, unconvert]

@@ -46,6 +46,11 @@ func readJSON(t *testing.T, name string, into any) {
 }
 
 func checkFolder(t *testing.T, folder string) {
+	checkFolderAt(t, folder, func(_ *testing.T, warehouse string) string { return warehouse })
+}
+
+// checkFolderAt reads each table through the DSN that a function returns for its local warehouse.
+func checkFolderAt(t *testing.T, folder string, dsnOf func(t *testing.T, warehouse string) string) {
 	var differences []difference
 	readJSON(t, filepath.Join("testdata", "known-differences.json"), &differences)
 	for _, name := range must(filepath.Glob(filepath.Join(folder, "*.json"))) {
@@ -56,7 +61,7 @@ func checkFolder(t *testing.T, folder string) {
 			readJSON(t, name, &file)
 			warehouse := t.TempDir()
 			unzip(t, filepath.Join(folder, table+".zip"), warehouse)
-			before, db := contents(t, warehouse), open(t, warehouse)
+			before, db := contents(t, warehouse), open(t, dsnOf(t, warehouse))
 			for _, c := range file.Checks {
 				for _, d := range differences {
 					if d.Table == table && strings.Contains(c.SQL, "* FROM") {

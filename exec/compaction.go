@@ -3,7 +3,6 @@ package exec
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
@@ -34,22 +33,17 @@ func scheduleCompaction(ctx context.Context, w hudi.Writer, only []*group) (inst
 // compact runs the pending plans, and then makes and runs a new one. It returns a row for each.
 func (r *run) compact(ctx context.Context, table hudi.Table, options hudi.Options, c compaction) (*plan.Values, error) {
 	done := plan.Listing("timestamp, operation_size:count, state")
+	lock := table.Lock
 	if c.execute {
-		waiting, cancel := context.WithCancel(ctx)
-		defer cancel()
-		if c.ifIdle {
-			defer time.AfterFunc(100*time.Millisecond, cancel).Stop()
+		compactor, err := table.LockCompactions(ctx, options, c.ifIdle)
+		if compactor == nil {
+			return done, err
 		}
-		unlock, err := table.LockCompactions(waiting)
-		if err != nil && waiting.Err() != nil {
-			return done, ctx.Err()
-		} else if err != nil {
-			return nil, err
-		}
-		defer unlock()
+		defer compactor.Unlock()
+		lock = compactor.Lock
 	}
 	for more := true; more; {
-		w, err := table.Lock(ctx, options)
+		w, err := lock(ctx, options)
 		if err != nil {
 			return nil, err
 		}

@@ -47,7 +47,7 @@ func (p place) attachment(ctx context.Context, table string) (string, error) {
 }
 
 // changing runs a change to the list of tables and views, one at a time across processes.
-func (w *warehouse) changing(ctx context.Context, change func() error) error {
+func (w *warehouse) changing(ctx context.Context, change func(context.Context) error) error {
 	if single, err := w.isTable(ctx); single || err != nil {
 		return cmp.Or(err, sqlerr.New(sqlerr.WrongState, "%s is one table, and holds no others; open the folder above it", w.folder))
 	}
@@ -57,7 +57,7 @@ func (w *warehouse) changing(ctx context.Context, change func() error) error {
 	}
 	defer lock.Unlock()
 	defer w.recent.Clear()
-	return change()
+	return store.WhileHeld(ctx, lock, change)
 }
 
 func checkPlainName(kind, name string) error {
@@ -84,7 +84,7 @@ func (w *warehouse) Create(ctx context.Context, name hudi.Name, d hudi.Definitio
 	} else if location == "" {
 		return false, sqlerr.New(sqlerr.BadDefinition, "a table needs columns, AS SELECT, LIKE, or the LOCATION of one that exists")
 	}
-	err = w.changing(ctx, func() (err error) {
+	err = w.changing(ctx, func(ctx context.Context) (err error) {
 		created, err = w.create(ctx, name, location, values, d.Columns)
 		return err
 	})
@@ -200,7 +200,7 @@ func (w *warehouse) Drop(ctx context.Context, name hudi.Name) error {
 	if name.Path != "" {
 		return unsupported("DROP TABLE takes a name, not a path")
 	}
-	return w.changing(ctx, func() error {
+	return w.changing(ctx, func(ctx context.Context) error {
 		database, spelt, err := w.find(ctx, name)
 		if err != nil {
 			return err
@@ -219,7 +219,7 @@ func (w *warehouse) Drop(ctx context.Context, name hudi.Name) error {
 		if values[keyCreatedBy] == "" {
 			return sqlerr.New(sqlerr.Forbidden, "%s was not created by hudisql, so DROP TABLE does not delete its files; move or delete %s yourself", spelt, p.folder)
 		}
-		for _, lock := range []string{compactionLock, tableLock} {
+		for _, lock := range []string{compactionLock, p.tableLock()} {
 			held, err := p.store.Lock(ctx, p.name(lock))
 			if err != nil {
 				return writeError(p.name(lock), err)
@@ -241,7 +241,7 @@ func (w *warehouse) CreateDatabase(ctx context.Context, name string) (created bo
 	if err := checkPlainName("database", name); err != nil {
 		return false, err
 	}
-	err = w.changing(ctx, func() error {
+	err = w.changing(ctx, func(ctx context.Context) error {
 		tables, others, err := w.children(ctx)
 		if _, taken := findName(append(others, hudi.DefaultDatabase), name); taken || err != nil {
 			return err
@@ -256,7 +256,7 @@ func (w *warehouse) CreateDatabase(ctx context.Context, name string) (created bo
 }
 
 func (w *warehouse) DropDatabase(ctx context.Context, name string) error {
-	return w.changing(ctx, func() error {
+	return w.changing(ctx, func(ctx context.Context) error {
 		database, err := w.database(ctx, name)
 		if err != nil {
 			return err

@@ -93,7 +93,7 @@ func (c *write) create(ctx context.Context, slice *hudi.Slice, marker string, na
 		return nil, err
 	}
 	var err error
-	w.file, err = c.store.Create(ctx, c.name(w.path))
+	w.file, err = c.createFile(ctx, w.path)
 	w.buffered = bufio.NewWriterSize(w.file, 64<<10)
 	return w, writeError(c.name(w.path), err)
 }

@@ -3,15 +3,12 @@ package storage
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"path"
 	"strings"
 	"time"
 
 	"github.com/hudisql/hudisql/internal/calendar"
 	"github.com/hudisql/hudisql/internal/hudi"
-	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
 )
 
@@ -32,8 +29,8 @@ func (w *writer) nextTime(t *timeline, floor string) string {
 		}
 	}
 	zone := calendar.Zone(w.session[hudi.TimelineZone])
-	switch _, private := w.store.(*overlay); {
-	case private:
+	switch {
+	case w.isPrivate():
 		// Longer than any that a real writer draws, so that their files are never taken for ours.
 		return cmp.Or(next, formatInstant(time.Now().UTC())) + "001"
 	case strings.EqualFold(w.config.Properties[keyTimezone], "UTC"):
@@ -70,46 +67,27 @@ const signature = "hudisql\n"
 
 // ordered runs a step that draws a time on the timeline as it is now, under Hudi's own lock if the user named it.
 func (w *writer) ordered(ctx context.Context, step func(now *timeline) error) error {
-	if options := w.Options(); strings.HasSuffix(options.Text(hudi.LockProvider), "FileSystemBasedLockProvider") {
+	if options := w.Options(); options.Is(hudi.LockProvider, hudi.FileSystemLock) && !w.isPrivate() {
 		unlock, err := w.lockAsHudi(ctx, options)
 		if err != nil {
 			return err
 		}
 		defer unlock()
 	}
-	now, err := listTimeline(ctx, w.place, w.config)
+	now, err := listTimelineWith(ctx, w.place, w.config, w.listAndSweep)
 	if err != nil {
 		return err
 	}
 	return step(now)
 }
 
-func (w *writer) lockAsHudi(ctx context.Context, options hudi.Options) (unlock func(), err error) {
-	folder := w.child(metaFolder)
-	if _, private := w.store.(*overlay); private {
-		return func() {}, nil
-	}
-	if location := options.Text(hudi.LockPath); location != "" {
-		if _, folder.folder, err = new(store.Resolver).Resolve(location); err != nil {
-			return nil, err
+// listAndSweep lists the timeline's folder. Only the lock's holder writes there, so any draft is a dead writer's.
+func (w *writer) listAndSweep(ctx context.Context, s store.Store, folder string) ([]store.Entry, error) {
+	entries, err := store.ListUnsized(ctx, s, folder)
+	for _, entry := range entries {
+		if store.IsDraft(entry.Name) {
+			_ = w.remove(ctx, path.Join(w.timeline.folder, entry.Name)) // it harms nothing if it stays
 		}
 	}
-	for deadline := time.Now().Add(time.Duration(options.Int(hudi.LockWait)) * time.Millisecond); ; {
-		err := folder.publish(ctx, "lock", []byte(signature+w.folder))
-		if !errors.Is(err, fs.ErrExist) {
-			return func() { _ = folder.remove(context.WithoutCancel(ctx), "lock") }, err
-		}
-		// Every live writer of ours would hold the table's other lock, which we do.
-		if holder, _ := store.ReadAll(ctx, folder.store, folder.name("lock")); string(holder) == signature+w.folder {
-			err = folder.remove(ctx, "lock")
-		} else if time.Now().After(deadline) {
-			err = sqlerr.New(sqlerr.WrongState, "another engine holds the lock %s; wait for it or, if its writer is dead, delete that file", folder.name("lock"))
-		} else {
-			time.Sleep(20 * time.Millisecond)
-			err = ctx.Err()
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
+	return entries, err
 }

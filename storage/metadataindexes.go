@@ -27,8 +27,7 @@ func metadataPartitions(properties map[string]string) []string {
 
 // hasMetadataTable is false for a transaction's private writes, which never reach it.
 func (t *table) hasMetadataTable(properties map[string]string) bool {
-	_, private := t.store.(*overlay)
-	return !private && len(metadataPartitions(properties)) > 0
+	return !t.isPrivate() && len(metadataPartitions(properties)) > 0
 }
 
 // checkIndexes refuses a metadata table with a partition that we can neither keep true nor drop unasked.

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
@@ -27,7 +29,48 @@ func (t *table) Private(folder string) hudi.Table {
 			o.pinned = append(o.pinned, i.files[completed])
 		}
 	}
-	return &table{place: place{o, t.folder}, config: t.config, timeline: t.timeline, cache: &timelineCache{}, known: newHistory(t.timeline.first, false)}
+	p := place{o, t.folder}
+	if remote, ok := t.store.(store.Remote); ok {
+		p.store = remoteOverlay{o, remote}
+	}
+	cache := &timelineCache{caches: caches{room: t.cache.room}}
+	return &table{place: p, config: t.config, timeline: t.timeline, cache: cache, known: newHistory(t.timeline.first, false)}
+}
+
+// A remoteOverlay implements [store.Remote], so that a transaction reads the files below it as fast as any statement.
+type remoteOverlay struct {
+	*overlay
+	remote store.Remote
+}
+
+func (o remoteOverlay) ReadAll(ctx context.Context, name string) ([]byte, error) {
+	content, err := store.ReadAll(ctx, o.above.store, o.own(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return o.remote.ReadAll(ctx, name)
+	}
+	return content, err
+}
+
+func (o remoteOverlay) OpenSized(name string, size int64) store.File {
+	if file, err := o.above.store.Open(context.Background(), o.own(name)); err == nil {
+		return file
+	}
+	return o.remote.OpenSized(name, size)
+}
+
+// isPrivate reports whether what is written in a place is a transaction's own.
+func (p place) isPrivate() bool {
+	switch p.store.(type) {
+	case *overlay, remoteOverlay:
+		return true
+	}
+	return false
+}
+
+// own returns the name that a file has above.
+func (o *overlay) own(name string) string {
+	_, rest := store.SplitRoot(name)
+	return o.above.name(strings.TrimPrefix(rest, filepath.VolumeName(rest)))
 }
 
 func (o *overlay) List(ctx context.Context, folder string) (entries []store.Entry, err error) {
@@ -36,14 +79,14 @@ func (o *overlay) List(ctx context.Context, folder string) (entries []store.Entr
 			return nil, err
 		}
 	}
-	own, err := store.ListIfAny(ctx, o.above.store, o.above.name(folder))
+	own, err := store.ListIfAny(ctx, o.above.store, o.own(folder))
 	entries = slices.Concat(own, entries)
 	slices.SortStableFunc(entries, func(a, b store.Entry) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(entries, func(a, b store.Entry) bool { return a.Name == b.Name }), err
 }
 
 func (o *overlay) Open(ctx context.Context, name string) (store.File, error) {
-	file, err := o.above.store.Open(ctx, o.above.name(name))
+	file, err := o.above.store.Open(ctx, o.own(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return o.below.Open(ctx, name)
 	}
@@ -51,21 +94,21 @@ func (o *overlay) Open(ctx context.Context, name string) (store.File, error) {
 }
 
 func (o *overlay) Create(ctx context.Context, name string) (store.Writer, error) {
-	return o.above.store.Create(ctx, o.above.name(name))
+	return o.above.store.Create(ctx, o.own(name))
 }
 
 func (o *overlay) Publish(ctx context.Context, name string, content []byte) error {
-	return o.above.store.Publish(ctx, o.above.name(name), content)
+	return o.above.store.Publish(ctx, o.own(name), content)
 }
 
 func (o *overlay) Replace(ctx context.Context, name string, content []byte) error {
-	return o.above.store.Replace(ctx, o.above.name(name), content)
+	return o.above.store.Replace(ctx, o.own(name), content)
 }
 
 func (o *overlay) Remove(ctx context.Context, names ...string) error {
 	own := make([]string, len(names))
 	for i, name := range names {
-		own[i] = o.above.name(name)
+		own[i] = o.own(name)
 	}
 	return o.above.store.Remove(ctx, own...)
 }

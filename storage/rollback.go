@@ -34,8 +34,8 @@ func (w *writer) rollBackDead(ctx context.Context) error {
 	changed := false
 	for _, heartbeat := range heartbeats {
 		i := w.timeline.find(heartbeat.Name)
-		ours := heartbeat.Size == int64(len(signature)) || strings.HasSuffix(heartbeat.Name, ".tmp") // a draft may be empty
-		if _, private := w.store.(*overlay); private || !ours || i != nil && i.action == actionCompaction {
+		ours := heartbeat.Size == int64(len(signature)) || store.IsDraft(heartbeat.Name) // which may be empty
+		if w.isPrivate() || !ours || i != nil && i.action == actionCompaction {
 			continue
 		}
 		if changed = changed || i != nil; i == nil && heartbeat.Name < w.timeline.first {

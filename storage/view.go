@@ -107,7 +107,7 @@ func (w *warehouse) ChangeView(ctx context.Context, name hudi.Name, change func(
 	if err := checkPlainName("view", cmp.Or(name.Table, name.Path)); err != nil {
 		return err
 	}
-	return w.changing(ctx, func() error {
+	return w.changing(ctx, func(ctx context.Context) error {
 		database, err := w.database(ctx, name.Database)
 		if err != nil {
 			return err

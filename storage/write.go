@@ -278,10 +278,10 @@ func (c *write) complete(ctx context.Context, name string, content []byte) error
 		return nil
 	}
 	_, err := store.ReadAll(ctx, c.store, c.name(name))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && !errors.Is(failure, store.ErrUncertain) {
 		return failure
 	}
-	if err == nil && c.replace(ctx, name, content) == nil {
+	if _, remote := c.store.(store.Remote); err == nil && (remote || c.replace(ctx, name, content) == nil) {
 		return nil // and now it is durable too
 	}
 	return sqlerr.New(sqlerr.OutcomeUnknown, "the commit %s may or may not have taken effect; look for it with SHOW COMMITS before trying again: %w", c.time, failure)

@@ -16,17 +16,13 @@ import (
 	"github.com/hudisql/hudisql/storage/internal/properties"
 )
 
-const (
-	tableLock      = ".hoodie/.aux/hudisql.lock"
-	compactionLock = ".hoodie/.aux/hudisql-compaction.lock"
-)
-
 // A writer implements [hudi.Writer].
 type writer struct {
 	*table
-	session hudi.Options
-	held    store.Lock // nil while a compaction runs
-	stale   bool
+	session    hudi.Options
+	held       store.Lock // nil while a compaction runs
+	compacting store.Lock // the compaction lock, if the caller holds it
+	stale      bool
 }
 
 func (t *table) Lock(ctx context.Context, options hudi.Options) (hudi.Writer, error) {
@@ -47,40 +43,6 @@ func (t *table) Lock(ctx context.Context, options hudi.Options) (hudi.Writer, er
 		return nil, err
 	}
 	return w, nil
-}
-
-func (t *table) LockCompactions(ctx context.Context) (func(), error) {
-	lock, err := t.lockFile(ctx, compactionLock)
-	if err != nil {
-		return nil, err
-	}
-	return lock.Unlock, nil
-}
-
-// lockFile takes a lock of the store's, without bringing back the folder of a table that was dropped.
-func (t *table) lockFile(ctx context.Context, name string) (store.Lock, error) {
-	if exists, err := t.isTable(ctx); !exists {
-		return nil, cmp.Or(err, notATable(t.place))
-	}
-	lock, err := t.store.Lock(ctx, t.name(name))
-	return lock, storeError(t.name(name), err)
-}
-
-func (w *writer) lock(ctx context.Context) (err error) {
-	if w.held, err = w.lockFile(ctx, tableLock); err == nil {
-		err = w.refresh(ctx)
-	}
-	if err != nil {
-		w.Close()
-	}
-	return err
-}
-
-func (w *writer) Close() {
-	if w.held != nil {
-		w.held.Unlock()
-		w.held = nil
-	}
 }
 
 // refresh looks at the table again. A writer reads the archive only where a slice depends on it, so its cost does not grow with age.
@@ -216,8 +178,10 @@ func (p place) publish(ctx context.Context, name string, content []byte) error {
 
 // replace drops the checksum that Hadoop keeps beside a local file first, since a stale one makes the file unreadable.
 func (p place) replace(ctx context.Context, name string, content []byte) error {
-	if err := p.store.Remove(ctx, p.name(checksumOf(name))); err != nil {
-		return writeError(p.name(checksumOf(name)), err)
+	for _, checksum := range p.checksumOf(name) {
+		if err := p.store.Remove(ctx, checksum); err != nil {
+			return writeError(checksum, err)
+		}
 	}
 	return writeError(p.name(name), p.store.Replace(ctx, p.name(name), content))
 }
@@ -225,12 +189,18 @@ func (p place) replace(ctx context.Context, name string, content []byte) error {
 func (p place) remove(ctx context.Context, names ...string) error {
 	var all []string
 	for _, name := range names {
-		all = append(all, p.name(checksumOf(name)), p.name(name))
+		all = append(append(all, p.checksumOf(name)...), p.name(name))
 	}
 	return writeError(p.folder, p.store.Remove(ctx, all...))
 }
 
-func checksumOf(name string) string { return path.Join(path.Dir(name), "."+path.Base(name)+".crc") }
+// checksumOf returns the name of the checksum that Hadoop may keep for a file, as a list of none or one.
+func (p place) checksumOf(name string) []string {
+	if _, remote := p.store.(store.Remote); remote {
+		return nil
+	}
+	return []string{p.name(path.Dir(name), "."+path.Base(name)+".crc")}
+}
 
 func writeError(name string, err error) error {
 	if err == nil || sqlerr.CodeOf(err) != sqlerr.Internal {

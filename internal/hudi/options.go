@@ -29,6 +29,8 @@ const (
 	LockProvider    = "hoodie.write.lock.provider"
 	LockPath        = "hoodie.write.lock.filesystem.path"
 	LockWait        = "hoodie.write.lock.wait_time_ms"
+	LeaseTerm       = "hoodie.write.lock.storage.validity.timeout.secs"
+	LeaseRenewal    = "hoodie.write.lock.storage.renew.interval.secs"
 	CompactInline   = "hoodie.compact.inline"
 	CompactSchedule = "hoodie.compact.schedule.inline"
 	CompactAfter    = "hoodie.compact.inline.max.delta.commits"
@@ -48,6 +50,13 @@ const (
 	TimeBased = "hoodie.keygen.timebased."
 )
 
+// The values of LockProvider.
+const (
+	FileSystemLock = "org.apache.hudi.client.transaction.lock.FileSystemBasedLockProvider"
+	StorageLock    = "org.apache.hudi.client.transaction.lock.StorageBasedLockProvider"
+	inProcessLock  = "org.apache.hudi.client.transaction.lock.InProcessLockProvider"
+)
+
 // An option takes one of some words, a number from least up, or else any text.
 type option struct {
 	standard string
@@ -62,8 +71,8 @@ var options = map[string]option{
 	WritePositions: {"true", truth, 0}, WriteOperation: {"upsert", "upsert insert bulk_insert", 0}, OverwriteMode: {"static", "static dynamic", 0},
 	MetadataEnable: {"true", truth, 0}, MetadataCompactAfter: {"10", "", 1},
 	IndexType: {"simple", "simple bloom bucket inmemory flink_state", 0}, Buckets: {"0", "", 1}, BucketFields: {"", "", anyText},
-	LockProvider: {"", "org.apache.hudi.client.transaction.lock.FileSystemBasedLockProvider org.apache.hudi.client.transaction.lock.InProcessLockProvider", 0},
-	LockPath:     {"", "", anyText}, LockWait: {"60000", "", 0},
+	LockProvider: {"", FileSystemLock + " " + StorageLock + " " + inProcessLock, 0},
+	LockPath:     {"", "", anyText}, LockWait: {"60000", "", 0}, LeaseTerm: {"", "", 1}, LeaseRenewal: {"", "", 1},
 	CompactInline: {"false", truth, 0}, CompactSchedule: {"false", truth, 0}, CompactAfter: {"5", "", 1},
 	ClusterInline: {"false", truth, 0}, ClusterAfter: {"4", "", 1}, ClusterSmall: {"314572800", "", 0},
 	CleanAutomatic: {"false", truth, 0}, CleanRetained: {"10", "", 1}, CleanAfter: {"1", "", 1},
@@ -83,6 +92,7 @@ var optionAliases = map[string]string{
 	"hoodie.cleaner.policy.failed.writes": "hoodie.clean.failed.writes.policy", "hoodie.spark.sql.insert.into.operation": WriteOperation,
 	"index.type": IndexType, "write.operation": WriteOperation, "compaction.delta_commits": CompactAfter, "compaction.async.enabled": CompactInline,
 	"clean.retain_commits": CleanRetained, "archive.min_commits": KeepMin, "archive.max_commits": KeepMax, "metadata.enabled": MetadataEnable,
+	"hoodie.write.lock.storage.heartbeat.poll.secs": LeaseRenewal,
 }
 
 // OptionName returns the name by which an option is known here, and whether it is one.

@@ -106,10 +106,17 @@ type Table interface {
 	MayHold(ctx context.Context, slice *Slice, keys Keys) (may bool, rows int64, err error)
 	// Lock waits for the table's lock, and rolls back the writes of our own that died.
 	Lock(ctx context.Context, session Options) (Writer, error)
-	// LockCompactions waits until no compaction of ours runs. It comes before Lock.
-	LockCompactions(ctx context.Context) (unlock func(), err error)
+	// LockCompactions waits until no compaction of ours runs. With ifIdle it returns nil instead.
+	LockCompactions(ctx context.Context, session Options, ifIdle bool) (Compactor, error)
 	// Private returns the table as it is here, to Lock and to write in a local folder that no one else sees.
 	Private(folder string) Table
+}
+
+// A Compactor holds a table's compaction lock, until Unlock.
+type Compactor interface {
+	// Lock is [Table.Lock], for a writer that stops if either lock is lost.
+	Lock(ctx context.Context, session Options) (Writer, error)
+	Unlock()
 }
 
 // Config is what a table's properties say.

@@ -51,6 +51,12 @@ type Remote interface {
 	OpenSized(name string, size int64) File
 }
 
+// A Signer is a store that marks the files that it writes.
+type Signer interface {
+	// Signed reports whether this program, in any process, wrote a file.
+	Signed(ctx context.Context, name string) (bool, error)
+}
+
 // An Entry is a child of a folder.
 type Entry struct {
 	Name   string

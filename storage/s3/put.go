@@ -84,18 +84,31 @@ func (b *bucket) taken(key string) error {
 
 // recognise settles a write that was refused, perhaps only because an earlier attempt, whose reply was lost, had succeeded.
 func (b *bucket) recognise(ctx context.Context, key, token string, refusal error) (version string, err error) {
-	var object *sdk.HeadObjectOutput
-	err = b.request(ctx, func(ctx context.Context, client *sdk.Client) (err error) {
-		object, err = client.HeadObject(ctx, &sdk.HeadObjectInput{Bucket: &b.name, Key: &key})
-		return err
-	})
-	switch {
+	switch object, err := b.head(ctx, key); {
 	case err == nil && object.Metadata[tokenItem] == token:
 		return aws.ToString(object.ETag), nil
 	case err == nil || errors.Is(err, fs.ErrNotExist):
 		return "", refusal
+	default:
+		return "", store.Uncertain(err)
 	}
-	return "", store.Uncertain(err)
+}
+
+// Signed implements [store.Signer].
+func (b *bucket) Signed(ctx context.Context, name string) (bool, error) {
+	object, err := b.head(ctx, b.key(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && object.Metadata[tokenItem] != "", err
+}
+
+func (b *bucket) head(ctx context.Context, key string) (object *sdk.HeadObjectOutput, err error) {
+	err = b.request(ctx, func(ctx context.Context, client *sdk.Client) (err error) {
+		object, err = client.HeadObject(ctx, &sdk.HeadObjectInput{Bucket: &b.name, Key: &key})
+		return err
+	})
+	return object, err
 }
 
 func digest(content []byte) *string {

@@ -36,7 +36,7 @@ func init() {
 	store.Register("s3a", open)
 }
 
-// A bucket implements [store.Remote], [store.Overwriter] and [store.Leaser].
+// A bucket implements [store.Remote], [store.Flat], [store.Overwriter], [store.Signer] and [store.Leaser].
 type bucket struct {
 	name, root string
 	settings   map[string]string

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -42,16 +43,22 @@ func StartSeaweedFS(t testing.TB) string {
 	cmd := exec.Command(cmp.Or(os.Getenv("HUDISQL_WEED"), "weed"), args...)
 	Isolate()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = folder, &log, &log
+	cmd.Env = append(os.Environ(), "WEED_MASTER_VOLUME_GROWTH_COPY_1=1") // more would hold up the first writes for 15 seconds
 	if err := cmd.Start(); err != nil {
 		t.Fatalf("%v; install SeaweedFS, and name its program in HUDISQL_WEED", err)
 	}
 	stop := func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
-	t.Cleanup(stop)
+	t.Cleanup(func() {
+		stop()
+		for i := 1; i < len(flags); i += 2 { // it makes a socket for each gRPC port, and has no flag for where
+			_ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", strings.TrimSuffix(flags[i], ".port.grpc"), ports[i]))
+		}
+	})
 
 	endpoint := fmt.Sprintf("http://127.0.0.1:%d", ports[0])
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		_ = Send(endpoint, http.MethodPut, "", nil) // which fails if it succeeded before
-		if err := Send(endpoint, http.MethodPut, "ready", []byte("ready")); err == nil {
+		if err := cmp.Or(Send(endpoint, http.MethodPut, "ready", []byte("1")), Send(endpoint, http.MethodPut, "steady", []byte("2"))); err == nil {
 			return endpoint
 		} else if time.Now().After(deadline) {
 			stop()

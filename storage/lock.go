@@ -1,0 +1,169 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+const (
+	tableLock      = ".hoodie/.aux/hudisql.lock"
+	compactionLock = ".hoodie/.aux/hudisql-compaction.lock"
+	// Where locks are leases, the table's is that of Hudi's StorageBasedLockProvider.
+	tableLease = ".hoodie/.locks/table_lock.json"
+)
+
+func (p place) hasLeases() bool {
+	_, leases := p.store.(store.Leaser)
+	return leases
+}
+
+func (p place) tableLock() string {
+	if p.hasLeases() {
+		return tableLease
+	}
+	return tableLock
+}
+
+// checkLockProvider refuses, as Hudi does, a lock that the table's store cannot keep.
+func (t *table) checkLockProvider(options hudi.Options) error {
+	switch {
+	case t.isPrivate():
+	case t.hasLeases() && options.Is(hudi.LockProvider, hudi.FileSystemLock):
+		return unsupported("cannot write %s, since FileSystemBasedLockProvider is not supported on S3; give every engine %s=%s", t.Name(), hudi.LockProvider, hudi.StorageLock)
+	case !t.hasLeases() && options.Is(hudi.LockProvider, hudi.StorageLock):
+		return unsupported("cannot write %s, since StorageBasedLockProvider is supported only on S3; give every engine %s=%s", t.Name(), hudi.LockProvider, hudi.FileSystemLock)
+	}
+	return nil
+}
+
+func leaseTerms(options hudi.Options) store.Terms {
+	seconds := func(key string) time.Duration {
+		return time.Duration(min(max(options.Int(key), 0), 1<<30)) * time.Second
+	}
+	return store.Terms{Term: seconds(hudi.LeaseTerm), Renewal: seconds(hudi.LeaseRenewal)}
+}
+
+func lockWait(options hudi.Options) time.Duration {
+	return time.Duration(min(options.Int(hudi.LockWait), 1<<40)) * time.Millisecond
+}
+
+// lockFile takes a lock of the store's, without bringing back the folder of a table that was dropped.
+func (t *table) lockFile(ctx context.Context, name string, terms store.Terms) (store.Lock, error) {
+	if exists, err := t.isTable(ctx); !exists {
+		return nil, cmp.Or(err, notATable(t.place))
+	}
+	lock, err := store.Acquire(ctx, t.store, t.name(name), terms)
+	return lock, storeError(t.name(name), err)
+}
+
+func (w *writer) lock(ctx context.Context) (err error) {
+	options := w.Options()
+	if err := w.checkLockProvider(options); err != nil {
+		return err
+	}
+	terms := leaseTerms(options)
+	// A writer of ours holds the lock for a whole statement, so Hudi's default for the wait would be too short.
+	if _, given := options[hudi.LockWait]; given && w.hasLeases() {
+		terms.Patience = max(lockWait(options), 1)
+	}
+	if w.held, err = w.lockFile(ctx, w.tableLock(), terms); errors.Is(err, store.ErrHeld) {
+		return sqlerr.New(sqlerr.WrongState, "another writer holds the lock %s; try again, or raise %s", w.name(w.tableLock()), hudi.LockWait)
+	} else if err != nil {
+		return err
+	}
+	if err = w.refresh(ctx); err == nil {
+		err = w.dropStragglers(ctx)
+	} else if sqlerr.CodeOf(err) == sqlerr.UnknownTable && w.hasLeases() {
+		_ = w.remove(ctx, tableLease) // the table was dropped while we waited
+	}
+	if err != nil {
+		w.Close()
+	}
+	return err
+}
+
+func (w *writer) Close() {
+	if w.held != nil {
+		w.held.Unlock()
+		w.held = nil
+	}
+}
+
+// A compactor implements [hudi.Compactor].
+type compactor struct {
+	table *table
+	held  store.Lock
+}
+
+func (t *table) LockCompactions(ctx context.Context, session hudi.Options, ifIdle bool) (hudi.Compactor, error) {
+	terms := leaseTerms(t.Options(session))
+	if ifIdle {
+		terms.Patience = 100 * time.Millisecond
+	}
+	held, err := t.lockFile(ctx, compactionLock, terms)
+	if errors.Is(err, store.ErrHeld) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return compactor{t, held}, nil
+}
+
+func (c compactor) Unlock() { c.held.Unlock() }
+
+func (c compactor) Lock(ctx context.Context, session hudi.Options) (hudi.Writer, error) {
+	w, err := c.table.Lock(ctx, session)
+	if err == nil {
+		w.(*writer).compacting = c.held
+	}
+	return w, err
+}
+
+// lockAsHudi takes the lock of Hudi's FileSystemBasedLockProvider.
+func (w *writer) lockAsHudi(ctx context.Context, options hudi.Options) (unlock func(), err error) {
+	folder := w.child(metaFolder)
+	if location := options.Text(hudi.LockPath); location != "" {
+		if folder.folder, err = w.lockFolder(location); err != nil {
+			return nil, err
+		}
+	}
+	for deadline := time.Now().Add(lockWait(options)); ; {
+		err := folder.publish(ctx, "lock", []byte(signature+w.folder))
+		if !errors.Is(err, fs.ErrExist) {
+			return func() { _ = folder.remove(context.WithoutCancel(ctx), "lock") }, err
+		}
+		// Every live writer of ours would hold the table's other lock, which we do.
+		if holder, _ := store.ReadAll(ctx, folder.store, folder.name("lock")); string(holder) == signature+w.folder {
+			err = folder.remove(ctx, "lock")
+		} else if time.Now().After(deadline) {
+			err = sqlerr.New(sqlerr.WrongState, "another engine holds the lock %s; wait for it or, if its writer is dead, delete that file", folder.name("lock"))
+		} else {
+			err = store.Sleep(ctx, 20*time.Millisecond)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// lockFolder returns the name, in the table's store, of the folder that the user chose for Hudi's lock.
+func (w *writer) lockFolder(location string) (string, error) {
+	home, _ := store.SplitRoot(w.folder)
+	root, rest := store.SplitRoot(location)
+	switch {
+	case home == "" && (root == "" || strings.HasPrefix(root, "file:")):
+		_, name, err := new(store.Resolver).Resolve(location)
+		return name, err
+	case root == home || root == "" && strings.HasPrefix(rest, "/"):
+		return store.Join(home, rest), nil
+	}
+	return "", unsupported("%s must be a folder on the table's own file system", hudi.LockPath)
+}

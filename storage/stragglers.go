@@ -1,0 +1,44 @@
+package storage
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+// dropStragglers removes the pending writes that are only the echo of one of ours. A request that timed out may reach
+// the store after its write is over, and leave a timeline file without a heartbeat, which would pass for another engine's.
+func (w *writer) dropStragglers(ctx context.Context) error {
+	signer, signs := w.store.(store.Signer)
+	if !signs {
+		return nil
+	}
+	dropped := false
+	for _, i := range w.timeline.instants {
+		if i.state == completed || !isWrite(i.action) || i.action == actionCompaction {
+			continue
+		}
+		echo, err := w.isEcho(ctx, signer, i)
+		if echo && err == nil {
+			dropped, err = true, w.undo(ctx, i.time, i, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !dropped {
+		return nil
+	}
+	return w.refresh(ctx)
+}
+
+func (w *writer) isEcho(ctx context.Context, signer store.Signer, i *instant) (bool, error) {
+	for _, file := range slices.Concat(w.fileOf(i, requested), w.fileOf(i, inflight)) {
+		if ours, err := signer.Signed(ctx, w.name(file)); !ours {
+			return false, storeError(w.name(file), err)
+		}
+	}
+	beating, err := w.isSigned(ctx, i) // then it is a dead write, which still has to be undone
+	return !beating, err
+}
