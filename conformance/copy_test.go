@@ -110,3 +110,13 @@ func TestRefusedCopyChangesNothing(t *testing.T) {
 		t.Errorf("the files changed, and are now %q", slices.Sorted(maps.Keys(after)))
 	}
 }
+
+func TestFileNamesAreTables(t *testing.T) {
+	db := open(t, t.TempDir())
+	t.Chdir(t.TempDir())
+	run(t, db, "COPY (SELECT 7 AS n) TO 'n.csv'", "COPY (SELECT 7 AS n) TO 'n.parquet'")
+	for _, source := range []string{"'n.csv'", "'./n.csv'", "'n.parquet'", "parquet.`n.parquet`"} {
+		expect(t, db, "SELECT n FROM "+source, "7")
+	}
+	refuse(t, db, "SELECT n FROM nowhere.n", "3D000", "nowhere")
+}

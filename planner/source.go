@@ -97,7 +97,8 @@ func (p *planner) named(ref *ast.Table, hints []ast.Hint) (*relation, error) {
 	if r, err := p.catalogRelation(ref, hints); r != nil || err != nil {
 		return r, err
 	}
-	if r, err := p.view(ref, hints); r != nil || err != nil {
+	// The format before a file's name passes for a database that does not exist.
+	if r, err := p.view(ref, hints); r != nil || err != nil && (sqlerr.CodeOf(err) != sqlerr.UnknownDatabase || readerOf(ref) == nil) {
 		return r, err
 	}
 	r, err := p.table(ref, hints)
