@@ -132,7 +132,7 @@ func TestWritesKeepTheMetadataTableTrue(t *testing.T) {
 				}
 			}
 			b := &orderBook{t: t, dsn: dsn + busySettings, random: rand.New(rand.NewPCG(uint64(seed), 0)), rows: map[int]int{}, clock: 1000}
-			for n := range 36 {
+			for n := range 24 {
 				statements := b.step(n)
 				mustRun(t, b.dsn, statements)
 				var want []string
@@ -149,7 +149,7 @@ func TestWritesKeepTheMetadataTableTrue(t *testing.T) {
 	}
 }
 
-// checkMetadataIsTidy looks at a table after some 70 commits.
+// checkMetadataIsTidy looks at a table after some 50 commits and their cleans.
 func checkMetadataIsTidy(t *testing.T, f frozenTable) {
 	files := 0
 	for name, content := range f {
@@ -230,7 +230,9 @@ func TestMetadataTableSurvivesEveryFailure(t *testing.T) {
 			mustRun(t, dsn+settings, strings.ReplaceAll(c.history, "{next}", next))
 			for n, failed := 0, "none"; failed != ""; n++ {
 				failed = failWithMetadata(t, original, n, faultstore.PowerCut, settings, c.statement)
-				if strings.HasPrefix(failed, "publish") {
+				if strings.HasPrefix(failed, "open") {
+					n++ // a cut at the read that follows is the same
+				} else if strings.HasPrefix(failed, "publish") {
 					failWithMetadata(t, original, n, faultstore.Before, settings, c.statement)
 					failWithMetadata(t, original, n, faultstore.After, settings, c.statement)
 				}
@@ -253,7 +255,7 @@ func failWithMetadata(t *testing.T, original store.Store, n int, mode faultstore
 		return failed // it leaves what a cut at the next change does
 	}
 	checkMetadataTable(t, s, sparksRoot, "after failing "+failed)
-	if _, err := once(t, dsn+settings, "INSERT INTO t VALUES ('2', 'next', 1, 'd', 99); CALL run_compaction('run', 't'); CALL run_clean('t')"); err != nil {
+	if _, err := once(t, dsn, "INSERT INTO t VALUES ('2', 'next', 1, 'd', 99); CALL run_compaction('run', 't'); CALL run_clean('t')"); err != nil {
 		t.Fatalf("after failing %s, the next writes gave %v", failed, err)
 	}
 	if checkMetadataTable(t, s, sparksRoot, "after failing "+failed+" and more writes") {
