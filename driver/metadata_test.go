@@ -211,8 +211,8 @@ func TestMetadataTableThatCannotBeKeptIsDroppedOnlyIfAsked(t *testing.T) {
 	}
 }
 
-// TestMetadataTableSurvivesEveryFailure fails each store call of an action, and of the metadata table's services before it.
-func TestMetadataTableSurvivesEveryFailure(t *testing.T) {
+// TestMetadataTableChangesAreAllOrNothing fails each store call of an action, and of the metadata table's services before it.
+func TestMetadataTableChangesAreAllOrNothing(t *testing.T) {
 	const insert, aged = "INSERT INTO t VALUES ('1', 'new', 1, 'd', 99)", "INSERT OVERWRITE TABLE t VALUES ('1', 'a', 1, 'd', 1); {next}; {next}; CALL run_clean('t'); {next}; {next}; {next}; CALL archive_commits('t')"
 	for _, c := range []struct{ table, history, statement string }{
 		{"orders_cow_v9", "SELECT 1", insert},
