@@ -108,7 +108,7 @@ func (g *merger) findMoves(ctx context.Context, groups []*written) error {
 		}
 		return nil
 	}
-	pass := newKeyPass(g, func() *moves { return &moves{} })
+	pass := newKeyPass(g, func() *moves { return &moves{} }, printTypes...)
 	defer pass.close()
 	var room chunkReader
 	var err error

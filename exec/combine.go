@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"encoding/binary"
 	"slices"
 	"sync"
 
@@ -25,8 +24,8 @@ type combiner struct {
 
 // The columns of the batches that a blend takes. The ordering value is followed by the wanted columns.
 const (
-	blendRecordAt = 1 + iota // after the key
-	blendNumberAt            // of the log record, or of the base row
+	blendRecordAt = recordAt + iota // after the target
+	blendNumberAt                   // of the log record, or of the base row
 	blendValuesAt
 )
 
@@ -35,7 +34,7 @@ func (g *merger) combine(ctx context.Context, m *merged, rule *mergeRule, column
 	for _, column := range columns {
 		c.gaps = append(c.gaps, rule.gapTest(column))
 	}
-	pass := newKeyPass(g, c.newBlend)
+	pass := newKeyPass(g, c.newBlend, printTypes...)
 	defer pass.close()
 	err := g.withSlot(ctx, func() error {
 		if err := c.feedLogs(ctx, pass); err != nil || m.base == nil {
@@ -65,7 +64,6 @@ func (g *merger) combine(ctx context.Context, m *merged, rule *mergeRule, column
 
 func (c *combiner) feedLogs(ctx context.Context, pass *keyPass[*blend]) error {
 	step := &keyStep[*blend]{adds: true, apply: (*blend).add}
-	keys := vector.New(types.String)
 	var room chunkReader
 	return c.logs.drainControls(ctx, func(chunk *logChunk, b *vector.Batch) error {
 		rows, err := chunk.rows.get(&room)
@@ -73,11 +71,8 @@ func (c *combiner) feedLogs(ctx context.Context, pass *keyPass[*blend]) error {
 			return err
 		}
 		last := len(b.Columns) - 1
-		head := []*vector.Vector{b.Columns[targetAt], b.Columns[recordAt], b.Columns[last]}
-		if c.logs.byPosition {
-			head[0] = positionKeys(keys, head[0].Ints)
-		}
-		return pass.feed(step, &vector.Batch{Len: b.Len, Columns: slices.Concat(head, b.Columns[orderingAt:last], rows.Columns[:len(c.columns)])})
+		columns := slices.Concat(b.Columns[:orderingAt], b.Columns[last:], b.Columns[orderingAt:last], rows.Columns[:len(c.columns)])
+		return pass.feed(step, &vector.Batch{Len: b.Len, Columns: columns})
 	})
 }
 
@@ -94,15 +89,17 @@ func (c *combiner) feedBase(ctx context.Context, pass *keyPass[*blend]) error {
 	}
 	defer reader.Close()
 	step := &keyStep[*blend]{apply: (*blend).meet}
-	keys, records, numbers := vector.New(types.String), vector.New(types.BigInt), vector.New(types.BigInt)
+	prints, records, numbers := newKeyPrints(), vector.New(types.BigInt), vector.New(types.BigInt)
 	var probe vector.Probe
 	return eachBatch(ctx, []hudi.RowRange{{End: c.base.Rows()}}, func(first int64, n int) (err error) {
 		if countFrom(numbers, first, n); c.logs.byPosition {
-			positionKeys(keys, numbers.Ints)
-		} else if keys, err = reader.Read(ctx, len(loaded), first, n); err != nil {
+			prints.setRows(numbers.Ints)
+		} else if keys, err := reader.Read(ctx, len(loaded), first, n); err != nil {
 			return err
+		} else {
+			prints.set(keys)
 		}
-		if !pass.full() && slices.Max(pass.keys.Find(&probe, keys)) < 0 {
+		if !pass.full() && slices.Max(pass.keys.Find(&probe, prints.first, prints.second)) < 0 {
 			return nil
 		}
 		for i := 0; i < len(loaded) && err == nil; i++ {
@@ -117,18 +114,8 @@ func (c *combiner) feedBase(ctx context.Context, pass *keyPass[*blend]) error {
 		if err != nil {
 			return err
 		}
-		return pass.feed(step, &vector.Batch{Len: n, Columns: append([]*vector.Vector{keys, records, numbers}, loaded[1:]...)})
+		return pass.feed(step, &vector.Batch{Len: n, Columns: append([]*vector.Vector{prints.first, prints.second, records, numbers}, loaded[1:]...)})
 	})
-}
-
-// positionKeys spells rows of the base file as keys, which a pass can put off.
-func positionKeys(keys *vector.Vector, positions []int64) *vector.Vector {
-	keys.Reset()
-	for _, position := range positions {
-		keys.Data = binary.LittleEndian.AppendUint32(keys.Data, uint32(position))
-		keys.AppendSpan(len(keys.Data)-4, len(keys.Data))
-	}
-	return keys
 }
 
 // record keeps combined rows. Goroutines may call it at once.

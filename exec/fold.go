@@ -37,6 +37,11 @@ func (f *fold) grow(targets int) int64 {
 	return int64(cap(f.leaders))*int64(unsafe.Sizeof(leader{})) + f.values.Size()
 }
 
+func (f *fold) reserve(targets int) {
+	f.leaders = make([]leader, 0, targets)
+	f.values.Reserve(targets)
+}
+
 func (f *fold) version(l *leader) version { return version{l.record, f.values.Columns, int(l.value)} }
 
 // add takes a batch of controls, and the target of each record or -1.
@@ -114,12 +119,27 @@ func (f *fold) meet(rows []int64, targets []int32, load func() ([]*vector.Vector
 			wins = f.rule.beatsBase(f.version(l), version{record{kind: kind}, base[:len(base)-1], i})
 		}
 		// Where the base file repeats a key, only its first row meets the logs, as in Spark.
-		met := ^uint32(rows[i]<<1 | vector.Bit(wins))
+		met := meeting(rows[i], wins)
 		for old := atomic.LoadUint32(&l.met); old < met && !atomic.CompareAndSwapUint32(&l.met, old, met); {
 			old = atomic.LoadUint32(&l.met)
 		}
 	}
 	return nil
+}
+
+func meeting(row int64, wins bool) uint32 { return ^uint32(row<<1 | vector.Bit(wins)) }
+
+// meetUnseen is meet for the one base row of each target, if every leader wins whatever that row holds.
+func (f *fold) meetUnseen(rows []int64) (done bool) {
+	for i := range f.leaders {
+		if l := &f.leaders[i]; !l.sure && !f.rule.alwaysBeatsBase(f.version(l)) {
+			return false
+		}
+	}
+	for i, row := range rows {
+		f.leaders[i].met = meeting(row, true)
+	}
+	return true
 }
 
 // conclude marks the log records that won, and the base rows that they replace.

@@ -15,7 +15,7 @@ type keyState interface {
 	grow(keys int) int64
 }
 
-// A keyStep is one kind of input to a pass: batches whose first column is the record key.
+// A keyStep is one kind of input to a pass: batches whose first columns are the key.
 type keyStep[S keyState] struct {
 	adds bool // keys that are new; otherwise their rows are ignored
 	// apply takes the number of each row's key, or -1 for a row to pass over.
@@ -27,6 +27,7 @@ type keyStep[S keyState] struct {
 type keyPass[S keyState] struct {
 	merger   *merger
 	newState func() S
+	keyTypes []*types.Type
 	depth    int
 	keys     *vector.KeyTable
 	state    S
@@ -49,8 +50,12 @@ type putOff[S keyState] struct {
 	parts [keyParts]*spool
 }
 
-func newKeyPass[S keyState](g *merger, newState func() S) *keyPass[S] {
-	return &keyPass[S]{merger: g, newState: newState, keys: vector.NewKeyTable(types.String), state: newState(), held: g.hold()}
+// newKeyPass takes the types of the key's columns, unless it is one string.
+func newKeyPass[S keyState](g *merger, newState func() S, keyTypes ...*types.Type) *keyPass[S] {
+	if keyTypes == nil {
+		keyTypes = []*types.Type{types.String}
+	}
+	return &keyPass[S]{merger: g, newState: newState, keyTypes: keyTypes, keys: vector.NewKeyTable(keyTypes...), state: newState(), held: g.hold()}
 }
 
 func (p *keyPass[S]) full() bool { return p.file != nil }
@@ -58,13 +63,13 @@ func (p *keyPass[S]) full() bool { return p.file != nil }
 // feed takes a batch of a step.
 func (p *keyPass[S]) feed(step *keyStep[S], b *vector.Batch) error {
 	if !step.adds || p.full() {
-		ids := p.keys.Find(&p.probe, b.Columns[0])
+		ids := p.keys.Find(&p.probe, b.Columns[:len(p.keyTypes)]...)
 		if err := p.putOff(step, b, ids); err != nil {
 			return err
 		}
 		return step.apply(p.state, b, ids)
 	}
-	ids, g := p.keys.Add(b.Columns[0]), p.merger
+	ids, g := p.keys.Add(b.Columns[:len(p.keyTypes)]...), p.merger
 	size := p.keys.Size() + p.state.grow(p.keys.Len())
 	// A pass takes its floor of keys whatever others hold, so the parts shrink. It stops while there is room to double.
 	if left := p.held.resize(size); left < size && size > max(mergeFloor/2, g.share/8/int64(g.run.threads)) {
@@ -163,7 +168,7 @@ func (p *keyPass[S]) finish(ctx context.Context, conclude func(state S, keys *ve
 }
 
 func (p *keyPass[S]) replay(ctx context.Context, part int, conclude func(S, *vector.Vector) error) error {
-	next := newKeyPass(p.merger, p.newState)
+	next := newKeyPass(p.merger, p.newState, p.keyTypes...)
 	defer next.close()
 	next.depth = p.depth + 1
 	for _, waiting := range p.putOffs {

@@ -110,13 +110,15 @@ type logDecoder struct {
 	out        *recorder
 	held       *holding // its buffers
 
-	positions        []uint32 // of the block's records that are still to come
-	targets, records *vector.Vector
+	positions []uint32 // of the block's records that are still to come
+	targets   keyPrints
+	rows      []int64
+	records   *vector.Vector
 }
 
 func (d *logDecoder) decode(ctx context.Context, blocks []numberedBlock) (err error) {
 	const window = 256 << 10 // through which a block is read
-	d.targets, d.records = vector.New(types.BigInt), vector.New(types.BigInt)
+	d.targets, d.records = newKeyPrints(), vector.New(types.BigInt)
 	wanted := slices.Concat(d.columns, d.rule.controls())
 	if !d.byPosition {
 		wanted = append(wanted, d.rule.key)
@@ -158,18 +160,18 @@ func (d *logDecoder) add(b *vector.Batch, block numberedBlock) (err error) {
 		}
 		packed[row], d.out.removes = r.pack()|block.partial<<partialShift, d.out.removes || r.kind.removes()
 	}
-	targets := controls[len(controls)-1]
 	if d.byPosition {
-		targets = d.targets
-		targets.Reset()
-		targets.Grow(b.Len)
-		for row, position := range d.positions[:b.Len] {
-			targets.Ints[row] = int64(position)
+		d.rows = vector.Sized(d.rows, b.Len)
+		for i, position := range d.positions[:b.Len] {
+			d.rows[i] = int64(position)
 		}
 		d.positions = d.positions[b.Len:]
+		d.targets.setRows(d.rows)
+	} else {
+		d.targets.set(controls[len(controls)-1])
 	}
 	return d.out.add(
 		&vector.Batch{Len: b.Len, Columns: append(slices.Clip(wanted), d.records)},
-		&vector.Batch{Len: b.Len, Columns: append([]*vector.Vector{targets, d.records}, ordering...)},
+		&vector.Batch{Len: b.Len, Columns: append([]*vector.Vector{d.targets.first, d.targets.second, d.records}, ordering...)},
 	)
 }

@@ -37,7 +37,8 @@ type logChunk struct {
 
 // The columns of the batches that eachControl hands over. The record's number follows its ordering value.
 const (
-	targetAt = iota
+	targetAt = iota // and the next: a fingerprint, or a row and zero
+	_
 	recordAt
 	orderingAt
 )
@@ -226,9 +227,7 @@ func (r *recorder) seal() (err error) {
 		c.rows, err = r.rowShelf.put(&r.rows)
 	}
 	if err == nil && r.controls.Len > 0 {
-		if targets := r.controls.Columns[targetAt].Ints; len(targets) > 0 {
-			c.least, c.greatest = slices.Min(targets), slices.Max(targets)
-		}
+		c.least, c.greatest = r.controls.Columns[targetAt].IntRange(0, r.length)
 		c.controls, err = r.controlShelf.put(&r.controls)
 	}
 	r.chunks, r.length, r.offsets = append(r.chunks, c), 0, r.offsets[:0]

@@ -12,7 +12,8 @@ import (
 type shelf struct {
 	held  *holding
 	file  *shelfFile
-	shape vector.Batch // without rows
+	shape vector.Batch     // without rows
+	last  []*vector.Vector // the columns that were last put in memory
 }
 
 // A shelved batch is in memory, or else in its shelf's file.
@@ -25,7 +26,8 @@ type shelved struct {
 func (s *shelf) put(b *vector.Batch) (shelved, error) {
 	g, before := s.held.merger, s.held.size
 	if s.file == nil {
-		kept := &vector.Batch{Len: b.Len, Columns: cloneVectors(b.Columns)}
+		kept := &vector.Batch{Len: b.Len, Columns: cloneVectors(b.Columns, s.last)}
+		s.last = kept.Columns
 		if s.held.resize(before+kept.Size()) > g.share/2 {
 			return shelved{chunk{batch: kept}, s}, nil
 		}
@@ -40,6 +42,7 @@ func (s *shelf) put(b *vector.Batch) (shelved, error) {
 
 // close may be called more than once.
 func (s *shelf) close() {
+	s.last = nil
 	if s.held.release(); s.file != nil {
 		s.held.merger.leaveFile(s.file)
 		s.file = nil
@@ -90,12 +93,19 @@ func (g *merger) leaveFile(f *shelfFile) {
 }
 
 // cloneVectors copies buffer by buffer, which leaves no spare room.
-func cloneVectors(all []*vector.Vector) (clones []*vector.Vector) {
-	for _, v := range all {
-		clones = append(clones, &vector.Vector{
-			Type: v.Type, Layout: v.Layout, Len: v.Len, Nulls: slices.Clone(v.Nulls), Ints: slices.Clone(v.Ints), High: slices.Clone(v.High),
-			Floats: slices.Clone(v.Floats), Spans: slices.Clone(v.Spans), Data: slices.Clone(v.Data), Children: cloneVectors(v.Children),
-		})
+// Many integers are the same throughout a block, and share the buffer of an earlier clone.
+func cloneVectors(all, earlier []*vector.Vector) (clones []*vector.Vector) {
+	for i, v := range all {
+		clone := &vector.Vector{
+			Type: v.Type, Layout: v.Layout, Len: v.Len, Nulls: slices.Clone(v.Nulls), High: slices.Clone(v.High),
+			Floats: slices.Clone(v.Floats), Spans: slices.Clone(v.Spans), Data: slices.Clone(v.Data), Children: cloneVectors(v.Children, nil),
+		}
+		if n := len(v.Ints); earlier != nil && n <= cap(earlier[i].Ints) && slices.Equal(v.Ints, earlier[i].Ints[:n]) {
+			clone.Ints = earlier[i].Ints[:n]
+		} else {
+			clone.Ints = slices.Clone(v.Ints)
+		}
+		clones = append(clones, clone)
 	}
 	return clones
 }

@@ -75,17 +75,21 @@ type sliceReader struct {
 	*reading
 	filters []*expr.Filter // one for each condition, so that a column is read only if a row is left
 	uses    [][]int
+	// So many of the first filters cannot fail. They go before the superseded rows are left out, which is then less work.
+	harmless int
 
 	base   hudi.BaseFile
 	reader hudi.BaseReader
 
 	// The batch at hand. Its columns, kinds and positions are worked out on demand.
-	batch     vector.Batch
-	fetch     func(column int) (*vector.Vector, error)
-	rows      []int32
-	kinds     []rowKind
-	positions []string
-	labels    []*vector.Vector // the room of computed columns
+	batch      vector.Batch
+	fetch      func(column int) (*vector.Vector, error)
+	rows       []int32
+	superseded bitmap // of the rows of the file, among which the batch begins at first
+	first      int64
+	kinds      []rowKind
+	positions  []string
+	labels     []*vector.Vector // the room of computed columns
 
 	instant, position string // the last looked up
 	probe             vector.Probe
@@ -96,7 +100,10 @@ type sliceReader struct {
 func (r *reading) newReader() *sliceReader {
 	s := &sliceReader{reading: r, labels: make([]*vector.Vector, len(r.Columns))}
 	s.batch.Columns = make([]*vector.Vector, len(r.Columns))
-	for _, condition := range r.Conditions {
+	for i, condition := range r.Conditions {
+		if column, _, _ := condition.Comparison(); column != nil && s.harmless == i {
+			s.harmless++
+		}
 		s.filters, s.uses = append(s.filters, expr.NewFilter([]*expr.Expr{condition})), append(s.uses, expr.Columns(condition))
 	}
 	return s
@@ -145,17 +152,21 @@ func (s *sliceReader) readBase(ctx context.Context, m *merged, ranges []hudi.Row
 	})
 }
 
-// start begins a batch of n inserts without positions, of which those not superseded are chosen.
+// start begins a batch of n inserts without positions, all of them chosen.
 func (s *sliceReader) start(n int, superseded bitmap, first int64) {
 	clear(s.batch.Columns)
 	s.batch.Len, s.kinds, s.positions = n, vector.Padded(s.kinds[:0], n), s.positions[:0]
-	if s.rows = vector.Sequence(s.rows, 0, n); superseded == nil {
+	s.rows, s.superseded, s.first = vector.Sequence(s.rows, 0, n), superseded, first
+}
+
+func (s *sliceReader) dropSuperseded() {
+	rows, superseded, first, kept := s.rows, s.superseded, s.first, 0
+	if superseded == nil {
 		return
 	}
-	rows, kept := s.rows, 0
-	for i := range rows {
-		rows[kept] = int32(i)
-		kept += int(vector.Bit(!superseded.has(first + int64(i))))
+	for _, row := range rows {
+		rows[kept] = row
+		kept += int(vector.Bit(!superseded.has(first + int64(row))))
 	}
 	s.rows = rows[:kept]
 }
@@ -226,19 +237,13 @@ func (s *sliceReader) startFrom(b *vector.Batch) {
 }
 
 // finish filters the batch at hand, and hands on what is left.
-func (s *sliceReader) finish(emit emitter) (err error) {
-	for i := 0; i < len(s.filters) && len(s.rows) > 0; i++ {
-		for _, column := range s.uses[i] {
-			if err := s.load(column); err != nil {
-				return err
-			}
-		}
-		if s.rows, err = s.filters[i].Select(&s.batch, s.rows); err != nil {
-			return err
-		}
+func (s *sliceReader) finish(emit emitter) error {
+	if err := s.filter(0, s.harmless); err != nil {
+		return err
 	}
-	if len(s.rows) == 0 {
-		return nil
+	s.dropSuperseded()
+	if err := s.filter(s.harmless, len(s.filters)); err != nil || len(s.rows) == 0 {
+		return err
 	}
 	for column := range s.Outputs {
 		if err := s.load(column); err != nil {
@@ -246,6 +251,18 @@ func (s *sliceReader) finish(emit emitter) (err error) {
 		}
 	}
 	return emit(selection(&s.out, &vector.Batch{Len: s.batch.Len, Columns: s.batch.Columns[:s.Outputs]}, s.rows))
+}
+
+func (s *sliceReader) filter(from, to int) (err error) {
+	for i := from; i < to && len(s.rows) > 0 && err == nil; i++ {
+		for _, column := range s.uses[i] {
+			if err := s.load(column); err != nil {
+				return err
+			}
+		}
+		s.rows, err = s.filters[i].Select(&s.batch, s.rows)
+	}
+	return err
 }
 
 func (s *sliceReader) load(column int) (err error) {

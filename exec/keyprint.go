@@ -1,0 +1,122 @@
+package exec
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A merge knows a record key by its fingerprint: two hashes of 64 bits with random seeds, which no file can foresee.
+// They take a third of the memory of the text, and the first is quick enough to work out for every base row.
+var (
+	printSeeds = [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()}
+	printTypes = []*types.Type{types.BigInt, types.BigInt}
+)
+
+// keyPrints are the fingerprints of a batch of keys.
+type keyPrints struct{ first, second *vector.Vector }
+
+func newKeyPrints() keyPrints { return keyPrints{vector.New(types.BigInt), vector.New(types.BigInt)} }
+
+// set takes all of some keys.
+func (p keyPrints) set(keys *vector.Vector) {
+	p.setFirst(keys)
+	p.second.Reset()
+	p.second.Grow(keys.Len)
+	for row := range keys.Len {
+		p.second.Ints[row] = secondHash(keys, row)
+	}
+}
+
+// setFiltered takes only the keys that a filter may hold, and returns their rows in the room of rows.
+func (p keyPrints) setFiltered(keys *vector.Vector, filter printFilter, rows []int32) []int32 {
+	p.setFirst(keys)
+	rows = filter.mayHold(p.first.Ints, rows)
+	p.second.Reset()
+	p.second.Grow(len(rows))
+	for i, row := range rows {
+		p.first.Ints[i], p.second.Ints[i] = p.first.Ints[row], secondHash(keys, int(row))
+	}
+	p.first.Ints, p.first.Len = p.first.Ints[:len(rows)], len(rows)
+	return rows
+}
+
+// setRows takes rows of the base file, which stand for their keys as they are.
+func (p keyPrints) setRows(rows []int64) {
+	p.first.Reset()
+	p.second.Reset()
+	p.first.Ints, p.first.Len = append(p.first.Ints, rows...), len(rows)
+	p.second.Ints, p.second.Len = vector.Padded(p.second.Ints, len(rows)), len(rows)
+}
+
+func (p keyPrints) setFirst(keys *vector.Vector) {
+	p.first.Reset()
+	p.first.Grow(keys.Len)
+	data, hashes := keys.Data, p.first.Ints[:len(keys.Spans)]
+	for row, span := range keys.Spans {
+		key := data[span.Start:span.End]
+		if len(key) < 16 {
+			hashes[row] = int64(xxh3.HashSeed(key, printSeeds[0]))
+			continue
+		}
+		h := printSeeds[0] + uint64(len(key))
+		for at := 0; at < len(key)-16; at += 16 {
+			h = absorb(h, key[at:at+16:at+16])
+		}
+		hashes[row] = int64(absorb(h, key[len(key)-16:len(key):len(key)]))
+	}
+	for row, null := range keys.Nulls {
+		if null {
+			hashes[row] = 0
+		}
+	}
+}
+
+// absorb mixes 16 bytes into a hash.
+func absorb(h uint64, block []byte) uint64 {
+	high, low := bits.Mul64(binary.LittleEndian.Uint64(block)^printSeeds[1], binary.LittleEndian.Uint64(block[8:])^h)
+	return high ^ low
+}
+
+func secondHash(keys *vector.Vector, row int) int64 {
+	if keys.IsNull(row) {
+		return 0
+	}
+	return int64(xxh3.HashSeed(keys.Bytes(row), printSeeds[2]))
+}
+
+// A printFilter is a Bloom filter over first hashes. It is small enough for the processor's cache,
+// and spares the table of keys most of the base rows that it lacks.
+type printFilter []uint64
+
+func newPrintFilter(keys, maxBytes int64) printFilter {
+	const keysPerWord = 5
+	return make(printFilter, min(keys/keysPerWord, maxBytes/8)+1)
+}
+
+func (f printFilter) locate(hash int64) (word, mask uint64) {
+	word, _ = bits.Mul64(uint64(hash), uint64(len(f)))
+	return word, 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63)
+}
+
+func (f printFilter) add(hashes []int64) {
+	for _, hash := range hashes {
+		word, mask := f.locate(hash)
+		f[word] |= mask
+	}
+}
+
+func (f printFilter) mayHold(hashes []int64, rows []int32) []int32 {
+	rows, kept := vector.Sized(rows, len(hashes)), 0
+	for row, hash := range hashes {
+		word, mask := f.locate(hash)
+		rows[kept] = int32(row)
+		kept += int(vector.Bit(f[word]&mask == mask))
+	}
+	return rows[:kept]
+}
