@@ -54,7 +54,27 @@ func (p *planner) delete(s *ast.Delete, w *plan.Write) error {
 		return err
 	}
 	w.Operation = hudi.OpDelete
+	if err := p.dropUnstored(w, stored[plan.InputColumns:]); err != nil {
+		return err
+	}
 	return p.feedChanges(w, filtered(from.node, where), stored, nil)
+}
+
+// dropUnstored spares a DELETE reading the columns that it does not store. The meta columns name each row.
+func (p *planner) dropUnstored(w *plan.Write, row []*expr.Expr) error {
+	config := w.Table.Config()
+	if full, err := w.Table.StoresRowKinds(p.ctx); err != nil || full || !config.MetaFields {
+		return err
+	}
+	for i, field := range w.Schema {
+		if !slices.ContainsFunc(config.Merge.OrderingFields, func(name string) bool {
+			column, _ := hudi.Lookup(w.Schema, name)
+			return column.Field.Name == field.Name
+		}) {
+			row[i] = expr.Null(field.Type)
+		}
+	}
+	return nil
 }
 
 func (p *planner) update(s *ast.Update, w *plan.Write) error {
