@@ -6,48 +6,8 @@ import (
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
-	"github.com/hudisql/hudisql/internal/plan"
-	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
-
-// wholeRows returns the scan of a table's slices with the columns that a file is written from.
-func wholeRows(table hudi.Table, schema []types.Field, from ...*hudi.Slice) *plan.Scan {
-	scan := &plan.Scan{Table: table, Schema: schema, Slices: from, Outputs: hudi.MetaCount + len(schema)}
-	for _, field := range slices.Concat(hudi.MetaFields, schema) {
-		scan.Columns = append(scan.Columns, plan.ScanColumn{Field: field})
-	}
-	return scan
-}
-
-// readWhole merges a slice, and hands over its rows after saying how many there are at most.
-func (r *run) readWhole(ctx context.Context, table hudi.Table, schema []types.Field, slice *hudi.Slice, start func(rows int64) error, emit emitter) error {
-	// Every worker of a write may be doing the same.
-	return r.newMerger(r.threads).readWhole(ctx, table, schema, slice, start, emit)
-}
-
-// readWhole is that within the memory that the merger shares.
-func (g *merger) readWhole(ctx context.Context, table hudi.Table, schema []types.Field, slice *hudi.Slice, start func(rows int64) error, emit emitter) error {
-	reading := newReading(wholeRows(table, schema, slice))
-	if reading.stored[hudi.RecordKeyAt] = reading.rule.key; !table.Config().MetaFields && len(reading.rule.key.Parts) == 0 {
-		reading.stored[hudi.RecordKeyAt].Role = hudi.Stored // such a table is only appended to
-	}
-	m, err := g.merge(ctx, table, slice, reading.rule, reading.logColumns())
-	if err != nil {
-		return err
-	}
-	defer m.close()
-	rows := m.winners.count()
-	if m.base != nil {
-		rows += m.base.Rows()
-	}
-	if err := start(rows); err != nil {
-		return err
-	}
-	reader := reading.newReader()
-	defer reader.close()
-	return reader.readAll(ctx, m, emit)
-}
 
 // baseFiles writes rows to a slice's next base file and, past a size, on to those of new file groups.
 type baseFiles struct {
@@ -58,6 +18,12 @@ type baseFiles struct {
 	left    int64 // rows, at most
 	file    hudi.FileWriter
 	counts  hudi.Counts
+}
+
+// expect allows for so many more rows.
+func (f *baseFiles) expect(rows int64) error {
+	f.left += rows
+	return nil
 }
 
 func (f *baseFiles) open() (err error) {
@@ -118,11 +84,9 @@ func (r *run) writeBase(ctx context.Context, write hudi.Write, route *router, d 
 		return add(selection(&room, b, rows))
 	}
 	if len(d.DataFiles()) > 0 {
-		printer, count := route.newPrinter(), func(rows int64) error {
-			out.left += rows
-			return nil
-		}
-		err := r.readWhole(ctx, route.table, route.Schema, d.Slice, count, func(b *vector.Batch) error {
+		// Every worker of the write may be merging too.
+		printer, merger := newPrinter(), r.newMerger(r.threads)
+		err := merger.readWhole(ctx, route.table, route.Schema, d.Slice, out.expect, func(b *vector.Batch) error {
 			if !route.indexed {
 				return out.add(b)
 			}
@@ -147,10 +111,4 @@ func (r *run) writeBase(ctx context.Context, write hudi.Write, route *router, d 
 		return err
 	}
 	return out.finish()
-}
-
-// find returns the identity of each key in a partition, or -1.
-func (c *changeSet) find(p *printer, partition string, keys *vector.Vector) []int32 {
-	high, low := p.print(keys, func(int) string { return partition })
-	return c.prints.Find(&p.probe, high, low)
 }

@@ -2,11 +2,8 @@ package exec
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 	"strings"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/types"
@@ -26,7 +23,6 @@ type changeSet struct {
 
 	identities []identity
 	prints     *vector.KeyTable // numbers the identities
-	seed       uint64
 	places     []*place
 	placeIDs   map[placeID]int32
 	keys       map[string]*hudi.Keys // by partition
@@ -61,34 +57,9 @@ type place struct {
 	host  *group // of a bucket that gets no new key
 }
 
-// A printer works out fingerprints: 128 bits of a hash with a random seed, which stand for an identity.
-// Millions of keys would not fit in memory as text.
-type printer struct {
-	seed      uint64
-	high, low *vector.Vector
-	scratch   []byte
-	probe     vector.Probe
-}
-
-func (c *changeSet) newPrinter() *printer {
-	return &printer{seed: c.seed, high: vector.New(types.BigInt), low: vector.New(types.BigInt)}
-}
-
-func (p *printer) print(keys *vector.Vector, partition func(row int) string) (high, low *vector.Vector) {
-	p.high.Reset()
-	p.low.Reset()
-	for row := range keys.Len {
-		p.scratch = append(append(append(p.scratch[:0], partition(row)...), 0), keys.Bytes(row)...)
-		sum := xxh3.Hash128Seed(p.scratch, p.seed)
-		p.high.AppendInt(int64(sum.Hi))
-		p.low.AppendInt(int64(sum.Lo))
-	}
-	return p.high, p.low
-}
-
 func newChangeSet(ctx context.Context, statements []*staged) (*changeSet, error) {
 	c := &changeSet{
-		staged: statements[0], statements: statements, values: emptyBatch(statements[0].rule.ordering), seed: rand.Uint64(),
+		staged: statements[0], statements: statements, values: emptyBatch(statements[0].rule.ordering),
 		prints: vector.NewKeyTable(types.BigInt, types.BigInt), placeIDs: map[placeID]int32{}, keys: map[string]*hudi.Keys{},
 		everywhere: vector.NewKeyTable(types.String),
 	}
@@ -101,7 +72,7 @@ func newChangeSet(ctx context.Context, statements []*staged) (*changeSet, error)
 		c.prints.Reserve(total)
 		c.values.Reserve(total)
 	}
-	p := c.newPrinter()
+	p := newPrinter()
 	err := c.eachBatch(ctx, func(b *vector.Batch, _ int32) error { return c.index(b, p, total) })
 	if c.siblings = make([][]int32, c.everywhere.Len()); err != nil || len(c.siblings) == 0 {
 		return c, err
@@ -140,7 +111,7 @@ func (c *changeSet) index(b *vector.Batch, p *printer, total int) error {
 	var ids []int32
 	if c.indexed {
 		c.values.AppendRange(&vector.Batch{Columns: hudi.ValuesOf(c.rule.ordering, &vector.Batch{Columns: b.Columns[hudi.MetaCount:]})}, 0, b.Len)
-		ids = c.prints.Add(p.print(keys, func(row int) string {
+		ids = c.prints.Add(p.identities(keys, func(row int) string {
 			if partitions.IsNull(row) {
 				return "/" // no partition's path
 			}
@@ -204,4 +175,18 @@ func (c *changeSet) noteKey(partition, key string, total int) {
 
 func (c *changeSet) size() int64 {
 	return c.prints.Size() + c.values.Size() + int64(20*cap(c.identities)+5*cap(c.targets))
+}
+
+// A printer looks up identities by their fingerprints, for one goroutine.
+type printer struct {
+	keyPrints
+	probe vector.Probe
+}
+
+func newPrinter() *printer { return &printer{keyPrints: newKeyPrints()} }
+
+// find returns the identity of each key in a partition, or -1.
+func (c *changeSet) find(p *printer, partition string, keys *vector.Vector) []int32 {
+	first, second := p.identities(keys, func(int) string { return partition })
+	return c.prints.Find(&p.probe, first, second)
 }

@@ -100,6 +100,7 @@ func (f *fold) dropBeaten() {
 // It calls load, for the rows' ordering values and then their operations, only if that decides something.
 func (f *fold) meet(rows []int64, targets []int32, load func() ([]*vector.Vector, error)) (err error) {
 	var base []*vector.Vector
+	prefetch(f.leaders, targets)
 	for i, target := range targets {
 		if target < 0 {
 			continue
@@ -125,6 +126,18 @@ func (f *fold) meet(rows []int64, targets []int32, load func() ([]*vector.Vector
 		}
 	}
 	return nil
+}
+
+// prefetch reads the leaders in a loop so short that its cache misses overlap, which those around an atomic write cannot.
+//
+//go:noinline
+func prefetch(leaders []leader, targets []int32) (sum int32) {
+	for _, target := range targets {
+		if target >= 0 {
+			sum += leaders[target].value
+		}
+	}
+	return sum
 }
 
 func meeting(row int64, wins bool) uint32 { return ^uint32(row<<1 | vector.Bit(wins)) }

@@ -11,10 +11,10 @@ import (
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-// A merge knows a record key by its fingerprint: two hashes of 64 bits with random seeds, which no file can foresee.
+// Merges and writes know a record key by its fingerprint: two hashes of 64 bits with random seeds, which no file can foresee.
 // They take a third of the memory of the text, and the first is quick enough to work out for every base row.
 var (
-	printSeeds = [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()}
+	printSeeds = [...]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}
 	printTypes = []*types.Type{types.BigInt, types.BigInt}
 )
 
@@ -31,6 +31,21 @@ func (p keyPrints) set(keys *vector.Vector) {
 	for row := range keys.Len {
 		p.second.Ints[row] = secondHash(keys, row)
 	}
+}
+
+// identities takes keys together with their partitions.
+func (p keyPrints) identities(keys *vector.Vector, partitionOf func(row int) string) (first, second *vector.Vector) {
+	p.set(keys)
+	var partition string
+	var sum xxh3.Uint128
+	for row := range keys.Len {
+		if next := partitionOf(row); row == 0 || next != partition {
+			partition, sum = next, xxh3.HashString128Seed(next, printSeeds[3])
+		}
+		p.first.Ints[row] ^= int64(sum.Hi)
+		p.second.Ints[row] ^= int64(sum.Lo)
+	}
+	return p.first, p.second
 }
 
 // setFiltered takes only the keys that a filter may hold, and returns their rows in the room of rows.

@@ -180,8 +180,8 @@ func (f *deleteFiller) load(ctx context.Context, r *run, d *destination) error {
 	if err != nil || len(f.at) == 0 || len(d.DataFiles()) == 0 {
 		return err
 	}
-	printer := f.newPrinter()
-	return r.readWhole(ctx, f.table, f.Schema, d.Slice, func(int64) error { return nil }, func(b *vector.Batch) error {
+	printer := newPrinter()
+	return r.newMerger(r.threads).readWhole(ctx, f.table, f.Schema, d.Slice, func(int64) error { return nil }, func(b *vector.Batch) error {
 		for row, id := range f.find(printer, d.Partition, b.Columns[hudi.RecordKeyAt]) {
 			f.remember(int64(id), b, row)
 		}

@@ -55,7 +55,7 @@ func (r *run) lookUp(ctx context.Context, c *changeSet, table hudi.Table, groups
 	finders, merger := make([]*finder, len(groups)), r.newMerger(1)
 	err = r.each(ctx, len(groups), func(ctx context.Context, index, _ int) error {
 		if g := groups[index]; c.keys[g.Partition] != nil || c.keys["/"] != nil {
-			finders[index] = &finder{changeSet: c, group: g, snapshot: snapshot, printer: c.newPrinter(), ordering: emptyBatch(c.rule.ordering)}
+			finders[index] = &finder{changeSet: c, group: g, snapshot: snapshot, printer: newPrinter(), ordering: emptyBatch(c.rule.ordering)}
 			return finders[index].search(ctx, merger, table)
 		}
 		return nil
@@ -180,7 +180,7 @@ func (f *finder) note(results []stored) []stored {
 	for i, found := range f.found {
 		if found.key != "" {
 			key := vector.OfString(types.String, found.key)
-			found.id = c.prints.Add(f.printer.print(key, func(int) string { return f.group.Partition }))[0]
+			found.id = c.prints.Add(f.printer.identities(key, func(int) string { return f.group.Partition }))[0]
 			c.identities = vector.Padded(c.identities, c.prints.Len())
 			c.identities[found.id].place = c.placeOf(placeID{f.group.Partition, c.generator.Bucket(found.key)})
 			c.addSibling(c.everywhere.Find(&f.printer.probe, key)[0], found.id)

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -84,16 +85,26 @@ func newMergeRule(table hudi.Table, schema []types.Field) *mergeRule {
 }
 
 func (m *mergeRule) isFlagged(flags []*vector.Vector, row int) bool {
-	var room [32]byte
 	for i, v := range flags {
 		if v.IsNull(row) {
 			continue
 		}
-		if text := v.Format(room[:0], row, time.UTC); string(text) == m.markers[i] || m.MarkerInAnyCase && strings.EqualFold(string(text), m.markers[i]) {
+		if text := textOf(v, row); text == m.markers[i] || m.MarkerInAnyCase && strings.EqualFold(text, m.markers[i]) {
 			return true
 		}
 	}
 	return false
+}
+
+// textOf allocates nothing for the usual types of a flag.
+func textOf(v *vector.Vector, row int) string {
+	switch v.Type.Kind {
+	case types.KindBoolean:
+		return strconv.FormatBool(v.IsTrue(row))
+	case types.KindString:
+		return v.Text(row)
+	}
+	return string(v.Format(nil, row, time.UTC))
 }
 
 // isUnordered reports whether a version is a delete without an ordering value, which Hudi also spells as a 32-bit 0.

@@ -1,0 +1,219 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"unique"
+	"unsafe"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A partitionDiff compares the two ends of a range in one partition, since clustering moves keys between its file groups.
+type partitionDiff struct {
+	merger    *merger
+	partition string
+	reading   *reading // of the scan's columns
+	keys      *reading // of the key and the position of every visible row
+	pass      *keyPass[*fates]
+
+	mu sync.Mutex // of what follows, while passes conclude
+	// The removals that won in the range, as stored or, for a row that just vanished, as its key alone.
+	removals  *logRecords
+	recorder  *recorder
+	commits   map[*hudi.Commit]int32 // indexes into the removals' commits
+	chosen    bitmap
+	uncovered *uncoveredKeys
+	claim     *memory.Claim // of the uncovered keys
+}
+
+// A fate is what the range did to a key. Each position is empty where there is none.
+type fate struct {
+	before, after string // of its visible row at each end
+	changed       string // of the last commit to the group that has it at the end
+	vanished      *hudi.Commit
+	tombstone     int64  // its last winning removal, plus one
+	removedAt     string // the position of that
+}
+
+type fates struct{ byKey []fate }
+
+func (f *fates) grow(keys int) int64 {
+	f.byKey = vector.Padded(f.byKey, keys)
+	return int64(cap(f.byKey)) * int64(unsafe.Sizeof(fate{}))
+}
+
+func newPartitionDiff(g *merger, scan *plan.Scan, partition string) *partitionDiff {
+	keyScan := &plan.Scan{Table: scan.Table, Schema: scan.Schema, End: scan.End, Outputs: 2, Columns: []plan.ScanColumn{keyColumn, positionColumn}}
+	d := &partitionDiff{
+		merger: g, partition: partition, reading: newReading(scan), keys: newReading(keyScan),
+		pass: newKeyPass(g, func() *fates { return &fates{} }), removals: &logRecords{}, commits: map[*hudi.Commit]int32{},
+		claim: g.run.memory.Claim("changelog(upsert)"),
+	}
+	d.recorder = d.removals.newRecorder(g, d.reading.logColumns())
+	return d
+}
+
+func (d *partitionDiff) compare(ctx context.Context, changes []*hudi.GroupChange) error {
+	defer func() {
+		d.pass.close()
+		d.pass = nil
+	}()
+	// First the keys that may have changed: those with a log record in the range, and all of a group that was rewritten.
+	for _, change := range changes {
+		for _, closed := range change.Closed {
+			if err := d.noteLogs(ctx, closed.Slice); err != nil {
+				return err
+			}
+		}
+		if err := d.noteLogs(ctx, change.After); err != nil {
+			return err
+		}
+	}
+	onlyLogged := func(change *hudi.GroupChange) bool { return sharesBase(change.Before, change.After) }
+	rebased := slices.DeleteFunc(slices.Clone(changes), onlyLogged)
+	for _, change := range rebased {
+		if err := d.visit(ctx, change.Before, change.Closed != nil, noteBefore); err != nil {
+			return err
+		}
+	}
+	for _, change := range rebased {
+		for _, closed := range change.Closed {
+			if err := d.visit(ctx, closed.Slice, false, func(f *fate, _ string) {
+				if f.vanished == nil || closed.By.Position > f.vanished.Position {
+					f.vanished = closed.By
+				}
+			}); err != nil {
+				return err
+			}
+		}
+		if err := d.visit(ctx, change.After, change.Closed != nil && change.Before != nil, noteAfter(change)); err != nil {
+			return err
+		}
+	}
+	for _, change := range changes {
+		if !onlyLogged(change) {
+			continue
+		}
+		if err := d.visitLogged(ctx, change); err != nil {
+			return err
+		}
+	}
+	err := d.pass.finish(ctx, func(f *fates, keys *vector.Vector) error { return d.conclude(ctx, f, keys) })
+	if err = cmp.Or(err, d.recorder.finish()); err != nil {
+		return err
+	}
+	d.removals.take(d.recorder)
+	return nil
+}
+
+// noteLogs adds the keys that a slice's logs touch in the range, and keeps the removals among them that won.
+func (d *partitionDiff) noteLogs(ctx context.Context, slice *hudi.Slice) error {
+	if slice == nil || len(slice.Logs) == 0 {
+		return nil
+	}
+	r := d.reading
+	m, err := d.merger.merge(ctx, r.Table, slice, r.rule, append(r.logColumns(), hudi.Meta(hudi.RecordKey)))
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	// The step takes each record's key, its number among the removals plus one or else 0, and the record.
+	commits := m.logs.commits
+	step := &keyStep[*fates]{adds: true, apply: func(state *fates, b *vector.Batch, ids []int32) error {
+		for row, id := range ids {
+			tombstone, position := b.Columns[1].Ints[row], commits[recordOf(b, int32(row)).commit].Position
+			if id >= 0 && tombstone != 0 && position >= state.byKey[id].removedAt {
+				state.byKey[id].tombstone, state.byKey[id].removedAt = tombstone, position
+			}
+		}
+		return nil
+	}}
+	all, tombstones := newBitmap(m.logs.end()), vector.New(types.BigInt)
+	all.fill()
+	var touched, removals vector.Batch
+	return eachChosen(ctx, m.logs.chunks, all, &chunkReader{}, func(c *logChunk, b *vector.Batch, rows []int32) error {
+		if rows = slices.DeleteFunc(rows, func(row int32) bool { return commits[recordOf(b, row).commit].Position <= r.Begin }); len(rows) == 0 {
+			return nil
+		}
+		var won []int32
+		var records []record
+		tombstones.Reset()
+		tombstones.Ints, tombstones.Len = vector.Padded(tombstones.Ints, b.Len), b.Len
+		for _, row := range rows {
+			if removal := recordOf(b, row); removal.kind.removes() && m.winners.has(c.first+int64(row)) {
+				won, records = append(won, row), append(records, d.removal(removal.kind, commits[removal.commit]))
+				tombstones.Ints[row] = d.recorder.count + int64(len(won))
+			}
+		}
+		removals.Gather(&vector.Batch{Columns: b.Columns[:len(r.Columns)]}, won)
+		if err := d.addRemovals(&removals, records); err != nil {
+			return err
+		}
+		touched.Gather(&vector.Batch{Columns: []*vector.Vector{b.Columns[len(r.Columns)], tombstones, b.Columns[len(b.Columns)-1]}}, rows)
+		return d.pass.feed(step, &touched)
+	})
+}
+
+func noteBefore(f *fate, position string) { f.before = max(f.before, position) }
+
+func noteAfter(change *hudi.GroupChange) func(*fate, string) {
+	return func(f *fate, position string) { f.after, f.changed = max(f.after, position), change.Last.Position }
+}
+
+// visitLogged visits both ends of a group that only got logs. Of its base rows, only those that they uncover tell anything.
+func (d *partitionDiff) visitLogged(ctx context.Context, change *hudi.GroupChange) error {
+	before, err := d.merger.selectAll(ctx, d.keys, change.Before)
+	if err != nil {
+		return err
+	}
+	defer before.close()
+	after, err := d.merger.selectAll(ctx, d.keys, change.After)
+	if err != nil {
+		return err
+	}
+	defer after.close()
+	for i, word := range before.base {
+		after.base[i] &^= word
+	}
+	if err := d.note(ctx, before.logsOnly(), false, noteBefore); err != nil {
+		return err
+	}
+	return d.note(ctx, after, false, noteAfter(change))
+}
+
+// visit notes each visible row of a slice in the fate of its key. With addKeys, keys that have none get one.
+func (d *partitionDiff) visit(ctx context.Context, slice *hudi.Slice, addKeys bool, note func(f *fate, position string)) error {
+	if slice == nil || !addKeys && d.pass.keys.Len() == 0 {
+		return nil
+	}
+	rows, err := d.merger.selectAll(ctx, d.keys, slice)
+	if err != nil {
+		return err
+	}
+	defer rows.close()
+	return d.note(ctx, rows, addKeys, note)
+}
+
+func (d *partitionDiff) note(ctx context.Context, rows *rowSet, addKeys bool, note func(f *fate, position string)) error {
+	step := &keyStep[*fates]{adds: addKeys, apply: func(state *fates, b *vector.Batch, ids []int32) error {
+		position := ""
+		for row, id := range ids {
+			if id < 0 {
+				continue
+			}
+			if b.Columns[1].Text(row) != position {
+				position = unique.Make(b.Columns[1].Text(row)).Value()
+			}
+			note(&state.byKey[id], position)
+		}
+		return nil
+	}}
+	return rows.read(ctx, d.keys, func(b *vector.Batch, _ *vector.Vector) error { return d.pass.feed(step, b) })
+}
