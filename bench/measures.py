@@ -161,7 +161,7 @@ class Measures:
             texts = ", ".join(f"{column}::VARCHAR" for column in columns)
             some = "hash(l_orderkey, l_linenumber)"
             sample = e.duckdb(
-                f"SELECT {', '.join(key)}, {texts} FROM {rows} WHERE {some} % 1000 = 0 ORDER BY {some} LIMIT 40"
+                f"SELECT {', '.join(key)}, {texts} FROM {rows} WHERE {some} % 1000 = 0 ORDER BY {some} LIMIT 25"
             )
             maxima = ", ".join(f"CAST(max({column}) AS STRING)" for column in columns)
             answer = self.warm(

@@ -53,3 +53,25 @@ func (b bitmap) after(row int64) int64 {
 	}
 	return row + int64(bits.TrailingZeros64(b[row>>6]>>(row&63)))
 }
+
+// A marker is set for one goroutine's members, which mostly lie close together. It writes them a word at a time.
+type marker struct {
+	of   bitmap
+	word int64
+	bits uint64
+}
+
+func (m *marker) set(row int64) {
+	if row>>6 != m.word {
+		m.flush()
+		m.word = row >> 6
+	}
+	m.bits |= 1 << (row & 63)
+}
+
+func (m *marker) flush() {
+	if m.bits != 0 {
+		atomic.OrUint64(&m.of[m.word], m.bits)
+		m.bits = 0
+	}
+}

@@ -157,14 +157,20 @@ func (f *fold) meetUnseen(rows []int64) (done bool) {
 
 // conclude marks the log records that won, and the base rows that they replace.
 func (f *fold) conclude(m *merged) {
+	superseded, winners, live := marker{of: m.superseded}, marker{of: m.winners}, marker{of: m.live}
 	for i := range f.leaders {
 		l := &f.leaders[i]
 		if l.met != 0 {
 			if ^l.met&1 == 0 {
 				continue
 			}
-			m.superseded.set(int64(^l.met >> 1))
+			superseded.set(int64(^l.met >> 1))
 		}
-		m.win(l.number-1, l.record)
+		if winners.set(l.number - 1); !l.record.kind.removes() {
+			live.set(l.number - 1)
+		}
 	}
+	superseded.flush()
+	winners.flush()
+	live.flush()
 }

@@ -13,8 +13,9 @@ import (
 // A numberedBlock is a block with the index of its commit and, if it is partial, its index among those plus one.
 type numberedBlock struct {
 	hudi.Block
-	commit  int32
-	partial int64
+	commit    int32
+	partial   int64
+	positions []uint32 // nil unless they were kept
 }
 
 // readLogs decodes a slice's logs on all threads.
@@ -25,9 +26,10 @@ func (g *merger) readLogs(ctx context.Context, table hudi.Table, slice *hudi.Sli
 		return l, nil
 	}
 	var logs hudi.Logs
+	var positions [][]uint32
 	err := g.withSlot(ctx, func() (err error) {
 		if logs, err = table.OpenLogs(ctx, slice); err == nil {
-			l.byPosition, err = havePositions(ctx, logs.Blocks(), baseRows)
+			positions, l.byPosition, err = positionsOf(ctx, logs.Blocks(), baseRows, min(g.share/32/int64(g.run.threads), 4<<20))
 		}
 		return err
 	})
@@ -40,7 +42,7 @@ func (g *merger) readLogs(ctx context.Context, table hudi.Table, slice *hudi.Sli
 	held := g.hold()
 	defer held.release()
 	held.resize(logs.Size())
-	runs := l.split(logs.Blocks(), columns, g.run.threads)
+	runs := l.split(logs.Blocks(), positions, columns, g.run.threads)
 	l.blends = rule.Gaps != hudi.NoGaps || len(l.partials) > 0
 	for range runs {
 		if r := l.newRecorder(g, columns); len(conditions) > 0 && !l.blends {
@@ -63,28 +65,32 @@ func (g *merger) readLogs(ctx context.Context, table hudi.Table, slice *hudi.Sli
 	return l, nil
 }
 
-// havePositions reports whether every block has valid positions. One without sends the whole slice back to keys.
-func havePositions(ctx context.Context, blocks []hudi.Block, baseRows int64) (bool, error) {
+// positionsOf reports whether every block has valid positions. One without sends the whole slice back to keys.
+// It returns those of the first blocks, as far as they are few enough to keep.
+func positionsOf(ctx context.Context, blocks []hudi.Block, baseRows, room int64) (kept [][]uint32, valid bool, err error) {
 	for _, block := range blocks {
 		if baseRows == 0 || block.Has(hudi.Operation) {
-			return false, nil
+			return nil, false, nil
 		}
 		positions, err := block.Positions(ctx)
 		if err != nil || len(positions) == 0 || int64(positions[len(positions)-1]) >= baseRows {
-			return false, err
+			return nil, false, err
+		}
+		if room -= int64(4 * len(positions)); room >= 0 {
+			kept = append(kept, positions)
 		}
 	}
-	return true, nil
+	return kept, true, nil
 }
 
 // split notes the commits of the blocks, and cuts them into about so many runs that are worth a worker each.
-func (l *logRecords) split(blocks []hudi.Block, columns []hudi.Column, parts int) (runs [][]numberedBlock) {
+func (l *logRecords) split(blocks []hudi.Block, positions [][]uint32, columns []hudi.Column, parts int) (runs [][]numberedBlock) {
 	const leastRun = 256 << 10
 	var total, size int64
 	for _, block := range blocks {
 		total += block.Size()
 	}
-	for _, block := range blocks {
+	for i, block := range blocks {
 		if len(l.commits) == 0 || l.commits[len(l.commits)-1].Requested != block.Commit().Requested {
 			l.commits = append(l.commits, block.Commit())
 		}
@@ -92,6 +98,9 @@ func (l *logRecords) split(blocks []hudi.Block, columns []hudi.Column, parts int
 			runs, size = append(runs, nil), 0
 		}
 		numbered := numberedBlock{Block: block, commit: int32(len(l.commits) - 1)}
+		if i < len(positions) {
+			numbered.positions = positions[i]
+		}
 		if p, ok := block.(hudi.PartialBlock); ok && p.Lacks(columns) != nil {
 			l.partials = append(l.partials, p.Lacks(columns))
 			numbered.partial = int64(len(l.partials))
@@ -124,7 +133,7 @@ func (d *logDecoder) decode(ctx context.Context, blocks []numberedBlock) (err er
 		wanted = append(wanted, d.rule.key)
 	}
 	for _, block := range blocks {
-		if d.byPosition {
+		if d.positions = block.positions; d.byPosition && d.positions == nil {
 			if d.positions, err = block.Positions(ctx); err != nil {
 				return err
 			}

@@ -155,10 +155,10 @@ func (m *mergeRule) alwaysBeatsBase(winner version) bool {
 // ceiling returns an ordering value with which a record beats every row of a base file, or nil.
 // Most updates have one as great, so the file's own ordering values need not be read.
 func (m *mergeRule) ceiling(base hudi.BaseFile) *vector.Vector {
-	if base == nil || m.Binlog || len(m.ordering) != 1 || m.ordering[0].Path != nil {
+	if base == nil || m.Binlog || len(m.ordering) != 1 {
 		return nil
 	}
-	return base.Statistics(m.ordering[0]).Max
+	return base.Greatest(m.ordering[0])
 }
 
 // controls returns the columns that merging needs of a log record: the operation, the flags and the ordering value.

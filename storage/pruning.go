@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 	"github.com/hudisql/hudisql/storage/internal/parquet"
 )
@@ -63,6 +64,22 @@ func (b *baseFile) plan(ctx context.Context, columns []hudi.Column, where *hudi.
 	return tasks, pruning, b.startReadAhead(ctx, p.sources, tasks)
 }
 
+func (b *baseFile) Greatest(column hudi.Column) *vector.Vector {
+	if at := b.comparable(column.Field); at >= 0 && column.Path == nil {
+		return b.file.Bound(at, 1)
+	}
+	return nil
+}
+
+// comparable returns the stored column whose statistics hold for a field, or -1.
+// Those of a column that has changed its type are in another order.
+func (b *baseFile) comparable(field types.Field) int {
+	if at := findStored(b.fields, field); at >= 0 && sameValues(b.file.Fields[at].Type, field.Type) {
+		return at
+	}
+	return -1
+}
+
 // matching returns the rows within a range that the statistics do not rule out.
 func (b *baseFile) matching(p *hudi.Predicate, within hudi.RowRange, zonesOf func(column int) (*parquet.Zones, error)) ([]hudi.RowRange, error) {
 	ranges := []hudi.RowRange{within}
@@ -83,9 +100,11 @@ func (b *baseFile) matching(p *hudi.Predicate, within hudi.RowRange, zonesOf fun
 			ranges = intersect(ranges, matched)
 		}
 	}
-	// The statistics of a column that has changed its type are in another order.
-	column := findStored(b.fields, p.Field)
-	if p.Op == "" || column < 0 || !sameValues(b.file.Fields[column].Type, p.Field.Type) {
+	if p.Op == "" {
+		return ranges, nil
+	}
+	column := b.comparable(p.Field)
+	if column < 0 {
 		return ranges, nil
 	}
 	zones, err := zonesOf(column)

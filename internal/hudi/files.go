@@ -112,6 +112,8 @@ type BaseFile interface {
 	Has(column string) bool
 	// Statistics is cheap: it reads at most the head of one dictionary, under the context that opened the file.
 	Statistics(column Column) Statistics
+	// Greatest is the Max of the statistics, and reads nothing.
+	Greatest(column Column) *vector.Vector
 	// Plan returns runs of rows that can be read independently, without those that statistics rule out.
 	Plan(ctx context.Context, columns []Column, where *Predicate) ([][]RowRange, Pruning, error)
 	NewReader(columns []Column) (BaseReader, error)

@@ -196,16 +196,11 @@ func (c *Cursor) run(steps []step) {
 				continue
 			}
 		}
-		c.value(st)
-	}
-}
-
-// value reads what follows the branch of a union.
-func (c *Cursor) value(st *step) {
-	if st.out != nil {
-		c.decode(st)
-	} else {
-		c.skip(st.schema)
+		if st.out != nil {
+			c.decode(st)
+		} else {
+			c.skip(st.schema)
+		}
 	}
 }
 

@@ -21,11 +21,14 @@ func (d *Decoder) DecodeRun(data []byte, records []vector.Span) error {
 	}
 	for i := range d.steps {
 		st, from := &d.steps[i], 0
+		if st.out == nil {
+			r.skip(d.steps[i:i+1], d.at)
+			continue
+		}
 		d.nulls = r.branches(st, d.at, d.nulls[:0])
 		for _, null := range d.nulls {
-			if r.values(st, d.at[from:null]); st.out != nil {
-				st.out.AppendNulls(1)
-			}
+			r.values(st, d.at[from:null])
+			st.out.AppendNulls(1)
 			from = null + 1
 		}
 		r.values(st, d.at[from:])
@@ -46,15 +49,72 @@ type run struct {
 	beyond int
 }
 
+// present returns the encoded branch that is not null, or 0 outside a union.
+func (st *step) present() byte { return byte(2 * vector.Bit(st.branches == 2 && st.null == 0)) }
+
+// skip passes over one field, the only one of steps. Its loops take the usual values, branch and all, and a cursor takes the rest.
+func (r run) skip(steps []step, offsets []int) {
+	st := &steps[0]
+	head, present := int(min(st.branches, 1)), st.present()
+	mask := byte(0xff * head)
+	unusual := func(at int) int {
+		if head > 0 && r.data[at] == st.null && st.null <= 2 {
+			return at + 1
+		}
+		c := r.cursor(at)
+		c.run(steps)
+		return r.offset(&c)
+	}
+	switch size := st.schema.width(); {
+	case st.schema.kind == kindInt || st.schema.kind == kindLong:
+		for i, at := range offsets {
+			if ends := ^binary.LittleEndian.Uint64(r.word(at+head)) & continuations; ends != 0 && r.data[at]&mask == present {
+				offsets[i] = min(at+head+bits.TrailingZeros64(ends)>>3+1, r.beyond)
+			} else {
+				offsets[i] = min(unusual(at), r.beyond)
+			}
+		}
+	case st.schema.kind == kindString || st.schema.kind == kindBytes:
+		for i, at := range offsets {
+			if length := r.data[at+head]; length&0x81 == 0 && r.data[at]&mask == present {
+				offsets[i] = min(at+head+1+int(length>>1), r.beyond)
+			} else {
+				offsets[i] = min(unusual(at), r.beyond)
+			}
+		}
+	default:
+		size = min(size, r.beyond)
+		for i, at := range offsets {
+			if size > 0 && r.data[at]&mask == present {
+				offsets[i] = min(at+head+size, r.beyond)
+			} else {
+				offsets[i] = min(unusual(at), r.beyond)
+			}
+		}
+	}
+}
+
+// width returns the bytes that every value takes, or 0 if they vary.
+func (s *Schema) width() int {
+	switch s.kind {
+	case kindBoolean:
+		return 1
+	case kindFloat:
+		return 4
+	case kindDouble:
+		return 8
+	case kindFixed:
+		return s.size
+	}
+	return 0
+}
+
 // branches reads the branch of a union, and returns the indexes of the NULLs.
 func (r run) branches(st *step, offsets, nulls []int) []int {
 	if st.branches == 0 {
 		return nulls
 	}
-	present := byte(2 * vector.Bit(st.null == 0))
-	if st.branches == 1 {
-		present = 0
-	}
+	present := st.present()
 	for i, at := range offsets {
 		offsets[i] = min(at+1, r.beyond)
 		if branch := r.data[at]; branch != present || branch == st.null {
@@ -68,25 +128,18 @@ func (r run) branches(st *step, offsets, nulls []int) []int {
 
 func (r run) values(st *step, offsets []int) {
 	s, out := st.schema, st.out
-	isNumber, isText := s.kind == kindInt || s.kind == kindLong, s.kind == kindString || s.kind == kindBytes
 	switch {
 	case len(offsets) == 0:
-	case isNumber && out == nil:
-		r.skipNumbers(offsets)
-	case isNumber:
+	case s.kind == kindInt || s.kind == kindLong:
 		r.numbers(s, offsets, out)
-	case isText && (out == nil || out.Layout == vector.Bytes):
+	case (s.kind == kindString || s.kind == kindBytes) && out.Layout == vector.Bytes:
 		r.texts(offsets, out)
-	case s.kind == kindFixed && out == nil:
-		for i, at := range offsets {
-			offsets[i] = at + min(s.size, r.beyond-at)
-		}
 	case s.kind == kindFixed && out.Type.Kind == types.KindDecimal && s.size > 0 && s.size <= 8 && len(out.High) == 0:
 		first, shift := out.Grow(len(offsets)), uint(64-8*s.size)&63
 		for i, at := range offsets {
 			out.Ints[first+i], offsets[i] = int64(binary.BigEndian.Uint64(r.word(at)))>>shift, min(at+s.size, r.beyond)
 		}
-	case s.kind == kindDouble && out != nil:
+	case s.kind == kindDouble:
 		first := out.Grow(len(offsets))
 		for i, at := range offsets {
 			out.Floats[first+i], offsets[i] = math.Float64frombits(binary.LittleEndian.Uint64(r.word(at))), min(at+8, r.beyond)
@@ -94,7 +147,7 @@ func (r run) values(st *step, offsets []int) {
 	default:
 		for i, at := range offsets {
 			c := r.cursor(at)
-			c.value(st)
+			c.decode(st)
 			offsets[i] = r.offset(&c)
 		}
 	}
@@ -120,16 +173,6 @@ func (r run) long(at int) (n int64, next int) {
 
 // continuations are the bits of a word that say that a number goes on in the next byte.
 const continuations = 0x8080808080808080
-
-func (r run) skipNumbers(offsets []int) {
-	for i, at := range offsets {
-		if ends := ^binary.LittleEndian.Uint64(r.word(at)) & continuations; ends != 0 {
-			offsets[i] = min(at+bits.TrailingZeros64(ends)>>3+1, r.beyond)
-		} else {
-			_, offsets[i] = r.long(at)
-		}
-	}
-}
 
 func (r run) numbers(s *Schema, offsets []int, out *vector.Vector) {
 	first := out.Grow(len(offsets))
@@ -159,7 +202,6 @@ func (r run) numbers(s *Schema, offsets []int, out *vector.Vector) {
 	}
 }
 
-// texts skips strings or bytes if out is nil.
 func (r run) texts(offsets []int, out *vector.Vector) {
 	for i, at := range offsets {
 		size, start := int64(r.data[at]>>1), at+1
@@ -170,8 +212,7 @@ func (r run) texts(offsets []int, out *vector.Vector) {
 		if uint64(size) >= uint64(r.beyond) || end >= r.beyond {
 			start, end = r.beyond, r.beyond
 		}
-		if offsets[i] = end; out != nil {
-			out.AppendBytes(r.data[start:end])
-		}
+		offsets[i] = end
+		out.AppendBytes(r.data[start:end])
 	}
 }

@@ -23,6 +23,7 @@ type leafReader struct {
 	row        int64 // the next row
 	dictionary *vector.Vector
 	window     struct{ start, end int64 } // the part of the file that is in stored
+	caution    int                        // halvings of the read-ahead: after a jump one page may be all that is wanted
 
 	page    page
 	skipped *vector.Vector
@@ -105,7 +106,7 @@ func (l *leafReader) jump(ctx context.Context, row int64) error {
 		at--
 	}
 	if index.offsets[at] >= l.next {
-		l.next, l.row, l.page.left = index.offsets[at], index.rows[at], 0
+		l.next, l.row, l.page.left, l.caution = index.offsets[at], index.rows[at], 0, 6
 	}
 	return nil
 }

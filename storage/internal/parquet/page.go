@@ -100,9 +100,10 @@ func (l *leafReader) fetch(ctx context.Context, offset, n int64) ([]byte, error)
 		if offset >= w.start && offset < w.end {
 			have = copy(l.stored, l.stored[offset-w.start:])
 		}
-		ahead := int64(readAhead)
+		ahead := int64(readAhead) >> l.caution
+		l.caution = max(l.caution-1, 0)
 		if runs, ok := l.file.src.(store.Runs); ok {
-			ahead = min(ahead, runs.Run(offset))
+			ahead = min(readAhead, runs.Run(offset))
 		}
 		l.stored = vector.Sized(l.stored[:have], int(min(max(n, ahead), l.chunk.end-offset)))
 		w.start, w.end = offset, offset
