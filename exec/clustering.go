@@ -91,7 +91,7 @@ func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.V
 			if keys != nil {
 				rows = &plan.Sort{Input: rows, Keys: keys, Keep: -1}
 			}
-			partitions, err = append(partitions, chosen[i][0].Partition), r.join(ctx, w, write, chosen[i], rows)
+			partitions, err = append(partitions, chosen[i][0].Partition), r.joinGroups(ctx, w, write, chosen[i], rows)
 		}
 		return err
 	})
@@ -99,7 +99,7 @@ func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.V
 	return done, err
 }
 
-func (r *run) join(ctx context.Context, w hudi.Writer, write hudi.Write, joined []*hudi.Slice, rows plan.Node) error {
+func (r *run) joinGroups(ctx context.Context, w hudi.Writer, write hudi.Write, joined []*hudi.Slice, rows plan.Node) error {
 	out := &baseFiles{ctx: ctx, write: write, slice: write.NewGroup(joined[0].Partition, -1), maxSize: w.Options().Int(hudi.MaxFileSize)}
 	defer out.close()
 	for _, s := range joined {

@@ -88,11 +88,7 @@ func (r *run) compactOnce(ctx context.Context, w hudi.Writer, c *compaction, don
 		return r.each(ctx, len(planned), func(ctx context.Context, index, _ int) error {
 			out := &baseFiles{ctx: ctx, write: write, slice: planned[index]}
 			defer out.close()
-			count := func(rows int64) error {
-				out.left = rows
-				return nil
-			}
-			if err := merger.readWhole(ctx, table, schema, planned[index], count, out.add); err != nil {
+			if err := merger.readWhole(ctx, table, schema, planned[index], out.expect, out.add); err != nil {
 				return err
 			}
 			return out.finish()

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,16 +10,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 	"github.com/hudisql/hudisql/storage/internal/avro"
-	"github.com/hudisql/hudisql/storage/internal/bloom"
-	"github.com/hudisql/hudisql/storage/internal/logfile"
-	"github.com/hudisql/hudisql/storage/internal/parquet"
 )
 
 // A fileLayout is the fields of a table's data files, and where each is in the rows that a writer is given.
@@ -172,131 +167,3 @@ func baseInstant(s *hudi.Slice) string {
 	}
 	return ""
 }
-
-type baseWriter struct {
-	*dataWriter
-	parquet        *parquet.Writer
-	filter         *bloom.Filter
-	least, highest []byte
-}
-
-func (c *write) CreateBase(ctx context.Context, slice *hudi.Slice, rows int64) (hudi.FileWriter, error) {
-	marker := map[bool]string{true: "CREATE", false: "MERGE"}[slice.Base == nil]
-	data, err := c.create(ctx, slice, marker, func(token string) string { return slice.FileID + "_" + token + "_" + c.time + ".parquet" })
-	if err != nil {
-		return nil, err
-	}
-	w := &baseWriter{dataWriter: data, filter: bloom.New(rows)}
-	if w.parquet, err = parquet.NewWriter(w.buffered, c.layout.schema.Type.Fields, c.options.Text(hudi.Codec), hudi.CommitSeqno, hudi.RecordKey); err != nil {
-		w.Close()
-		return nil, writeError(c.name(w.path), err)
-	}
-	return w, nil
-}
-
-func (w *baseWriter) Size() int64 { return w.parquet.Size() }
-
-func (w *baseWriter) Write(rows *vector.Batch) error {
-	stamped := w.stamp(rows, path.Base(w.path))
-	for keys, row := stamped.Columns[hudi.RecordKeyAt], 0; row < rows.Len && w.config.MetaFields; row++ {
-		key := keys.Text(row)
-		if w.filter.Add(key); w.least == nil || hudi.CompareKeys(key, string(w.least)) < 0 {
-			w.least = append(w.least[:0], key...)
-		}
-		if hudi.CompareKeys(key, string(w.highest)) > 0 {
-			w.highest = append(w.highest[:0], key...)
-		}
-	}
-	return writeError(w.name(w.path), w.parquet.Write(stamped))
-}
-
-func (w *baseWriter) Finish(counts hudi.Counts) error {
-	footer := [][2]string{{"parquet.avro.schema", w.layout.schema.String()}, {"writer.model.name", "avro"}}
-	if w.config.MetaFields {
-		footer = append(footer, [2]string{footerFilter, w.filter.String()}, [2]string{footerFilterType, bloom.TypeCode})
-	}
-	if w.least != nil && utf8.Valid(w.least) && utf8.Valid(w.highest) {
-		footer = append(footer, [2]string{footerMinKey, string(w.least)}, [2]string{footerMaxKey, string(w.highest)})
-	}
-	size, err := w.parquet.Close(footer...)
-	if err != nil {
-		return writeError(w.name(w.path), err)
-	}
-	return w.finish(size, counts, avro.Object{"prevCommit": cmp.Or(baseInstant(w.slice), "null")})
-}
-
-type logWriter struct {
-	*dataWriter
-	instant   string // in its name
-	version   int
-	size      int64
-	encoder   *avro.Encoder
-	positions []uint32
-}
-
-// CreateLog always starts a new file. Appending, as version 6 allows, would make a failed write hard to undo.
-func (c *write) CreateLog(ctx context.Context, slice *hudi.Slice) (_ hudi.LogWriter, err error) {
-	w, marker := &logWriter{instant: c.time, version: 1}, "CREATE"
-	if c.config.Version < 8 {
-		w.instant, marker = cmp.Or(slice.Compaction, baseInstant(slice), c.time), "APPEND"
-		for _, log := range slice.Logs {
-			if log.Instant == w.instant {
-				w.version = max(w.version, parseDataFile(log.Path).version+1)
-			}
-		}
-	}
-	if w.encoder, err = avro.NewEncoder(c.layout.schema); err != nil {
-		return nil, err
-	}
-	w.dataWriter, err = c.create(ctx, slice, marker, func(token string) string {
-		return fmt.Sprintf(".%s_%s.log.%d_%s", slice.FileID, w.instant, w.version, token)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return w, nil
-}
-
-func (w *logWriter) Size() int64            { return w.size }
-func (w *logWriter) Position(rows []uint32) { w.positions = rows }
-
-func (w *logWriter) Write(rows *vector.Batch) error {
-	stamped := w.stamp(rows, w.slice.FileID)
-	var content logfile.AvroContent
-	for row := range rows.Len {
-		if err := content.Add(func(dst []byte) ([]byte, error) { return w.encoder.Append(dst, stamped, row) }); err != nil {
-			return err
-		}
-	}
-	return w.block(logfile.Avro, content.Bytes)
-}
-
-func (w *logWriter) Delete(keys *vector.Vector, ordering []*vector.Vector) error {
-	return w.block(logfile.Delete, logfile.DeleteContent(keys, w.slice.Partition, ordering))
-}
-
-func (w *logWriter) block(kind logfile.Type, content []byte) (err error) {
-	header := map[logfile.Key]string{logfile.InstantTime: w.time, logfile.Schema: w.layout.schema.String()}
-	if w.positions != nil && w.config.Version >= 8 && w.options.Is(hudi.WritePositions, "true") {
-		header[logfile.PositionsBaseInstant] = w.slice.Base.Instant
-		if header[logfile.RecordPositions], err = logfile.EncodePositions(w.positions); err != nil {
-			return err
-		}
-	}
-	n, err := w.buffered.Write(logfile.AppendBlock(nil, kind, header, content))
-	w.size, w.positions = w.size+int64(n), nil
-	return writeError(w.name(w.path), err)
-}
-
-func (w *logWriter) Finish(counts hudi.Counts) error {
-	base, logs := "", []any{}
-	// Spark's CDC query compares a log with the files that its write stat names.
-	if w.config.Version < 8 && w.slice.Compaction == "" || w.config.CDCMode() != hudi.NoCDC {
-		base, logs = filesOf(w.slice, baseNameOf)
-	}
-	return w.finish(w.size, counts, avro.Object{
-		"prevCommit": w.instant, "logVersion": w.version, "logOffset": int64(0), "baseFile": base, "logFiles": append(logs, path.Base(w.path)),
-	})
-}
-
-func baseNameOf(parts ...string) string { return path.Base(path.Join(parts...)) }
