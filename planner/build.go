@@ -22,6 +22,10 @@ func columnsOf(node plan.Node) []*expr.Expr {
 	return columns
 }
 
+func areColumns(exprs []*expr.Expr) bool {
+	return !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return !e.IsColumn() })
+}
+
 func widthOf(node plan.Node) int { return len(node.Fields()) }
 
 // sequence returns the numbers from start up to end.

@@ -18,15 +18,11 @@ func (p *planner) withoutDistinct(n *plan.Aggregate) plan.Node {
 	}
 	n = plan.Copy(n).(*plan.Aggregate)
 	n.Input = extended(n.Input, slices.DeleteFunc(plan.Exprs(n), func(e **expr.Expr) bool { return (*e).Value != nil })...)
-	var lists [][]int
+	var lists []argumentList
 	listOf := make([]int, len(n.Aggregates))
 	for i, a := range n.Aggregates {
-		var list []int
-		if a.Distinct {
-			list = expr.Columns(append(slices.Clone(a.Args), a.Filter)...)
-			list = append(list, -1) // never empty, even if all are constants
-		}
-		if listOf[i] = slices.IndexFunc(lists, func(known []int) bool { return slices.Equal(known, list) }); listOf[i] < 0 {
+		list := argumentsOf(a)
+		if listOf[i] = slices.IndexFunc(lists, list.equal); listOf[i] < 0 {
 			listOf[i], lists = len(lists), append(lists, list)
 		}
 	}
@@ -60,15 +56,39 @@ func (p *planner) withoutDistinct(n *plan.Aggregate) plan.Node {
 	return projected(upper, results...)
 }
 
+// An argumentList is the columns that a DISTINCT aggregate uses, of which there are none if it takes constants.
+type argumentList struct {
+	distinct bool
+	columns  []int
+}
+
+func argumentsOf(a *expr.Aggregate) argumentList {
+	if !a.Distinct {
+		return argumentList{}
+	}
+	return argumentList{true, expr.Columns(append(slices.Clone(a.Args), a.Filter)...)}
+}
+
+func (l argumentList) equal(other argumentList) bool {
+	return l.distinct == other.distinct && slices.Equal(l.columns, other.columns)
+}
+
 // distinctLevel groups by the keys, the columns of all lists and, if there are several, the number of the list. It also returns those columns.
-func distinctLevel(n *plan.Aggregate, lists [][]int) (*plan.Aggregate, []int) {
-	passed, used := columnsOf(n.Input), slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))[1:]
+func distinctLevel(n *plan.Aggregate, lists []argumentList) (_ *plan.Aggregate, used []int) {
+	for _, list := range lists {
+		used = union(used, list.columns)
+	}
+	passed := columnsOf(n.Input)
 	if len(lists) == 1 {
-		return &plan.Aggregate{Input: n.Input, Keys: slices.Concat(n.Keys, pick(passed, used), []*expr.Expr{expr.Boolean(true)})[:max(len(n.Keys)+len(used), 1)]}, used
+		keys := slices.Concat(n.Keys, pick(passed, used))
+		if len(keys) == 0 {
+			keys = append(keys, expr.Boolean(true)) // without a key, it would make a row of no input
+		}
+		return &plan.Aggregate{Input: n.Input, Keys: keys}, used
 	}
 	expand := &plan.Expand{Input: n.Input, Names: append(convert(slices.Concat(passed, pick(passed, used)), (*expr.Expr).String), "distinct set")}
 	for number, list := range lists {
-		own := pick(nullExcept(passed, list[:max(len(list)-1, 0)]), used)
+		own := pick(nullExcept(passed, list.columns), used)
 		expand.Rows = append(expand.Rows, slices.Concat(passed, own, []*expr.Expr{intConstant(types.Int, number)}))
 	}
 	return &plan.Aggregate{Input: expand, Keys: slices.Concat(n.Keys, columnsOf(expand)[len(passed):])}, used

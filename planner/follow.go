@@ -39,14 +39,9 @@ func (p *planner) follow(r *relation, scan *plan.Scan, hints hintSet) (*relation
 	return r, nil
 }
 
-// followed returns the plan of a query that follows a table, or nil for any other.
+// followed returns the plan of a query that follows a table. Its conditions have been pushed down.
 func (p *planner) followed(root plan.Node) (plan.Node, error) {
-	if !holdsFollow(root, map[*plan.Shared]bool{}) {
-		return nil, nil
-	}
-	// With the optimiser off too, since _commit_end is set after the conditions.
 	names := types.Names(root.Fields())
-	root = p.pushDown(root, nil)
 	place, filters := &root, 0
 	for !isFollowed(*place) {
 		switch n := (*place).(type) {
@@ -54,8 +49,6 @@ func (p *planner) followed(root plan.Node) (plan.Node, error) {
 			place, filters = &n.Input, filters+1
 		case *plan.Project, *plan.Limit:
 			place = plan.Inputs(n)[0]
-		case *plan.Values:
-			return p.finish(root, nil) // the conditions never hold
 		default:
 			return nil, sqlerr.New(sqlerr.Unsupported, "%s above follow is not supported, since the rows never end; only projection, WHERE and LIMIT are", operatorName(n))
 		}

@@ -3,7 +3,6 @@ package planner
 import (
 	"slices"
 
-	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/types"
 )
@@ -17,16 +16,18 @@ func (p *planner) optimized(node plan.Node, err error) (plan.Node, error) {
 	root, shared := p.inlineShared(p.unnested(node))
 	// A projection names the result, whatever the steps make of the names below.
 	names := types.Names(node.Fields())
+	// A followed table needs its conditions in any case, since _commit_end is set after them.
+	pushes := p.session.Optimize || holdsFollow(root, map[*plan.Shared]bool{})
 	for _, r := range rootsOf(&root, shared) {
-		if p.session.Optimize {
+		if pushes {
 			*r = p.pushDown(*r, nil)
 		}
 		*r = p.withCatalogRows(*r, nil)
 	}
-	if following, err := p.followed(firstColumns(root, names)); following != nil || err != nil {
-		return following, err
+	if root = firstColumns(root, names); holdsFollow(root, map[*plan.Shared]bool{}) {
+		return p.followed(root)
 	}
-	return p.finish(firstColumns(root, names), shared)
+	return p.finish(root, shared)
 }
 
 func rootsOf(root *plan.Node, shared []*plan.Shared) []*plan.Node {
@@ -74,46 +75,4 @@ func (p *planner) chooseFilesOf(node plan.Node) bool {
 		p.fail(p.chooseFiles(scan))
 	}
 	return p.failure != nil
-}
-
-// simplified joins neighbouring projections, drops those that change nothing, and counts rows from footers.
-func simplified(node plan.Node) plan.Node {
-	for _, input := range plan.Inputs(node) {
-		*input = simplified(*input)
-	}
-	switch n := node.(type) {
-	case *plan.Project:
-		return simplifiedProject(n)
-	case *plan.Aggregate:
-		scan, ok := n.Input.(*plan.Scan)
-		if ok && scan.Read <= plan.ReadOptimized && len(scan.Conditions) == 0 && len(n.Keys) == 0 && len(n.Aggregates) == 1 && isCountOfRows(n.Aggregates[0]) {
-			return &plan.CountRows{Scan: scan}
-		}
-	}
-	return node
-}
-
-func isCountOfRows(a *expr.Aggregate) bool {
-	return a.Name == "count" && a.Filter == nil && !slices.ContainsFunc(a.Args, func(arg *expr.Expr) bool { return arg.Value == nil || arg.Value.IsNull(0) })
-}
-
-func simplifiedProject(n *plan.Project) plan.Node {
-	if below, ok := n.Input.(*plan.Project); ok && (areColumns(n.Exprs) || areColumns(below.Exprs)) {
-		n.Input, n.Exprs = below.Input, convert(n.Exprs, func(e *expr.Expr) *expr.Expr { return substituted(e, below.Exprs) })
-	}
-	if !areColumns(n.Exprs) {
-		return n
-	}
-	columns := convert(n.Exprs, func(e *expr.Expr) int { return e.Column })
-	if join, ok := n.Input.(*plan.Join); ok {
-		return join.Giving(pick(join.Outputs, columns))
-	}
-	if slices.Equal(columns, sequence(0, widthOf(n.Input))) {
-		return n.Input
-	}
-	return n
-}
-
-func areColumns(exprs []*expr.Expr) bool {
-	return !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return !e.IsColumn() })
 }

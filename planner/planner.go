@@ -28,6 +28,7 @@ type planner struct {
 	work    int
 	ctes    *cte // the innermost that is in scope
 	outer   *outerQuery
+	views   viewPath
 	// A table that the statement names twice is read at one snapshot.
 	tables map[hudi.Name]hudi.Table
 	// What placeholders stand for, by their ids.

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -23,26 +22,19 @@ const (
 	maxViewReads = 2000
 )
 
-// A viewPath is the views whose text is being planned, outermost first. It travels in the planner's context.
+// A viewPath is the views whose text is being planned, outermost first.
 type viewPath struct {
 	names []hudi.Name
 	at    sqlerr.Pos // of the outermost, in the statement's own text
 	reads *int       // of views, below the outermost
 }
 
-func (p *planner) viewPath() viewPath {
-	path, _ := p.ctx.Value(viewPathKey{}).(viewPath)
-	return path
-}
-
-type viewPathKey struct{}
-
 // placeOf returns the place that errors are to name for a node: within a view, that of the view's name.
-func (p *planner) placeOf(node ast.Node) sqlerr.Pos { return cmp.Or(p.viewPath().at, node.Pos()) }
+func (p *planner) placeOf(node ast.Node) sqlerr.Pos { return cmp.Or(p.views.at, node.Pos()) }
 
 // inView plans a view's query, which sees no name of the statement around it, and may change the session and the zone.
 func (p *planner) inView(at ast.Node, name hudi.Name, query func() (plan.Node, error)) (plan.Node, error) {
-	path := p.viewPath()
+	path := p.views
 	path.at, path.reads = p.placeOf(at), cmp.Or(path.reads, new(int))
 	*path.reads++
 	switch {
@@ -54,9 +46,9 @@ func (p *planner) inView(at ast.Node, name hudi.Name, query func() (plan.Node, e
 		return nil, sqlerr.New(sqlerr.TooLarge, "the view %s exceeds the limit of %d levels or of %d reads of other views; simplify it", path.names[0], maxViewDepth, maxViewReads)
 	}
 	path.names = append(slices.Clip(path.names), name)
-	ctx, session, env, ctes := p.ctx, p.session, p.env, p.ctes
-	defer func() { p.ctx, p.session, p.env, p.ctes = ctx, session, env, ctes }()
-	p.ctx, p.session, p.env, p.ctes = context.WithValue(ctx, viewPathKey{}, path), new(*session), new(*env), nil
+	views, session, env, ctes := p.views, p.session, p.env, p.ctes
+	defer func() { p.views, p.session, p.env, p.ctes = views, session, env, ctes }()
+	p.views, p.session, p.env, p.ctes = path, new(*session), new(*env), nil
 	return query()
 }
 
