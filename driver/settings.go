@@ -12,9 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/calendar"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/memory"
+	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -188,4 +190,29 @@ func parseDSN(dsn string) (location string, s settings, err error) {
 		return "", s, sqlerr.New(sqlerr.BadValue, `the DSN names no folder; give a path, "." for the current folder, or ":memory:"`)
 	}
 	return dsn[:at], s, nil
+}
+
+// set changes a setting, or lists one or all.
+func (c *conn) set(s *ast.Set) (*plan.Values, error) {
+	if s.Value != nil {
+		changed, err := c.state.with(s.Key, *s.Value, false)
+		if err == nil {
+			c.state.settings = changed
+		}
+		return nil, err
+	}
+	values := maps.Clone(c.state.options)
+	for key, known := range knownSettings {
+		values[key] = known.get(&c.state.settings)
+	}
+	if _, err := lookUpSetting(s.Key); s.Key != "" && !strings.HasPrefix(s.Key, "hoodie.") && err != nil {
+		return nil, err
+	}
+	listing := plan.Listing("key, value")
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if s.Key == "" || strings.EqualFold(s.Key, key) {
+			listing.Add(key, values[key])
+		}
+	}
+	return listing, nil
 }

@@ -123,17 +123,3 @@ func (a *aggregator) combine(ctx context.Context, tables []*groupTable, groups [
 	}
 	return runTasks(ctx, rows, emit)
 }
-
-// runTasks runs a source on the caller's worker.
-func runTasks(ctx context.Context, s source, emit emitter) error {
-	defer s.close()
-	for {
-		t, err := s.next(ctx)
-		if t == nil {
-			return err
-		}
-		if err := t(ctx, 0, emit); err != nil {
-			return err
-		}
-	}
-}

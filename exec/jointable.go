@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/hudisql/hudisql/internal/plan"
-	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
@@ -72,29 +71,6 @@ func (r *run) newJoinTable(ctx context.Context, n *plan.Join, rows *vector.Batch
 	return t, r.each(ctx, parts, func(ctx context.Context, part, _ int) error {
 		return t.insert(ctx, uint64(part*slots/parts), uint64((part+1)*slots/parts))
 	})
-}
-
-// allocate runs a function that makes arrays for so many rows. Zeroing very large ones takes long, so a cancelled
-// statement leaves that to end by itself; the caller must then drop what the function sets.
-func allocate(ctx context.Context, rows int, makeArrays func()) error {
-	const many = 1 << 20
-	if rows < many {
-		makeArrays()
-		return nil
-	}
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() { done <- err }()
-		defer sqlerr.Recover(&err)
-		makeArrays()
-	}()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // encode sets the codes of the rows from first on.

@@ -69,7 +69,7 @@ func (r *run) openUnion(n *plan.Union) source {
 
 // inSmallBatches cuts a source's batches to the session's batch_rows.
 func (r *run) inSmallBatches(s source) source {
-	return &stage{s, make([]step, r.threads), func() step {
+	return r.newStage(s, func() step {
 		var part vector.Batch
 		return func(_ context.Context, b *vector.Batch, emit emitter) error {
 			for rows := range slices.Chunk(vector.AllRows(b.Len), r.session.BatchRows) {
@@ -79,7 +79,7 @@ func (r *run) inSmallBatches(s source) source {
 			}
 			return nil
 		}
-	}}
+	})
 }
 
 var errEnough = errors.New("the limit is reached")

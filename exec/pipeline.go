@@ -162,7 +162,11 @@ type step func(ctx context.Context, b *vector.Batch, emit emitter) error
 
 func (r *run) openStage(ctx context.Context, input plan.Node, newStep func() step) (source, error) {
 	s, err := r.open(ctx, input)
-	return &stage{s, make([]step, r.threads), newStep}, err
+	return r.newStage(s, newStep), err
+}
+
+func (r *run) newStage(input source, newStep func() step) source {
+	return &stage{input, make([]step, r.threads), newStep}
 }
 
 func (s *stage) next(ctx context.Context) (task, error) {

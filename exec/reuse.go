@@ -27,7 +27,7 @@ func (r *run) openReuse(ctx context.Context, n *plan.Reuse) (source, error) {
 		}
 		shared.rows = rows
 	}
-	return &stage{shared.rows.source(), make([]step, r.threads), func() step {
+	return r.newStage(shared.rows.source(), func() step {
 		out := &vector.Batch{Columns: make([]*vector.Vector, len(n.Columns))}
 		return func(_ context.Context, b *vector.Batch, emit emitter) error {
 			for i, column := range n.Columns {
@@ -37,5 +37,5 @@ func (r *run) openReuse(ctx context.Context, n *plan.Reuse) (source, error) {
 			out.Len = b.Len
 			return emit(out)
 		}
-	}}, nil
+	}), nil
 }

@@ -102,3 +102,40 @@ func (r *run) consumeSource(ctx context.Context, s source, use func(worker, task
 		}, nil
 	})
 }
+
+// runTasks runs a source on the caller's worker.
+func runTasks(ctx context.Context, s source, emit emitter) error {
+	defer s.close()
+	for {
+		t, err := s.next(ctx)
+		if t == nil {
+			return err
+		}
+		if err := t(ctx, 0, emit); err != nil {
+			return err
+		}
+	}
+}
+
+// allocate runs a function that makes arrays for so many rows. Zeroing very large ones takes long, so a cancelled
+// statement leaves that to end by itself; the caller must then drop what the function sets.
+func allocate(ctx context.Context, rows int, makeArrays func()) error {
+	const many = 1 << 20
+	if rows < many {
+		makeArrays()
+		return nil
+	}
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() { done <- err }()
+		defer sqlerr.Recover(&err)
+		makeArrays()
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

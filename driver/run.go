@@ -1,0 +1,92 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/hudisql/hudisql/exec"
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/client"
+	"github.com/hudisql/hudisql/internal/exchange"
+	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/planner"
+)
+
+// An outcome is what a statement gives: rows, or a count of those it changed.
+type outcome struct {
+	rows     plan.Result // nil for a statement that has none
+	affected int64
+}
+
+func (c *conn) session(args arguments) *plan.Session {
+	s := c.state
+	shared, _ := c.connector.lastPosition.Load().(string)
+	session := &plan.Session{
+		Warehouse: c.connector.warehouse, Database: s.database, ReadOnly: s.readOnly, Threads: s.threads, Zone: s.zone,
+		Memory: c.connector.memory, TempDir: s.tempDir, Options: s.options, Queues: &c.connector.queues,
+		LastPosition: cmp.Or(s.lastPosition, shared), Arguments: args.positional, NamedArguments: args.named,
+		Optimize: s.optimizer, BatchRows: s.batchRows, DefaultZone: c.connector.settings.zone,
+	}
+	if c.tx != nil {
+		session.Warehouse, session.ReadOnly = c.tx.Transaction, s.readOnly || c.tx.readOnly
+	}
+	return session
+}
+
+// run starts a query, or runs any other statement to its end.
+func (c *conn) run(ctx context.Context, statement handle.Statement, args arguments) (out outcome, err error) {
+	defer sqlerr.Recover(&err)
+	if err := ctx.Err(); err != nil {
+		return out, err
+	}
+	switch s := handle.OpenStatement(statement).Statement.(type) {
+	case *ast.Set:
+		listing, err := c.set(s)
+		if listing != nil {
+			return c.start(ctx, handle.OfPlan(&plan.Plan{Root: listing, Session: c.session(args)}))
+		}
+		return out, sqlerr.Place(s.Pos(), err)
+	case *ast.Use:
+		if !strings.EqualFold(s.Database, client.InformationSchema) {
+			_, err = c.connector.warehouse.Tables(ctx, s.Database)
+		}
+		if err == nil {
+			c.state.database = s.Database
+		}
+		return out, sqlerr.Place(s.Pos(), err)
+	case *ast.Begin:
+		return out, refuseTransaction(s, "begin")
+	case *ast.Transaction:
+		return out, refuseTransaction(s, s.Verb)
+	}
+	ctx = exchange.ForStatement(ctx)
+	planned, err := planner.Plan(ctx, statement, handle.OfSession(c.session(args)))
+	if err != nil {
+		return out, err
+	}
+	if set, ok := handle.OpenPlan(planned).Root.(*plan.SetVariables); ok {
+		return out, c.setVariables(ctx, set)
+	}
+	return c.start(ctx, planned)
+}
+
+func refuseTransaction(at ast.Node, verb string) error {
+	return sqlerr.At(at.Pos(), sqlerr.Unsupported, "%s is refused as SQL, since a pool would scatter the transaction over its connections; use sql.DB.BeginTx", strings.ToUpper(verb))
+}
+
+func (c *conn) start(ctx context.Context, planned handle.Plan) (out outcome, err error) {
+	started, err := exec.Start(ctx, planned)
+	if err != nil {
+		return out, err
+	}
+	result := handle.OpenResult(started)
+	if result.Fields() != nil {
+		out.rows = result
+	}
+	out.affected, c.state.lastPosition = result.Outcome().Affected, cmp.Or(result.Outcome().Position, c.state.lastPosition)
+	c.connector.noteCommit(result.Outcome().Position)
+	return out, nil
+}
