@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"database/sql"
+	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
 // boundHeap has Go's collector keep the process near its memory_limit, which counts what statements hold and not their garbage.
@@ -16,5 +19,18 @@ func boundHeap(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), limit+fixed))
+	if os.Getenv("GOGC") == "" {
+		paceCollector(struct{}{})
+	}
 	return nil
+}
+
+// paceCollector lets a small heap grow further between collections than Go would, since those take a tenth of a short query.
+// A large one only doubles, as usual: fresh memory costs more there than collecting does. It runs again after each collection.
+func paceCollector(struct{}) {
+	const headroom, maxPercent = 16 << 20, 400
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(min(max(100*headroom/(live[0].Value.Uint64()+1), 100), maxPercent)))
+	runtime.AddCleanup(new([32]byte), paceCollector, struct{}{})
 }
