@@ -40,6 +40,13 @@ func (f *joinFilters) restrict(filter plan.JoinFilter, keys *expr.KeySet) {
 	scan.Conditions = append(slices.Clip(scan.Conditions), keys.Condition(expr.Column(filter.Column, column.Name, column.Type)))
 	if keys.Min != nil && !column.Computed {
 		bounds := []*hudi.Predicate{{Field: column.Field, Op: ">=", Value: keys.Min}, {Field: column.Field, Op: "<=", Value: keys.Max}}
+		if keys.Few != nil {
+			each := &hudi.Predicate{}
+			for _, key := range keys.Few {
+				each.Any = append(each.Any, &hudi.Predicate{Field: column.Field, Op: "=", Value: key})
+			}
+			bounds = append(bounds, each)
+		}
 		if scan.Predicate != nil {
 			bounds = append(bounds, scan.Predicate)
 		}

@@ -11,6 +11,8 @@ import (
 type KeySet struct {
 	// Min and Max are the least and the greatest key, or nil if there is none or they have no use.
 	Min, Max *vector.Vector
+	// Few is each key, if they have a Min and are so few that statistics can rule out what lies between them.
+	Few []*vector.Vector
 
 	// Integers of a narrow range have a bit each, from low. Other keys set three bits of one word, as a Bloom filter.
 	words []uint64
@@ -25,6 +27,14 @@ func NewKeySet(keys *vector.Vector) *KeySet {
 		s.addIntegers(keys)
 	} else if keys.Layout == vector.Bytes && keys.Len <= vector.BatchRows {
 		s.findRange(keys)
+	}
+	const few = 128
+	for i := 0; i < keys.Len && keys.Len <= few && s.Min != nil; i++ {
+		if !keys.IsNull(i) {
+			key := vector.New(keys.Type)
+			key.AppendRow(keys, i)
+			s.Few = append(s.Few, key)
+		}
 	}
 	if s.exact {
 		return s

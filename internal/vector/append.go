@@ -173,12 +173,7 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 	v.Grow(len(rows))
 	switch v.Layout {
 	case Bytes, Lists:
-		v.Borrow(src)
-		pick(v.Spans, src.Spans, rows)
-		if src.Dictionary != nil {
-			v.Dictionary, v.Codes = src.Dictionary, Sized(v.Codes, len(rows))
-			pick(v.Codes, src.Codes, rows)
-		}
+		v.gatherSpans(src, rows)
 	case Structs:
 		for c, child := range v.Children {
 			child.Gather(src.Children[c], rows)
@@ -187,6 +182,21 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 		v.pickNumbers(0, src, rows)
 	}
 	v.pickNulls(0, src, rows)
+}
+
+func (v *Vector) gatherSpans(src *Vector, rows []int32) {
+	if v.Dictionary = src.Dictionary; v.Dictionary != nil {
+		v.Codes = Sized(v.Codes, len(rows))
+		pick(v.Codes, src.Codes, rows)
+	}
+	if v.Dictionary == nil || v.Dictionary.Len > src.Len/8 || len(src.Nulls) > 0 {
+		v.Borrow(src)
+		pick(v.Spans, src.Spans, rows)
+		return
+	}
+	// The spans of a small dictionary are in the cache.
+	v.Borrow(v.Dictionary)
+	pick(v.Spans, v.Dictionary.Spans, v.Codes)
 }
 
 // SetCodes is Gather from a vector of strings that never changes again, and so becomes the dictionary of v.
@@ -255,7 +265,7 @@ func (v *Vector) pickNulls(first int, src *Vector, rows []int32) {
 	}
 }
 
-func pick[T any](dst, src []T, rows []int32) {
+func pick[T any, I int32 | uint32](dst, src []T, rows []I) {
 	dst = dst[:len(rows)]
 	for i, row := range rows {
 		dst[i] = src[row]
