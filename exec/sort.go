@@ -1,10 +1,8 @@
 package exec
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/memory"
@@ -21,18 +19,12 @@ type sorter struct {
 	claim, held *memory.Claim // of the buffer, and of the runs
 	runs        []*spool
 
-	buffer  *vector.Batch
-	entries []sortEntry
-	order   []int32
+	buffer         *vector.Batch
+	entries, spare []sortEntry
+	order          []int32
+	key            []byte
 	// Once there are enough rows, only one that comes before this can matter.
 	last *vector.Batch
-}
-
-// A sortEntry has the start of a row's key at hand, which settles most comparisons.
-type sortEntry struct {
-	first, second uint64
-	row           int32
-	long          bool
 }
 
 // runRows keeps the sorting of one run short, so that it need not be interrupted.
@@ -87,14 +79,12 @@ func (s *sorter) add(task int, b *vector.Batch) error {
 		s.buffer = vector.NewBatch(keyed(s.node.Fields()))
 	}
 	keys := keysOf(s.buffer)
-	s.order = s.order[:0]
-	for row := range b.Len {
-		if s.last == nil || compareKeys(s.node.Keys, b, row, s.last, 0) < 0 {
-			start := len(keys.Data)
-			keys.Data = appendOrderedInt(appendSortKey(keys.Data, s.node.Keys, b, row), 0, uint64(task))
-			keys.AppendSpan(start, len(keys.Data))
-			s.order = append(s.order, int32(row))
-		}
+	if s.order = vector.Sequence(s.order, 0, b.Len); s.last != nil {
+		s.order = s.beforeLast(b, s.order)
+	}
+	for _, row := range s.order {
+		s.key = appendOrderedInt(appendSortKey(s.key[:0], s.node.Keys, b, int(row)), 0, uint64(task))
+		keys.AppendBytes(s.key)
 	}
 	for c, column := range b.Columns {
 		s.buffer.Columns[c].Append(column, s.order)
@@ -106,33 +96,45 @@ func (s *sorter) add(task int, b *vector.Batch) error {
 		s.buffer.Append(all, best)
 		s.last.AppendRange(s.buffer, keep-1, keep)
 	}
-	if s.claim.Fits(s.buffer.Size()+28*int64(s.buffer.Len)) && s.buffer.Len < runRows {
+	if s.claim.Fits(s.buffer.Size()+52*int64(s.buffer.Len)) && s.buffer.Len < runRows {
 		return nil
 	}
 	return s.finishRun()
 }
 
+// beforeLast keeps those of rows that come before the last one that is needed so far.
+func (s *sorter) beforeLast(b *vector.Batch, rows []int32) []int32 {
+	// A first key that is a number settles nearly all rows.
+	key := s.node.Keys[0]
+	if x, last := b.Columns[key.Column], s.last.Columns[key.Column]; len(x.Nulls)+len(x.High)+len(last.High) == 0 && !last.IsNull(0) {
+		if x.Layout == vector.Ints {
+			rows = notBeyond(x.Ints, last.Ints[0], key.Descending, rows)
+		} else if x.Layout == vector.Floats {
+			rows = notBeyond(x.Floats, last.Floats[0], key.Descending, rows)
+		}
+	}
+	return slices.DeleteFunc(rows, func(row int32) bool { return compareKeys(s.node.Keys, b, int(row), s.last, 0) >= 0 })
+}
+
+// notBeyond keeps the rows that are not sure to come after a bound. Nothing is sure of NaN.
+func notBeyond[T int64 | float64](values []T, bound T, descending bool, rows []int32) []int32 {
+	kept := rows[:0]
+	for _, row := range rows {
+		if beyond := descending && values[row] < bound || !descending && values[row] > bound; !beyond {
+			kept = append(kept, row)
+		}
+	}
+	return kept
+}
+
 // sort returns the rows of the buffer that are needed, in order.
 func (s *sorter) sort() []int32 {
 	keys := keysOf(s.buffer)
-	s.entries = vector.Sized(s.entries, keys.Len)
+	s.entries, s.spare = vector.Sized(s.entries, keys.Len), vector.Sized(s.spare, keys.Len)
 	for row := range s.entries {
-		var start [16]byte
-		key := keys.Bytes(row)
-		s.entries[row] = sortEntry{row: int32(row), long: copy(start[:], key) < len(key)}
-		s.entries[row].first, s.entries[row].second = binary.BigEndian.Uint64(start[:]), binary.BigEndian.Uint64(start[8:])
+		s.entries[row] = sortEntry{startOf(keys.Bytes(row)), int32(row)}
 	}
-	slices.SortFunc(s.entries, func(a, b sortEntry) int {
-		switch {
-		case a.first != b.first:
-			return cmp.Compare(a.first, b.first)
-		case a.second != b.second:
-			return cmp.Compare(a.second, b.second)
-		case a.long:
-			return cmp.Or(bytes.Compare(keys.Bytes(int(a.row)), keys.Bytes(int(b.row))), int(a.row-b.row))
-		}
-		return int(a.row - b.row)
-	})
+	sortEntries(s.entries, s.spare, keys)
 	if s.order = s.order[:0]; s.node.Keep >= 0 && int(s.node.Keep) < len(s.entries) {
 		s.entries = s.entries[:s.node.Keep]
 	}
@@ -151,7 +153,7 @@ func (s *sorter) finishRun() error {
 	err := run.add(s.buffer, s.sort())
 	// A buffer that did not fit is given up, or the next run would start where this one ended.
 	if s.buffer.Len < runRows {
-		s.buffer, s.entries, s.order = nil, nil, nil
+		s.buffer, s.entries, s.spare, s.order = nil, nil, nil, nil
 		s.claim.Release()
 	} else {
 		s.buffer.Reset()

@@ -41,7 +41,7 @@ type runCursor struct {
 	number, chunk int
 	room          chunkReader
 	batch         *vector.Batch
-	key           []byte
+	start         keyStart // of the key of row
 	// The rows from taken up to row are picked for the batch at hand, where they are staged from place on.
 	taken, row int
 	place      int32
@@ -56,8 +56,13 @@ func newRunMerger(runs []*spool, fields []types.Field) *runMerger {
 	return m
 }
 
+func (c *runCursor) key() []byte { return keysOf(c.batch).Bytes(c.row) }
+
 func (c *runCursor) before(other *runCursor) bool {
-	order := bytes.Compare(c.key, other.key)
+	if c.start != other.start {
+		return c.start[0] < other.start[0] || c.start[0] == other.start[0] && c.start[1] < other.start[1]
+	}
+	order := bytes.Compare(c.key(), other.key())
 	return order < 0 || order == 0 && c.number < other.number
 }
 
@@ -80,7 +85,7 @@ func (m *runMerger) next() (_ *vector.Batch, err error) {
 			return nil, err
 		}
 		if c.chunk, c.taken, c.row = c.chunk+1, 0, 0; c.batch.Len > 0 {
-			c.key = keysOf(c.batch).Bytes(0)
+			c.start = startOf(c.key())
 			m.push(c)
 		}
 	}
@@ -91,7 +96,7 @@ func (m *runMerger) next() (_ *vector.Batch, err error) {
 	for m.picks = m.picks[:0]; len(m.picks) < vector.BatchRows && len(m.pending) == 0; m.siftDown() {
 		c := m.heap[0]
 		if m.picks, c.row = append(m.picks, c), c.row+1; c.row < c.batch.Len {
-			c.key = keysOf(c.batch).Bytes(c.row)
+			c.start = startOf(c.key())
 		} else {
 			last := len(m.heap) - 1
 			m.pending, m.heap[0], m.heap = append(m.pending, c), m.heap[last], m.heap[:last]
