@@ -88,6 +88,27 @@ Project: item
           columns: [item, qty]
     Aggregate: [max(q)] by []
       Reuse t: [q]`},
+		{"equalities that follow from others let the two small sides meet first",
+			"SELECT qty FROM sales s, items a, items b WHERE s.item = a.item AND s.item = b.item AND b.code = '7'", `
+Project: qty
+  Join inner: item = item; filters sales.item
+    Scan sales
+      columns: [item, qty]
+    Join inner: item = item; filters items.item
+      Scan items
+        columns: [item]
+      Scan items
+        columns: [item, code]
+        filter: code = '7'`},
+		{"one row settles an EXISTS that takes nothing from outside", "SELECT name FROM kinds WHERE EXISTS (SELECT * FROM sales WHERE qty = 3)", `
+Project: name
+  Join semi: every pair
+    Scan kinds
+      columns: [name]
+    Limit: 1 after 0
+      Scan sales
+        columns: [qty]
+        filter: qty = 3`},
 		{"top-N", "SELECT id FROM sales ORDER BY qty DESC LIMIT 3 OFFSET 2", `
 Project: id
   Limit: 3 after 2

@@ -88,22 +88,27 @@ var errManyValues = errors.New("a dictionary would not pay")
 // codeColumn is copyColumn for a few strings that repeat, as the attributes of a dimension do. It gives them a dictionary,
 // by which the operators above filter and group. For any other column it returns errManyValues.
 func (p pile) codeColumn(ctx context.Context, column int, out *vector.Vector) error {
-	const maxRows, maxValues = 1 << 18, 1 << 10
+	const maxRows, maxValues = 1 << 22, 1 << 10
 	if out.Layout != vector.Bytes || p.rows() > maxRows {
 		return errManyValues
 	}
 	values := vector.NewKeyTable(out.Type)
-	codes := make([]int32, 0, p.rows())
+	var codes []int32
 	err := p.each(ctx, func(b *vector.Batch) error {
-		if codes = append(codes, values.Add(b.Columns[column])...); values.Len() > maxValues {
+		ids := values.Add(b.Columns[column])
+		if values.Len() > maxValues {
 			return errManyValues
 		}
+		if codes == nil {
+			codes = make([]int32, 0, p.rows())
+		}
+		codes = append(codes, ids...)
 		return nil
 	})
-	if err == nil {
-		out.SetCodes(values.Keys.Columns[0], codes)
+	if err != nil {
+		return err
 	}
-	return err
+	return allocate(ctx, len(codes), func() { out.SetCodes(values.Keys.Columns[0], codes) })
 }
 
 // source gives the rows of a flushed pile.

@@ -19,11 +19,11 @@ func init() {
 			if args[0].Value != nil && args[1].Value == nil {
 				return env.Call(mirrored[op], args[1], args[0])
 			}
-			return call(types.Boolean, compareKernel(verdicts), args...), env.comparable(args)
+			return call(types.Boolean, compareKernel(verdicts, args[1].Value != nil), args...), env.comparable(args)
 		})
 	}
 	operator("<=>(a, b)", func(env *Env, args []*Expr) (*Expr, error) {
-		e := call(types.Boolean, compareKernel(orders["="]), args...)
+		e := call(types.Boolean, compareKernel(orders["="], args[1].Value != nil), args...)
 		e.seesNulls = true
 		return e, env.comparable(args)
 	})
@@ -101,8 +101,10 @@ func Number(text string) *vector.Vector {
 	return value
 }
 
+// compareKernel is told whether the right side is a constant, which is compared once with each entry of a dictionary.
+//
 //go:noinline
-func compareKernel(verdicts [3]int64) kernel {
+func compareKernel(verdicts [3]int64, isConstant bool) kernel {
 	return func(out *vector.Vector, in []*vector.Vector) error {
 		a, b := in[0], in[1]
 		shift := b.Type.Scale - a.Type.Scale
@@ -110,6 +112,16 @@ func compareKernel(verdicts [3]int64) kernel {
 			ys := b.Ints[:out.Len]
 			for i, x := range a.Ints[:out.Len] {
 				out.Ints[i] = verdicts[1+vector.Bit(x > ys[i])-vector.Bit(x < ys[i])]
+			}
+			return nil
+		}
+		if a.Dictionary != nil && isConstant && a.Dictionary.Len < out.Len && len(a.Nulls)+len(b.Nulls) == 0 {
+			byCode := make([]int8, a.Dictionary.Len)
+			for code := range byCode {
+				byCode[code] = int8(verdicts[1+vector.Compare(a.Dictionary, code, b, 0)])
+			}
+			for i, code := range a.Codes[:out.Len] {
+				out.Ints[i] = int64(byCode[code])
 			}
 			return nil
 		}

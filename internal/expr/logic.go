@@ -140,17 +140,17 @@ func choice(stride int) func(*Expr) form {
 				if err != nil {
 					return nil, err
 				}
-				last, still := p == len(parts)-1, open[:0]
-				taken, at = taken[:0], at[:0]
-				for i, row := range open {
-					if last || stride == 1 && !values.IsNull(i) || stride == 2 && values.IsTrue(i) {
-						source[row] = int32(results.Len + len(taken))
-						taken, at = append(taken, row), append(at, int32(i))
-					} else {
-						still = append(still, row)
-					}
+				last := p == len(parts)-1
+				if at = vector.Sequence(at, 0, len(open)); !last && stride == 1 {
+					at = withoutNulls(values, at)
+				} else if !last {
+					at = keepTrue(values, at)
 				}
-				if open = still; last || stride == 1 || len(taken) == 0 {
+				taken, open = takeOut(open, at, taken)
+				for i, row := range taken {
+					source[row] = int32(results.Len + i)
+				}
+				if last || stride == 1 || len(taken) == 0 {
 					if len(at) > 0 {
 						results.Append(values, at)
 					}
@@ -165,6 +165,20 @@ func choice(stride int) func(*Expr) form {
 			return out, nil
 		}
 	}
+}
+
+// takeOut moves the rows at some places into the room of taken, and returns them and those that are left.
+func takeOut(rows, places, taken []int32) (_, left []int32) {
+	taken = vector.Sized(taken, len(places))
+	for i, at := range places {
+		taken[i], rows[at] = rows[at], -1
+	}
+	kept := 0
+	for _, row := range rows {
+		rows[kept] = row
+		kept += int(vector.Bit(row >= 0))
+	}
+	return taken, rows[:kept]
 }
 
 func extreme(sign int) binder {

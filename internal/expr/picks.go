@@ -32,6 +32,9 @@ func bindPick(sign int) func(*Env, *Aggregate) error {
 			return errTypes
 		}
 		a.Type, a.start = a.Args[0].Type, func() Accumulator {
+			if plain := newExtremes(a.Type, sign); plain != nil && len(a.Args) == 1 {
+				return plain
+			}
 			return &picks{sign: sign, latest: len(a.Args) > 1, skipNulls: true, kept: &vector.Batch{}}
 		}
 		return nil

@@ -221,6 +221,7 @@ func (v *Vector) Repeat(src *Vector, n int) {
 
 // copyBytes appends what spans refer to in data, and has them refer to the copies. Neighbours are copied at once.
 func (v *Vector) copyBytes(spans []Span, data []byte) {
+	prefetch(data, spans)
 	size := 0
 	for _, s := range spans {
 		size += s.End - s.Start

@@ -62,14 +62,16 @@ func EqualRows(a []*Vector, i int, b []*Vector, j int) bool {
 // MarkUnequal sets differ[i] where Compare finds a difference between row left[i] of a and row right[i] of b.
 func MarkUnequal(a *Vector, left []int32, b *Vector, right []int32, differ []bool) {
 	right, differ = right[:len(left)], differ[:len(left)]
-	switch plain := len(a.Nulls)+len(b.Nulls)+len(a.High)+len(b.High) == 0; {
-	case plain && a.Layout == Ints:
+	switch {
+	case a.Layout == Ints && len(a.High)+len(b.High) == 0:
+		xs, ys, nulls := a.Ints, b.Ints, a.Nulls
 		for i, row := range left {
-			if a.Ints[row] != b.Ints[right[i]] {
+			if (len(nulls) == 0 || !nulls[row]) && xs[row] != ys[right[i]] {
 				differ[i] = true
 			}
 		}
-	case plain && a.Layout == Bytes:
+		markUnequalNulls(a.Nulls, left, b.Nulls, right, differ)
+	case a.Layout == Bytes && len(a.Nulls)+len(b.Nulls) == 0:
 		coded := a.Dictionary != nil && a.Dictionary == b.Dictionary
 		for i, row := range left {
 			if (!coded || a.Codes[row] != b.Codes[right[i]]) && a.Text(int(row)) != b.Text(int(right[i])) {
@@ -79,6 +81,14 @@ func MarkUnequal(a *Vector, left []int32, b *Vector, right []int32, differ []boo
 	default:
 		for i, row := range left {
 			differ[i] = differ[i] || Compare(a, int(row), b, int(right[i])) != 0
+		}
+	}
+}
+
+func markUnequalNulls(a []bool, left []int32, b []bool, right []int32, differ []bool) {
+	for i := 0; i < len(left) && len(a)+len(b) > 0; i++ {
+		if (len(a) > 0 && a[left[i]]) != (len(b) > 0 && b[right[i]]) {
+			differ[i] = true
 		}
 	}
 }

@@ -24,19 +24,20 @@ func HashFrom(v *Vector, first int, hashes []uint64) {
 	case v.Dictionary != nil && v.Dictionary.Len <= min(len(hashes), maxHashedEntries):
 		hashCodes(v.Dictionary, v.Codes[first:][:len(hashes)], hashes)
 	default:
-		if len(v.Data) > 1<<20 {
-			prefetch(v.Data, v.Spans[first:][:len(hashes)])
-		}
+		prefetch(v.Data, v.Spans[first:][:len(hashes)])
 		for i, span := range v.Spans[first:][:len(hashes)] {
 			hashes[i] = mix(hashes[i], xxh3.Hash(v.Data[span.Start:span.End]))
 		}
 	}
 }
 
-// prefetch reads a byte of each span in a loop so short that its cache misses overlap.
+// prefetch reads a byte of each span of large data, in a loop so short that its cache misses overlap.
 //
 //go:noinline
 func prefetch(data []byte, spans []Span) (sum byte) {
+	if len(data) < 1<<19 {
+		return 0
+	}
 	for _, span := range spans {
 		sum += data[min(span.Start, len(data)-1)]
 	}
