@@ -8,6 +8,7 @@ import (
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/avro"
 )
 
 const (
@@ -122,17 +123,16 @@ func (m *metadataTable) isOrphan(time string) bool {
 // checkCurrent fails unless every completed action of the table is known to have reached the metadata table. Hudi never checks.
 func (m *metadataTable) checkCurrent(ctx context.Context, t *table) error {
 	// What completed before the metadata table's oldest commit was either found when that was built, or is archived there.
-	var oldest, newest string
-	hasOrphans := false
+	oldest, synced, hasOrphans := "", m.lastSync(), false
 	for _, i := range m.timeline.instants {
 		if i.state == completed && isWrite(i.action) {
-			oldest, newest = min(cmp.Or(oldest, positionOf(i)), positionOf(i)), i.time
+			oldest = min(cmp.Or(oldest, positionOf(i)), positionOf(i))
 			hasOrphans = hasOrphans || i.action == actionDeltaCommit && m.isOrphan(i.time)
 		}
 	}
 	for _, i := range m.data.instants {
 		own := m.timeline.find(i.time)
-		if i.state != completed && i.action != actionRestore || positionOf(i) < oldest || own != nil && own.state == completed {
+		if i.state != completed && i.action != actionRestore || positionOf(i) < oldest || i.time < synced || own != nil && own.state == completed {
 			continue
 		}
 		reflected, err := true, error(nil)
@@ -140,9 +140,11 @@ func (m *metadataTable) checkCurrent(ctx context.Context, t *table) error {
 		case isWrite(i.action):
 			reflected = t.wroteNothing(i)
 		case i.action == actionClean:
-			reflected = false
+			var clean avro.Object
+			clean, err = t.readInstant(ctx, i, completed)
+			reflected = clean != nil && len(clean.Object("partitionMetadata")) == 0
 		case i.action == actionRestore:
-			reflected = i.state == completed && newest > i.time
+			reflected = false
 		case i.action == actionRollback && (hasOrphans || m.config.Version < 8):
 			reflected, err = m.reflectsRollback(ctx, t, i)
 		}
@@ -151,6 +153,19 @@ func (m *metadataTable) checkCurrent(ctx context.Context, t *table) error {
 		}
 	}
 	return nil
+}
+
+// lastSync returns the commit that followed the last restore, or "". Hudi restores the metadata table too, which undoes even
+// the cleans since the savepoint, and then commits how that differs from a listing.
+func (m *metadataTable) lastSync() string {
+	if restore := m.data.last(actionRestore); restore != nil {
+		for _, i := range m.timeline.instants {
+			if i.action == actionDeltaCommit && i.state == completed && i.time > restore.time && m.data.find(i.time) == nil {
+				return i.time
+			}
+		}
+	}
+	return ""
 }
 
 func (t *table) wroteNothing(i *instant) bool {

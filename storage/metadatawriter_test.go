@@ -110,6 +110,23 @@ func TestErasingABlockOfASharedLog(t *testing.T) {
 	}
 }
 
+func TestCommitAfterARestoreCoversEarlierCleans(t *testing.T) {
+	for version, suffix := range map[string]string{"6": restoreSuffix, "9": ""} {
+		ctx, p := t.Context(), sparksTable(t, version)
+		m := metadataWriterOf(t, p)
+		check(t, m.erase(ctx, m.data.last(actionClean).time))
+		restore := m.nextTime()
+		check(t, p.publish(ctx, m.owner.instantFile(restore, restore, actionRestore, completed), nil))
+		if openMetadataFiles(t, p) != nil {
+			t.Errorf("version %s: the metadata table is used before it has followed the restore", version)
+		}
+		m.data = openFresh(t, p).timeline
+		if check(t, m.commit(ctx, m.nextTime()+suffix, nil)); openMetadataFiles(t, p) == nil {
+			t.Errorf("version %s: the metadata table is not used after it has followed the restore", version)
+		}
+	}
+}
+
 func FuzzMetadataRecord(f *testing.F) {
 	info := record("Info", field("size", `"long"`), field("isDeleted", `"boolean"`))
 	schema := must(avro.Parse(record("Record", optionalText("key"), field(fileMapField, optional(mapOf(info))))))

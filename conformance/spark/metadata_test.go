@@ -206,6 +206,23 @@ func TestSparkRollsBackOurMetadataCommit(t *testing.T) {
 	m.validateMetadata()
 }
 
+// Spark's restore takes our clean out of the metadata table's timeline, and leaves it on the table's.
+func TestWeFollowSparksRestore(t *testing.T) {
+	m := sparksModel(t, modelColumns, modelProperties("mor"))
+	m.exec(m.upsert(1, 2))
+	m.exec(compact)
+	saved, restore := m.lastCommit(), m.mark()
+	m.exec("CALL create_savepoint(table => '{t}')")
+	m.exec(m.upsert(1, 5))
+	m.exec(m.upsert(2))
+	m.shrinks("our clean", m.dataFiles, func() { m.exec(clean) })
+	restore()
+	m.sparkSQL("CALL rollback_to_savepoint(table => '{t}', instant_time => '" + saved + "')")
+	m.exec(m.upsert(2, 6))
+	m.checkThroughMetadata()
+	m.validateMetadata()
+}
+
 func TestDroppingAnIndexedMetadataTable(t *testing.T) {
 	m := sparksModel(t, modelColumns, modelProperties("cow")+", 'hoodie.metadata.record.index.enable'='true'")
 	statement := m.upsert(1, 5)
