@@ -192,6 +192,8 @@ func TestS3CommandKeepsSecrets(t *testing.T) {
 		{healthy.DSN("lake"), "SHOW TABLES", "credential_process failed", append(noKeys, "AWS_CONFIG_FILE="+config)},
 		{"s3://key:" + password + "@bucket/lake?s3.endpoint=" + healthy.URL, "SHOW TABLES", "no user, password", nil},
 		{strings.Replace(healthy.DSN("lake"), "http://", "http://key:"+password+"@", 1), "SHOW TABLES", "no user, password", nil},
+		{healthy.DSN("lake"), "SELECT * FROM `s3://key:" + password + "@bucket/t`", "no user, password", nil},
+		{healthy.DSN("lake"), "CREATE TABLE `s3://key:" + password + "@bucket/t` (k INT)", "no valid name", nil},
 		{healthy.DSN("lake") + "&s3.secret_key=" + password, "SHOW TABLES", "unknown setting", nil},
 	} {
 		cmd := command(t, c.dsn, "-c", c.sql, "--s3-path-style")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/shell/screen"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
 // A pointedError has the line of SQL that it is about, and a column of that, in characters from 1.
@@ -25,6 +26,7 @@ func Report(w io.Writer, err error) {
 	on := screen.Of(w)
 	_, _ = fmt.Fprintln(w, on.Paint(screen.Red, Printable(err.Error())))
 	if e, ok := errors.AsType[*pointedError](err); ok {
+		e.line = sqlerr.HidePasswords(e.line)
 		line, indent := e.excerpt(max(cmp.Or(on.Width, 120)-3, 10))
 		_, _ = fmt.Fprintf(w, "  %s\n  %s%s\n", line, strings.Repeat(" ", indent), on.Paint(screen.Red, "^"))
 	}
