@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [spark, duckdb, clients, seaweedfs]
+  build-tags: [spark, duckdb, clients, seaweedfs, hdfs]
 linters:
   default: standard
   enable: [errorlint, misspell, nolintlint, unconvert]

@@ -43,7 +43,7 @@ func layerOf(folder string) int {
 func packages(t *testing.T) map[string][]string {
 	const format = `{{.ImportPath}} {{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`
 	imports := map[string][]string{}
-	for line := range strings.Lines(string(must(exec.CommandContext(t.Context(), "go", "list", "-tags", "spark,clients", "-f", format, "../...").Output()))) {
+	for line := range strings.Lines(string(must(exec.CommandContext(t.Context(), "go", "list", "-tags", "spark,clients,hdfs", "-f", format, "../...").Output()))) {
 		fields := strings.Fields(line)
 		imports[strings.TrimPrefix(fields[0], module+"/")] = fields[1:]
 	}

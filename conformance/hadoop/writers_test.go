@@ -62,8 +62,8 @@ func swapNameNodes(t *testing.T) {
 	}
 }
 
-// TestRacingWriters has each writer add keys and raise one counter, through compactions and a failover.
-func TestRacingWriters(t *testing.T) {
+// TestHDFSRacingWriters has each writer add keys and raise one counter, through compactions and a failover.
+func TestHDFSRacingWriters(t *testing.T) {
 	const writers, turns = 3, 2
 	for _, kind := range []string{"cow", "mor"} {
 		t.Run(kind, func(t *testing.T) {
@@ -89,7 +89,7 @@ func TestRacingWriters(t *testing.T) {
 	}
 }
 
-func TestWarehouse(t *testing.T) {
+func TestHDFSWarehouse(t *testing.T) {
 	folder := "/tests/" + rand.Text()
 	db := open(t, "hdfs://"+folder+"/lake")
 	run(t, db, "CREATE DATABASE shop",

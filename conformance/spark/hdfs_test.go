@@ -11,8 +11,8 @@ import (
 	_ "github.com/hudisql/hudisql/storage/hdfs"
 )
 
-// TestOrdersOnHDFS also covers Hudi 0.15's appending to a log, which it does on HDFS alone.
-func TestOrdersOnHDFS(t *testing.T) {
+// TestHDFSOrders also covers Hudi 0.15's appending to a log, which it does on HDFS alone.
+func TestHDFSOrders(t *testing.T) {
 	if os.Getenv("HUDISQL_HDFS_CONTROL") == "" {
 		t.Fatal("there is no cluster; run the test through conformance/hadoop/run")
 	}

@@ -58,13 +58,13 @@ func stream(t *testing.T, c *cluster, name string, content []byte) error {
 	return w.Commit()
 }
 
-func TestStore(t *testing.T) {
+func TestHDFSStore(t *testing.T) {
 	leavesNothing(t)
 	c, folder := scratch(t)
 	storetest.Run(t, storetest.Subject{Store: c, Rival: newCluster("hdfs://lake"), Folder: folder})
 }
 
-func TestEveryFormOfAddress(t *testing.T) {
+func TestHDFSAddresses(t *testing.T) {
 	c, folder := scratch(t)
 	check(t, c.Publish(t.Context(), folder+"/file", []byte("x")))
 	for _, root := range []string{"hdfs://", "HDFS://lake", "hdfs://" + order(t, "active")} {
@@ -74,7 +74,7 @@ func TestEveryFormOfAddress(t *testing.T) {
 	}
 }
 
-func TestRefusals(t *testing.T) {
+func TestHDFSRefusals(t *testing.T) {
 	c, folder := scratch(t)
 	if err := c.Publish(t.Context(), "hdfs://lake/file", nil); !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("writing in another's folder: %v", err)
@@ -92,8 +92,8 @@ func TestRefusals(t *testing.T) {
 	wantFailure(t, stream(t, c, folder+"/new/file", nil), sqlerr.Unsupported, "erasure-coded")
 }
 
-// TestOpenFile appends as Hudi does to a log of version 6. The name node does not know the size until the file is closed.
-func TestOpenFile(t *testing.T) {
+// TestHDFSOpenFile appends as Hudi does to a log of version 6. The name node does not know the size until the file is closed.
+func TestHDFSOpenFile(t *testing.T) {
 	c, folder := scratch(t)
 	name, tail := folder+"/log", strings.Repeat("appended ", 10_000)
 	check(t, c.Publish(t.Context(), name, []byte("first ")))
@@ -114,7 +114,7 @@ func TestOpenFile(t *testing.T) {
 	}
 }
 
-func TestReplacedFileIsNotMixedWithTheOld(t *testing.T) {
+func TestHDFSReplacedFileIsNotMixedWithTheOld(t *testing.T) {
 	c, folder := scratch(t)
 	check(t, c.Publish(t.Context(), folder+"/file", []byte("old")))
 	file := must(c.Open(t.Context(), folder+"/file"))
@@ -124,8 +124,8 @@ func TestReplacedFileIsNotMixedWithTheOld(t *testing.T) {
 	}
 }
 
-// TestFailover holds a lock and an unfinished file while the name nodes change places, and then while one dies.
-func TestFailover(t *testing.T) {
+// TestHDFSFailover holds a lock and an unfinished file while the name nodes change places, and then while one dies.
+func TestHDFSFailover(t *testing.T) {
 	c, folder := scratch(t)
 	defer order(t, "revive")
 	for _, event := range []string{"swap", "crash"} {

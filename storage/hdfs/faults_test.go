@@ -67,7 +67,7 @@ func sweep(t *testing.T, action func(c *cluster, name string)) {
 	}
 }
 
-func TestLostAnswers(t *testing.T) {
+func TestHDFSLostAnswers(t *testing.T) {
 	leavesNothing(t)
 	sound, _ := scratch(t)
 	t.Run("Publish", func(t *testing.T) {
@@ -112,7 +112,7 @@ func TestLostAnswers(t *testing.T) {
 	})
 }
 
-func TestOutageAfterTheRenameIsUncertain(t *testing.T) {
+func TestHDFSOutageAfterTheRenameIsUncertain(t *testing.T) {
 	_, folder := scratch(t)
 	c := newCluster("hdfs://" + order(t, "active"))
 	c.patience = 0
@@ -126,8 +126,8 @@ func TestOutageAfterTheRenameIsUncertain(t *testing.T) {
 	}
 }
 
-// TestStalledPublisher lets a rival publish between each two messages of another, the last look and the rename included.
-func TestStalledPublisher(t *testing.T) {
+// TestHDFSStalledPublisher lets a rival publish between each two messages of another, the last look and the rename included.
+func TestHDFSStalledPublisher(t *testing.T) {
 	rival, folder := scratch(t)
 	root := "hdfs://" + order(t, "active")
 	for n := int64(1); ; n++ {
@@ -156,8 +156,8 @@ func TestStalledPublisher(t *testing.T) {
 	}
 }
 
-// TestStalledHolderLosesItsLock stops all that the holder sends, which to the name node is the same as death.
-func TestStalledHolderLosesItsLock(t *testing.T) {
+// TestHDFSStalledHolderLosesItsLock stops all that the holder sends, which to the name node is the same as death.
+func TestHDFSStalledHolderLosesItsLock(t *testing.T) {
 	c, folder := scratch(t)
 	stalled, resume := context.WithCancel(t.Context())
 	defer resume()
@@ -181,7 +181,7 @@ func TestStalledHolderLosesItsLock(t *testing.T) {
 	check(t, taken.Check(t.Context()))
 }
 
-func TestFrozenNameNodeIsPassedOver(t *testing.T) {
+func TestHDFSFrozenNameNodeIsPassedOver(t *testing.T) {
 	sound, folder := scratch(t)
 	check(t, sound.Publish(t.Context(), folder+"/file", []byte("x")))
 	frozen := listen(t, keepSilent)
