@@ -5,9 +5,11 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
@@ -39,14 +41,30 @@ func sample(ctx context.Context, scan *plan.Scan) *tableStatistics {
 		}
 	}
 	count := min(sampled, len(based))
-	for i := range count {
-		slice := based[i*(len(based)-1)/max(count-1, 1)]
-		if base, err := scan.Table.OpenBase(ctx, slice); err == nil {
-			t.files, seenRows, seenBytes = append(t.files, base), seenRows+float64(base.Rows()), seenBytes+float64(slice.Base.Size)
+	chosen := convert(sequence(0, count), func(i int) *hudi.Slice { return based[i*(len(based)-1)/max(count-1, 1)] })
+	for i, base := range openBases(ctx, scan.Table, chosen) {
+		if base != nil {
+			t.files, seenRows, seenBytes = append(t.files, base), seenRows+float64(base.Rows()), seenBytes+float64(chosen[i].Base.Size)
 		}
 	}
 	t.rows = max(1, baseBytes*seenRows/max(seenBytes, 1)+logBytes/bytesPerRow)
 	return t
+}
+
+// openBases opens files at once, since no worker can start before their footers are read. It gives nil for one that fails.
+func openBases(ctx context.Context, table hudi.Table, chosen []*hudi.Slice) []hudi.BaseFile {
+	bases := make([]hudi.BaseFile, len(chosen))
+	var opening sync.WaitGroup
+	for i, slice := range chosen {
+		opening.Go(func() {
+			defer sqlerr.Recover(new(error))
+			if base, err := table.OpenBase(ctx, slice); err == nil {
+				bases[i] = base
+			}
+		})
+	}
+	opening.Wait()
+	return bases
 }
 
 func (t *tableStatistics) close() {
