@@ -107,9 +107,10 @@ func (s *sorter) beforeLast(b *vector.Batch, rows []int32) []int32 {
 	// A first key that is a number settles nearly all rows.
 	key := s.node.Keys[0]
 	if x, last := b.Columns[key.Column], s.last.Columns[key.Column]; len(x.Nulls)+len(x.High)+len(last.High) == 0 && !last.IsNull(0) {
-		if x.Layout == vector.Ints {
+		switch x.Layout {
+		case vector.Ints:
 			rows = notBeyond(x.Ints, last.Ints[0], key.Descending, rows)
-		} else if x.Layout == vector.Floats {
+		case vector.Floats:
 			rows = notBeyond(x.Floats, last.Floats[0], key.Descending, rows)
 		}
 	}
