@@ -94,9 +94,11 @@ func (c *combiner) feedBase(ctx context.Context, pass *keyPass[*blend]) error {
 	return eachBatch(ctx, []hudi.RowRange{{End: c.base.Rows()}}, func(first int64, n int) (err error) {
 		if countFrom(numbers, first, n); c.logs.byPosition {
 			prints.setRows(numbers.Ints)
-		} else if keys, err := reader.Read(ctx, len(loaded), first, n); err != nil {
-			return err
 		} else {
+			keys, err := reader.Read(ctx, len(loaded), first, n)
+			if err != nil {
+				return err
+			}
 			prints.set(keys)
 		}
 		if !pass.full() && slices.Max(pass.keys.Find(&probe, prints.first, prints.second)) < 0 {

@@ -75,7 +75,9 @@ func (s *sliceReader) readBase(ctx context.Context, m *merged, ranges []hudi.Row
 	needsPositions := ranged || computes(plan.PositionColumn) || s.state != "" && hasKinds && computes(plan.RowKindColumn)
 	return eachBatch(ctx, ranges, func(first int64, n int) error {
 		s.fetch = func(column int) (*vector.Vector, error) { return s.reader.Read(ctx, column, first, n) }
-		s.start(n, m.superseded, first)
+		if s.start(n, m.superseded, first); hasKinds || needsPositions {
+			s.dropSuperseded() // which may spare reading those
+		}
 		if hasKinds && len(s.rows) > 0 {
 			if err := s.readKinds(); err != nil {
 				return err
@@ -111,7 +113,7 @@ func (s *sliceReader) dropSuperseded() {
 		rows[kept] = row
 		kept += int(vector.Bit(!superseded.has(first + int64(row))))
 	}
-	s.rows = rows[:kept]
+	s.rows, s.superseded = rows[:kept], nil
 }
 
 func (s *sliceReader) readKinds() error {
