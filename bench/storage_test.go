@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 	"time"
 
@@ -102,20 +101,17 @@ func planningCosts(b *testing.B, server *s3test.Server, files int) map[string]fl
 	var before, after runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&before)
-	var plan []string
-	took := timed(func() {
-		rows := must(db.QueryContext(b.Context(), "EXPLAIN SELECT k FROM t"))
-		defer func() { must(0, cmp.Or(rows.Err(), rows.Close())) }()
-		for rows.Next() {
-			plan = append(plan, "")
-			must(0, rows.Scan(&plan[len(plan)-1]))
-		}
-	})
-	if !strings.Contains(strings.Join(plan, "\n"), fmt.Sprintf("file slices: %d\n", files)) {
-		b.Fatalf("the plan is %.500q", plan)
-	}
-	requests := len(server.Requests())
+	// It returns once the plan is made and has begun to run.
+	took := timed(func() { must(0, must(db.QueryContext(b.Context(), "SELECT k FROM t")).Close()) })
 	runtime.GC()
 	runtime.ReadMemStats(&after)
-	return map[string]float64{"s": took.Seconds(), "requests": float64(requests), "MB-held": (float64(after.HeapAlloc) - float64(before.HeapAlloc)) / (1 << 20)}
+	costs := map[string]float64{
+		"s": took.Seconds(), "requests": float64(len(server.Requests())),
+		"MB-allocated": float64(after.TotalAlloc-before.TotalAlloc) / (1 << 20), "MB-held": (float64(after.HeapAlloc) - float64(before.HeapAlloc)) / (1 << 20),
+	}
+	var found int
+	if must(0, db.QueryRowContext(b.Context(), "SELECT count(*) FROM hudi_filesystem_view('t')").Scan(&found)); found != files {
+		b.Fatalf("the table has %d file slices", found)
+	}
+	return costs
 }
