@@ -65,8 +65,8 @@ func (r run) skip(steps []step, offsets []int) {
 		c.run(steps)
 		return r.offset(&c)
 	}
-	switch size := st.schema.width(); {
-	case st.schema.kind == kindInt || st.schema.kind == kindLong:
+	switch st.schema.kind {
+	case kindInt, kindLong:
 		for i, at := range offsets {
 			if ends := ^binary.LittleEndian.Uint64(r.word(at+head)) & continuations; ends != 0 && r.data[at]&mask == present {
 				offsets[i] = min(at+head+bits.TrailingZeros64(ends)>>3+1, r.beyond)
@@ -74,7 +74,7 @@ func (r run) skip(steps []step, offsets []int) {
 				offsets[i] = min(unusual(at), r.beyond)
 			}
 		}
-	case st.schema.kind == kindString || st.schema.kind == kindBytes:
+	case kindString, kindBytes:
 		for i, at := range offsets {
 			if length := r.data[at+head]; length&0x81 == 0 && r.data[at]&mask == present {
 				offsets[i] = min(at+head+1+int(length>>1), r.beyond)
@@ -83,7 +83,7 @@ func (r run) skip(steps []step, offsets []int) {
 			}
 		}
 	default:
-		size = min(size, r.beyond)
+		size := min(st.schema.width(), r.beyond)
 		for i, at := range offsets {
 			if size > 0 && r.data[at]&mask == present {
 				offsets[i] = min(at+head+size, r.beyond)
