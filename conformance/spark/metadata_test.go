@@ -133,6 +133,10 @@ func (m *model) ourShare(round int, kind string) {
 	if round%3 == 0 {
 		m.exec(m.upsert(4))
 	}
+	// The metadata table's archival follows the table's, so this leaves it to Spark.
+	if round == 11 {
+		m.exec("CALL archive_commits(table => '{t}', min_commits => 12, max_commits => 13)")
+	}
 }
 
 func TestTakingTurnsWithMetadataTable(t *testing.T) {
