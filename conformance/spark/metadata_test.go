@@ -133,8 +133,12 @@ func (m *model) ourShare(round int, kind string) {
 	if round%3 == 0 {
 		m.exec(m.upsert(4))
 	}
-	// The metadata table's archival follows the table's, so this leaves it to Spark.
-	if round == 11 {
+	// For two rounds the metadata table's timeline grows, and then its archival, which follows the table's, falls to Spark.
+	switch round {
+	case 9:
+		m.exec("SET hoodie.keep.max.commits=100")
+	case 11:
+		m.exec("SET hoodie.keep.max.commits=30")
 		m.exec("CALL archive_commits(table => '{t}', min_commits => 12, max_commits => 13)")
 	}
 }
