@@ -56,9 +56,9 @@ func (w *writer) openMetadataWriter(ctx context.Context, now *timeline, properti
 	return &metadataWriter{m, w, properties}, nil
 }
 
-// own returns a writer of the metadata table's timeline, as it was last listed.
+// own returns a writer of the metadata table's timeline, as it was last listed, under the same locks.
 func (m *metadataWriter) own() *writer {
-	return &writer{table: &table{place: m.place, config: m.config, timeline: m.timeline}}
+	return &writer{table: &table{place: m.place, config: m.config, timeline: m.timeline}, held: m.owner.held, compacting: m.owner.compacting}
 }
 
 // nextTime draws a time that neither timeline has.

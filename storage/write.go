@@ -1,12 +1,8 @@
 package storage
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"sync"
@@ -15,8 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hudisql/hudisql/internal/hudi"
-	"github.com/hudisql/hudisql/internal/sqlerr"
-	"github.com/hudisql/hudisql/internal/store"
 	"github.com/hudisql/hudisql/storage/internal/avro"
 )
 
@@ -178,149 +172,4 @@ func (c *write) Replace(slice *hudi.Slice) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.replaced[slice.Partition] = append(c.replaced[slice.Partition], slice.FileID)
-}
-
-// metadata returns the commit's metadata, and its schema.
-func (c *write) metadata() (avro.Object, string) {
-	byPartition := func(lists map[string][]any) avro.Object {
-		object := avro.Object{}
-		for partition, list := range lists {
-			object[partition] = list
-		}
-		return object
-	}
-	metadata, schema := avro.Object{
-		"partitionToWriteStats": byPartition(c.stats), "compacted": c.operation == hudi.OpCompact,
-		"extraMetadata": c.extraMetadata(), "operationType": c.operation,
-	}, commitSchema
-	if c.completesAs() == actionReplace {
-		metadata["partitionToReplaceFileIds"], schema = byPartition(c.replaced), replaceSchema
-	}
-	return metadata, schema
-}
-
-func encodeCommit(config *hudi.Config, schema string, metadata avro.Object) ([]byte, error) {
-	if config.Version < 8 {
-		return json.MarshalIndent(metadata, "", "  ")
-	}
-	metadata["version"] = 1
-	return encodeMetadata(schema, metadata)
-}
-
-func (c *write) completesAs() string {
-	return cmp.Or(map[string]string{actionCompaction: actionCommit, actionClustering: actionReplace}[c.action], c.action)
-}
-
-func (c *write) Commit(ctx context.Context) (position string, err error) {
-	metadata, schema := c.metadata()
-	content, err := encodeCommit(c.config, schema, metadata)
-	if err == nil && c.held == nil {
-		err = c.lock(ctx)
-	}
-	if err == nil {
-		err = c.ordered(ctx, func(now *timeline) error {
-			floor, err := c.prepareCommit(ctx, now, metadata)
-			if err != nil {
-				return err
-			}
-			if position = c.nextTime(now, floor); c.config.Version < 8 {
-				position = c.time
-			}
-			if err := c.publishSchemas(ctx, c.versions, c.time, position); err != nil {
-				return err
-			}
-			return c.complete(ctx, c.instantFile(c.time, position, c.completesAs(), completed), content)
-		})
-	}
-	ctx = context.WithoutCancel(ctx)
-	if sqlerr.CodeOf(err) == sqlerr.OutcomeUnknown {
-		c.stopHeartbeat()
-		return "", err
-	} else if err != nil {
-		c.Abort(ctx)
-		return "", err
-	}
-	// The commit stands whatever happens now, and the next writer tidies up what this one cannot.
-	c.stopHeartbeat()
-	_ = c.forget(ctx, c.time)
-	if c.refresh(ctx) != nil {
-		c.stale = true
-	}
-	return position, nil
-}
-
-// prepareCommit checks for conflicts and updates the metadata table, which another engine may have built meanwhile.
-// It returns the time after which the write may complete.
-func (c *write) prepareCommit(ctx context.Context, now *timeline, metadata avro.Object) (string, error) {
-	values, err := readProperties(ctx, c.place)
-	if err == nil {
-		err = c.checkConflicts(now, values)
-	}
-	if err != nil {
-		return "", err
-	}
-	m, err := c.openMetadataWriter(ctx, now, values)
-	if m == nil {
-		return c.time, err
-	}
-	c.inMetadata = true
-	return m.update(ctx, c.time, func() (fileChanges, error) { return filesAddedBy(metadata), nil })
-}
-
-// complete publishes the commit. If the store's answer is a failure, the file may exist all the same.
-func (c *write) complete(ctx context.Context, name string, content []byte) error {
-	if err := cmp.Or(ctx.Err(), c.held.Check(ctx)); err != nil {
-		return err
-	}
-	ctx = context.WithoutCancel(ctx)
-	failure := c.publish(ctx, name, content)
-	if failure == nil {
-		return nil
-	}
-	_, err := store.ReadAll(ctx, c.store, c.name(name))
-	if errors.Is(err, fs.ErrNotExist) && !errors.Is(failure, store.ErrUncertain) {
-		return failure
-	}
-	if _, remote := c.store.(store.Remote); err == nil && (remote || c.replace(ctx, name, content) == nil) {
-		return nil // and now it is durable too
-	}
-	return sqlerr.New(sqlerr.OutcomeUnknown, "the commit %s may or may not have taken effect; look for it with SHOW COMMITS before trying again: %w", c.time, failure)
-}
-
-// checkConflicts looks for what another engine did meanwhile. Our own writers wait for the lock, so they never conflict.
-func (c *write) checkConflicts(now *timeline, properties map[string]string) error {
-	conflict := func(what string) error {
-		return sqlerr.New(sqlerr.Conflict, "another engine %s while %s was being written; try again", what, c.Name())
-	}
-	if properties[keyVersion] != c.config.Properties[keyVersion] {
-		return conflict("upgraded the table")
-	}
-	if own := now.find(c.time); own == nil || own.state != inflight {
-		return conflict("rolled back or completed " + c.time)
-	}
-	for _, i := range now.instants {
-		if known := c.timeline.find(i.time); i.time == c.time || known != nil && known.state == i.state || c.action == actionCompaction {
-			continue
-		}
-		// A write that is still pending will find ours when its own turn comes.
-		pendingWrite := i.state != completed && (i.action == actionCommit || i.action == actionDeltaCommit)
-		if isWrite(i.action) && !pendingWrite || i.action == actionRollback || i.action == actionRestore {
-			return conflict("added the " + i.action + " " + i.time)
-		}
-	}
-	return nil
-}
-
-func (c *write) Abort(ctx context.Context) {
-	if c.stopHeartbeat != nil {
-		c.stopHeartbeat()
-	}
-	ctx = context.WithoutCancel(ctx)
-	// What cannot be undone stays pending, for the next writer. So it does if the lock is lost, without which the metadata table is not ours.
-	if c.inMetadata && (c.held.Check(ctx) != nil || c.retractFromMetadata(ctx, c.time) != nil) {
-		return
-	}
-	if now, err := listTimeline(ctx, c.place, c.config); err == nil && c.time != "" {
-		_ = c.undo(ctx, c.time, now.find(c.time), c.action == actionCompaction)
-	}
 }

@@ -52,6 +52,9 @@ func (env *Env) comparable(args []*Expr) (err error) {
 	case left.Type.Kind == types.KindBoolean && isBit(right):
 		args[1], err = env.Cast(right, types.Boolean)
 		return err
+	case right.Type.Kind == types.KindBoolean && isBit(left):
+		args[0], err = env.Cast(left, types.Boolean)
+		return err
 	case left.Type.Kind == types.KindDecimal && right.Type.Kind == types.KindString && right.Value != nil && !right.Value.IsNull(0):
 		// Decimals reach programs as text, and come back as arguments.
 		if value := Number(right.Value.Text(0)); value != nil {
