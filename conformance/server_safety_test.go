@@ -114,7 +114,7 @@ func TestServerIsConfined(t *testing.T) {
 		expand("CREATE TABLE attached USING hudi LOCATION 'OUT/private'"), expand("CREATE VIEW by_path AS SELECT * FROM `OUT/private`"),
 		expand("CREATE VIEW by_file AS SELECT * FROM read_csv('OUT/private.csv')"))
 	must(0, os.Remove(filepath.Join(lake, ".hudisql/lock")))
-	for link, target := range map[string]string{"linked": "private", "linked_db": ".", "linked.csv": "private.csv", "parted/away": ".", "dangling.csv": "new.csv", "dangling": "new"} {
+	for link, target := range map[string]string{"linked": "private", "linked_db": ".", "linked.csv": "private.csv", "parted/p=away": ".", "dangling.csv": "new.csv", "dangling": "new"} {
 		must(0, os.Symlink(filepath.Join(outside, target), filepath.Join(lake, link)))
 	}
 	before := contents(t, outside)
@@ -125,7 +125,7 @@ func TestServerIsConfined(t *testing.T) {
 		"SELECT * FROM `OUT/private`", "SELECT * FROM hudi.`LAKE/../lake-outside/private`", "SELECT * FROM `../lake-outside/private`", "SELECT * FROM `file://OUT/private`",
 		"SELECT * FROM hudi_read('OUT/private')", "SELECT * FROM hudi_table_changes('OUT/private', 'latest_state', 'earliest')", "SHOW COMMITS FROM `OUT/private`",
 		"SELECT * FROM attached", "DESCRIBE attached", "INSERT INTO attached VALUES (1)", "SELECT * FROM by_path", "SELECT * FROM by_file",
-		"SELECT * FROM linked", "INSERT INTO linked VALUES (1)", "INSERT INTO parted VALUES (1, 'away')",
+		"SELECT * FROM linked", "INSERT INTO linked VALUES (1)", "INSERT INTO parted VALUES (1, 'away')", "SELECT * FROM parted",
 		"SELECT * FROM read_csv('OUT/private.csv')", "SELECT * FROM read_csv('linked.csv')", "SELECT * FROM read_csv('../*/*.csv')", "SELECT * FROM read_csv('linked_db/*.csv')",
 		"SELECT * FROM read_parquet('OUT/**/*.parquet')", "SELECT * FROM read_json('OUT/missing.json')",
 		"COPY (SELECT 1) TO 'OUT/new.csv'", "COPY (SELECT 1) TO '../lake-outside/new.csv'", "COPY (SELECT 1) TO 'linked.csv'", "COPY (SELECT 1) TO 'dangling.csv'",
