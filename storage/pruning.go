@@ -11,8 +11,8 @@ import (
 	"github.com/hudisql/hudisql/storage/internal/parquet"
 )
 
-// taskRows is about how many rows of a file one worker takes at a time.
-const taskRows = 128 << 10
+// taskRows returns about how many rows of a file one worker takes at a time: fewer of a small file, so that none is left idle.
+func taskRows(fileRows int64) int64 { return min(max(fileRows/16, 16<<10), 128<<10) }
 
 func (b *baseFile) Plan(ctx context.Context, columns []hudi.Column, where *hudi.Predicate) ([][]hudi.RowRange, hudi.Pruning, error) {
 	tasks, pruning, err := b.plan(ctx, columns, where)
@@ -47,7 +47,7 @@ func (b *baseFile) plan(ctx context.Context, columns []hudi.Column, where *hudi.
 		if err != nil {
 			return nil, pruning, err
 		}
-		cuts, err := b.file.Cuts(ctx, group, p.sources, taskRows)
+		cuts, err := b.file.Cuts(ctx, group, p.sources, taskRows(b.Rows()))
 		if err != nil {
 			return nil, pruning, err
 		}
