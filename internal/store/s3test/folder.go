@@ -27,7 +27,8 @@ const (
 // A Folder serves the files of a local folder as the objects of [Bucket], and an empty folder as its marker.
 // It checks no signature.
 type Folder struct {
-	root string
+	root  string
+	large sync.Map // a folder to its keys, as the first page of a listing found them
 
 	mu      sync.RWMutex
 	headers map[string]http.Header // of the objects and markers that were put, by path

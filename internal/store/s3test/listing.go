@@ -49,27 +49,40 @@ func (p *page) admit(key string) bool {
 	return true
 }
 
-func (f *Folder) walk(p *page, folder string) {
+// keysIn returns the children of a folder in order, and whether it stands for an object of its own.
+// Those of a large one are kept for the later pages, or a listing would take the square of its length.
+func (f *Folder) keysIn(folder string, goesOn bool) (keys []string, marked bool) {
+	if kept, ok := f.large.Load(folder); ok && goesOn {
+		return kept.([]string), false
+	}
 	path := f.path(folder)
 	children, err := os.ReadDir(path)
-	if marked := len(children) == 0 || f.headers[path] != nil; err == nil && marked && p.admit(folder) {
-		p.Contents = append(p.Contents, listedObject{Key: url.QueryEscape(folder)})
-	}
-	var keys []string
 	for _, child := range children {
 		key := folder + strings.TrimPrefix(child.Name(), escape)
 		if child.IsDir() || child.Type()&os.ModeSymlink != 0 && f.version(f.path(key)) == "" {
 			key += "/"
 		}
-		if child.Name() != draftPrefix && strings.HasPrefix(key, p.prefix) {
+		if child.Name() != draftPrefix {
 			keys = append(keys, key)
 		}
 	}
 	slices.Sort(keys)
+	if f.large.Delete(folder); len(keys) >= pageSize {
+		f.large.Store(folder, keys)
+	}
+	return keys, err == nil && (len(children) == 0 || f.headers[path] != nil)
+}
+
+func (f *Folder) walk(p *page, folder string) {
+	keys, marked := f.keysIn(folder, strings.HasPrefix(p.after, folder) && p.after != "")
+	if marked && p.admit(folder) {
+		p.Contents = append(p.Contents, listedObject{Key: url.QueryEscape(folder)})
+	}
 	for _, key := range keys {
 		switch isFolder := strings.HasSuffix(key, "/"); {
 		case p.IsTruncated:
 			return
+		case !strings.HasPrefix(key, p.prefix):
 		case isFolder && p.recursive:
 			if key > p.after || strings.HasPrefix(p.after, key) {
 				f.walk(p, key)
