@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,5 +86,24 @@ func TestTheMetadataTableStandsInForListings(t *testing.T) {
 		}
 		must(0, os.RemoveAll(filepath.Join(folder, table, ".hoodie/metadata/files")))
 		expect(t, open(t, server.DSN("")), query, want...)
+	}
+}
+
+func TestOurWritesOnS3KeepTheMetadataTableInUse(t *testing.T) {
+	for _, table := range []string{"orders_cow_v6", "orders_mor_v8", "orders_mor_v9"} {
+		server := s3test.Serve(t, warehouseOf(t, table))
+		db, query := open(t, server.DSN("")), "SELECT order_id FROM "+table
+		want := lines(t, db, query)
+		// Enough commits for the metadata table to be compacted.
+		for i := range 12 {
+			want = append(want, fmt.Sprint("new", i))
+			run(t, db, fmt.Sprintf("INSERT INTO %s (order_id, status, amount, ts, dt) VALUES ('new%d', 'CREATED', 1, 9, '2030-01-0%d')", table, i, 1+i%3))
+		}
+		run(t, db, "DELETE FROM "+table+" WHERE order_id = 'new11'", "CALL run_clean(table => '"+table+"', retain_commits => 1)")
+		server.Requests()
+		expect(t, open(t, server.DSN("")), query, want[:len(want)-1]...)
+		if requests := server.Requests(); len(listed(requests, table+"/")) > 0 || len(requests) > 60 {
+			t.Errorf("%s made the requests %s", table, requests)
+		}
 	}
 }

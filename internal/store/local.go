@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
@@ -110,4 +111,14 @@ func (f localFile) ReadAt(ctx context.Context, p []byte, offset int64) error {
 		return io.ErrUnexpectedEOF
 	}
 	return err
+}
+
+// Modified returns when a local file was last written, and the zero time for any other.
+func Modified(file File) time.Time {
+	if local, ok := file.(localFile); ok {
+		if info, err := local.file.Stat(); err == nil {
+			return info.ModTime()
+		}
+	}
+	return time.Time{}
 }
