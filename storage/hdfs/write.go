@@ -22,6 +22,7 @@ type output struct {
 	path      string
 	size      int64
 	blockSize int64
+	synced    bool // for its close, which may be tried again, but whose first try ends the stream to the data nodes
 }
 
 // create makes a new file in a folder that exists.
@@ -67,8 +68,11 @@ func (o *output) write(p []byte) error {
 
 // close waits until the name node has heard of the last block from a data node.
 func (o *output) close(ctx context.Context) error {
-	if err := o.file.Sync(); err != nil {
-		return err
+	if !o.synced {
+		if err := o.file.Sync(); err != nil {
+			return err
+		}
+		o.synced = true
 	}
 	deadline := time.Now().Add(o.session.links.cluster.stall)
 	for attempt := 0; ; attempt++ {
