@@ -22,6 +22,7 @@ import (
 // A check is SQL for one table, and the rows or the error that it must give.
 type check struct {
 	SQL, Needs, Error string
+	OrError           string `json:"or_error"` // an error that may take the place of the rows
 	Ordered           bool
 	Rows              []json.RawMessage
 }
@@ -121,19 +122,29 @@ func verify(t *testing.T, db *sql.DB, table string, c check) {
 		}
 		return
 	}
-	var got, want []string
+	var got []string
 	for _, row := range rows {
 		got = append(got, spell(row, columns))
 	}
+	compareRows(t, c, got)
+}
+
+// spellJSON is spell for a row that is a JSON object.
+func spellJSON(row json.RawMessage) string {
+	var cells []string
+	d := decoder(row)
+	for must(d.Token()); d.More(); {
+		name, value := must(d.Token()), any(nil)
+		must(0, d.Decode(&value))
+		cells = append(cells, fmt.Sprint(name, "=", canonical(value)))
+	}
+	return strings.Join(cells, ", ")
+}
+
+func compareRows(t *testing.T, c check, got []string) {
+	var want []string
 	for _, row := range c.Rows {
-		var cells []string
-		d := decoder(row)
-		for must(d.Token()); d.More(); {
-			name, value := must(d.Token()), any(nil)
-			must(0, d.Decode(&value))
-			cells = append(cells, fmt.Sprint(name, "=", canonical(value)))
-		}
-		want = append(want, strings.Join(cells, ", "))
+		want = append(want, spellJSON(row))
 	}
 	if !c.Ordered {
 		got, want = sorted(got), sorted(want)
