@@ -53,7 +53,7 @@ func (c *conn) QueryArrow(ctx context.Context, query string, args ...any) (array
 	if err != nil {
 		return nil, publicError(err, query)
 	}
-	out, err := c.run(ctx, s.statements[0], bound)
+	out, err := c.run(ctx, s.statements[0], bound, connScope)
 	if err != nil {
 		return nil, publicError(err, query)
 	}
@@ -121,7 +121,7 @@ func (c *conn) InsertArrow(ctx context.Context, table string, batches array.Reco
 	if err != nil {
 		return 0, publicError(err, "")
 	}
-	out, err := c.run(ctx, statement, arguments{})
+	out, err := c.run(ctx, statement, arguments{}, connScope)
 	if err != nil {
 		return 0, publicError(err, "")
 	}
@@ -143,7 +143,7 @@ func (c *conn) insertOf(ctx context.Context, table string, batches array.RecordR
 	}
 	// A write that was planned for an outdated table reads its rows again, which a stream cannot give. So look
 	// at the table now; if that fails, planning says why.
-	name := hudi.Name{Database: c.state.database, Table: target.Parts[len(target.Parts)-1]}
+	name := hudi.Name{Database: c.session().database, Table: target.Parts[len(target.Parts)-1]}
 	if len(target.Parts) > 1 {
 		name.Database = target.Parts[len(target.Parts)-2]
 	}

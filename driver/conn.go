@@ -11,16 +11,10 @@ import (
 
 // A conn is a session. database/sql uses it from one goroutine at a time.
 type conn struct {
-	connector *Connector
-	state     sessionState
-	tx        *tx
-}
-
-// sessionState is what SET, USE and a commit change.
-type sessionState struct {
-	settings
-	database     string
-	lastPosition string
+	connector    *Connector
+	state        *sessionState // nil until [conn.session] takes the pool's
+	tx           *tx
+	lastPosition string // of its last commit since the pool handed it out
 }
 
 var _ interface {
@@ -34,13 +28,9 @@ var _ interface {
 	driver.Validator
 } = (*conn)(nil)
 
-func (c *conn) reset() {
-	c.state = sessionState{settings: c.connector.settings, database: hudi.DefaultDatabase}
-}
-
-// ResetSession keeps a SET or a USE from reaching the pool's next user.
+// ResetSession keeps what a sql.Conn was given by SET or USE from reaching the connection's next user.
 func (c *conn) ResetSession(context.Context) error {
-	c.reset()
+	c.state, c.lastPosition = nil, ""
 	return nil
 }
 
@@ -53,10 +43,16 @@ func (c *conn) Close() error {
 	return nil
 }
 
-// Ping checks that the warehouse can be listed. One that does not exist yet can: the first write creates it.
+// Ping checks that the warehouse and the current database can be listed.
+// A warehouse that does not exist yet can, unless it is read-only: the first write creates it.
 func (c *conn) Ping(ctx context.Context) error {
-	_, err := c.connector.warehouse.Databases(ctx)
-	return publicError(err, "")
+	if _, err := c.connector.warehouse.Databases(ctx); err != nil {
+		return publicError(err, "")
+	}
+	if database := c.session().database; database != hudi.DefaultDatabase {
+		return publicError(c.checkDatabase(ctx, database), "")
+	}
+	return nil
 }
 
 func (c *conn) Prepare(query string) (driver.Stmt, error) {
@@ -77,7 +73,7 @@ func (c *conn) prepare(text string) (*stmt, error) {
 	if err == nil && len(statements) == 0 {
 		err = sqlerr.New(sqlerr.Syntax, "the SQL text holds no statement")
 	}
-	return &stmt{conn: c, text: text, statements: statements}, publicError(err, text)
+	return &stmt{conn: c, text: text, statements: statements, fromPool: calledByPool()}, publicError(err, text)
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {

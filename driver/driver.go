@@ -41,17 +41,12 @@ func (hudiDriver) OpenConnector(dsn string) (driver.Connector, error) { return N
 // Its connections share one memory limit and one cache of timelines.
 type Connector struct {
 	warehouse hudi.Warehouse
-	settings  settings
+	settings  settings // the DSN's
+	pool      poolState
 	memory    *memory.Budget
 	queues    sync.Map
 	// The position of the last commit by any connection, for one that has made none since the pool handed it out.
 	lastPosition atomic.Value
-}
-
-func (c *Connector) noteCommit(position string) {
-	if position != "" {
-		c.lastPosition.Store(position)
-	}
 }
 
 // NewConnector checks a DSN. It touches no file.
@@ -61,18 +56,19 @@ func NewConnector(dsn string) (*Connector, error) {
 		return nil, publicError(err, "")
 	}
 	budget := &memory.Budget{Limit: settings.memoryLimit}
-	warehouse, err := storage.OpenWith(location, handle.OfAccess(hudi.Access{Confined: settings.confine, Stores: settings.stores, Memory: budget}))
+	access := hudi.Access{Confined: settings.confine, ReadOnly: settings.readOnly, Stores: settings.stores, Memory: budget}
+	warehouse, err := storage.OpenWith(location, handle.OfAccess(access))
 	if err != nil {
 		return nil, publicError(err, "")
 	}
-	return &Connector{warehouse: handle.OpenWarehouse(warehouse), settings: settings, memory: budget}, nil
+	connector := &Connector{warehouse: handle.OpenWarehouse(warehouse), settings: settings, memory: budget}
+	connector.pool.state.settings = settings
+	return connector, nil
 }
 
 // Connect returns a connection, which holds no file or goroutine between statements.
 func (c *Connector) Connect(context.Context) (driver.Conn, error) {
-	conn := &conn{connector: c}
-	conn.reset()
-	return conn, nil
+	return &conn{connector: c}, nil
 }
 
 // Driver returns the driver that is registered as "hudi".

@@ -49,13 +49,13 @@ func (r *rows) NextResultSet() error {
 		if len(r.pending) == 0 {
 			return io.EOF
 		}
-		out, err := r.stmt.conn.run(r.ctx, r.pending[0], r.args)
+		out, err := r.stmt.conn.run(r.ctx, r.pending[0], r.args, r.stmt.scopeOf(r.pending[1:]))
 		if r.result, r.pending = out.rows, r.pending[1:]; err != nil {
 			r.pending = nil
 			return publicError(err, r.stmt.text)
 		}
 	}
-	r.fields, r.zone = r.result.Fields(), r.stmt.conn.state.zone
+	r.fields, r.zone = r.result.Fields(), r.stmt.conn.session().zone
 	return nil
 }
 

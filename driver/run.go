@@ -7,7 +7,6 @@ import (
 
 	"github.com/hudisql/hudisql/exec"
 	"github.com/hudisql/hudisql/internal/ast"
-	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/plan"
@@ -21,13 +20,13 @@ type outcome struct {
 	affected int64
 }
 
-func (c *conn) session(args arguments) *plan.Session {
-	s := c.state
+func (c *conn) planSession(args arguments) *plan.Session {
+	s := c.session()
 	shared, _ := c.connector.lastPosition.Load().(string)
 	session := &plan.Session{
 		Warehouse: c.connector.warehouse, Database: s.database, ReadOnly: s.readOnly, Threads: s.threads, Zone: s.zone,
 		Memory: c.connector.memory, TempDir: s.tempDir, Options: s.options, Queues: &c.connector.queues,
-		LastPosition: cmp.Or(s.lastPosition, shared), Arguments: args.positional, NamedArguments: args.named,
+		LastPosition: cmp.Or(c.lastPosition, shared), Arguments: args.positional, NamedArguments: args.named,
 		Optimize: s.optimizer, BatchRows: s.batchRows, DefaultZone: c.connector.settings.zone,
 	}
 	if c.tx != nil {
@@ -36,39 +35,37 @@ func (c *conn) session(args arguments) *plan.Session {
 	return session
 }
 
-// run starts a query, or runs any other statement to its end.
-func (c *conn) run(ctx context.Context, statement handle.Statement, args arguments) (out outcome, err error) {
+// run starts a query, or runs any other statement to its end. The scope matters only to a SET or a USE.
+func (c *conn) run(ctx context.Context, statement handle.Statement, args arguments, scope scope) (out outcome, err error) {
 	defer sqlerr.Recover(&err)
 	if err := ctx.Err(); err != nil {
 		return out, err
 	}
-	switch s := handle.OpenStatement(statement).Statement.(type) {
+	node := handle.OpenStatement(statement).Statement
+	if err := c.session().lapsed.check(node); err != nil {
+		return out, err
+	}
+	switch s := node.(type) {
 	case *ast.Set:
-		listing, err := c.set(s)
+		listing, err := c.set(scope, s)
 		if listing != nil {
-			return c.start(ctx, handle.OfPlan(&plan.Plan{Root: listing, Session: c.session(args)}))
+			return c.start(ctx, handle.OfPlan(&plan.Plan{Root: listing, Session: c.planSession(args)}))
 		}
 		return out, sqlerr.Place(s.Pos(), err)
 	case *ast.Use:
-		if !strings.EqualFold(s.Database, client.InformationSchema) {
-			_, err = c.connector.warehouse.Tables(ctx, s.Database)
-		}
-		if err == nil {
-			c.state.database = s.Database
-		}
-		return out, sqlerr.Place(s.Pos(), err)
+		return out, sqlerr.Place(s.Pos(), c.use(ctx, scope, s.Database))
 	case *ast.Begin:
 		return out, refuseTransaction(s, "begin")
 	case *ast.Transaction:
 		return out, refuseTransaction(s, s.Verb)
 	}
 	ctx = exchange.ForStatement(ctx)
-	planned, err := planner.Plan(ctx, statement, handle.OfSession(c.session(args)))
+	planned, err := planner.Plan(ctx, statement, handle.OfSession(c.planSession(args)))
 	if err != nil {
 		return out, err
 	}
 	if set, ok := handle.OpenPlan(planned).Root.(*plan.SetVariables); ok {
-		return out, c.setVariables(ctx, set)
+		return out, c.setVariables(ctx, scope, set)
 	}
 	return c.start(ctx, planned)
 }
@@ -86,7 +83,15 @@ func (c *conn) start(ctx context.Context, planned handle.Plan) (out outcome, err
 	if result.Fields() != nil {
 		out.rows = result
 	}
-	out.affected, c.state.lastPosition = result.Outcome().Affected, cmp.Or(result.Outcome().Position, c.state.lastPosition)
-	c.connector.noteCommit(result.Outcome().Position)
+	out.affected = result.Outcome().Affected
+	c.noteCommit(result.Outcome().Position)
 	return out, nil
+}
+
+// noteCommit keeps a position for last_position(). A statement that committed nothing has none.
+func (c *conn) noteCommit(position string) {
+	if position != "" {
+		c.lastPosition = position
+		c.connector.lastPosition.Store(position)
+	}
 }

@@ -22,12 +22,16 @@ import (
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-const maxThreads = 1024
+const (
+	maxThreads      = 1024
+	databaseSetting = "database"
+)
 
 // settings are a DSN's parameters, as SET may have changed them.
 type settings struct {
 	memoryLimit       int64
 	tempDir           string
+	database          string // which USE changes
 	readOnly, confine bool
 	threads           int
 	batchRows         int
@@ -73,6 +77,10 @@ var knownSettings = map[string]setting{
 	}},
 	"temp_dir": {true, "a folder", func(s *settings) string { return s.tempDir }, func(s *settings, value string) bool {
 		s.tempDir = value
+		return value != ""
+	}},
+	databaseSetting: {true, "the name of a database", func(s *settings) string { return s.database }, func(s *settings, value string) bool {
+		s.database = value
 		return value != ""
 	}},
 	"threads": {false, "a number from 1 to 1024", func(s *settings) string { return strconv.Itoa(s.threads) }, func(s *settings, value string) bool {
@@ -144,6 +152,8 @@ func (s settings) with(key, value string, inDSN bool) (settings, error) {
 	switch {
 	case err != nil:
 		return s, err
+	case strings.EqualFold(key, databaseSetting) && !inDSN:
+		return s, sqlerr.New(sqlerr.Forbidden, "SET does not change the database; write USE and its name")
 	case known.wholeDB && !inDSN:
 		return s, sqlerr.New(sqlerr.Forbidden, "%s holds for the whole sql.DB; give it in the DSN or as a flag", key)
 	case known.set(&s, value):
@@ -168,6 +178,7 @@ func parseDSN(dsn string) (location string, s settings, err error) {
 	s = settings{
 		memoryLimit: memory.Available() / 2, tempDir: os.TempDir(), threads: min(runtime.GOMAXPROCS(0), maxThreads),
 		batchRows: vector.BatchRows, optimizer: true, zone: time.UTC, options: map[string]string{hudi.PollInterval: "1s"}, stores: map[string]string{},
+		database: hudi.DefaultDatabase,
 	}
 	at := strings.LastIndex(dsn, "?")
 	if at < 0 {
@@ -193,17 +204,14 @@ func parseDSN(dsn string) (location string, s settings, err error) {
 }
 
 // set changes a setting, or lists one or all.
-func (c *conn) set(s *ast.Set) (*plan.Values, error) {
+func (c *conn) set(scope scope, s *ast.Set) (*plan.Values, error) {
 	if s.Value != nil {
-		changed, err := c.state.with(s.Key, *s.Value, false)
-		if err == nil {
-			c.state.settings = changed
-		}
-		return nil, err
+		set := func(old settings) (settings, error) { return old.with(s.Key, *s.Value, false) }
+		return nil, c.change(scope, set, s.Key)
 	}
-	values := maps.Clone(c.state.options)
+	values := maps.Clone(c.session().options)
 	for key, known := range knownSettings {
-		values[key] = known.get(&c.state.settings)
+		values[key] = known.get(&c.session().settings)
 	}
 	if _, err := lookUpSetting(s.Key); s.Key != "" && !strings.HasPrefix(s.Key, "hoodie.") && err != nil {
 		return nil, err

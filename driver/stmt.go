@@ -15,6 +15,7 @@ type stmt struct {
 	conn       *conn
 	text       string
 	statements []handle.Statement
+	fromPool   bool // a sql.DB or a sql.Tx prepared it
 }
 
 func (s *stmt) Close() error { return nil }
@@ -44,7 +45,7 @@ func (s *stmt) ExecContext(ctx context.Context, values []driver.NamedValue) (dri
 	var total affected
 	for i := 0; i < len(s.statements) && err == nil; i++ {
 		var out outcome
-		if out, err = s.conn.run(ctx, s.statements[i], args); out.rows != nil {
+		if out, err = s.conn.run(ctx, s.statements[i], args, s.scopeOf(s.statements[i+1:])); out.rows != nil {
 			for err == nil {
 				_, err = out.rows.Next()
 			}

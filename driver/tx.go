@@ -1,13 +1,11 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 
 	"github.com/hudisql/hudisql/exec"
-	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -19,7 +17,7 @@ type tx struct {
 	ctx      context.Context
 	conn     *conn
 	readOnly bool
-	before   sessionState // a SET or a USE in it ends with it
+	before   sessionState // to return to, since a SET or a USE given to the sql.Tx ends with it
 }
 
 func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
@@ -32,16 +30,15 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 	if c.tx != nil {
 		return nil, publicError(sqlerr.New(sqlerr.WrongState, "a transaction is open on this connection already; end it first"), "")
 	}
-	transaction := handle.OpenTransaction(exec.Begin(handle.OfSession(c.session(arguments{}))))
-	c.tx = &tx{Transaction: transaction, ctx: ctx, conn: c, readOnly: options.ReadOnly, before: c.state}
+	transaction := handle.OpenTransaction(exec.Begin(handle.OfSession(c.planSession(arguments{}))))
+	c.tx = &tx{Transaction: transaction, ctx: ctx, conn: c, readOnly: options.ReadOnly, before: *c.session()}
 	return c.tx, nil
 }
 
 func (t *tx) Commit() error {
 	position, err := t.Transaction.Commit(t.ctx)
-	t.before.lastPosition = cmp.Or(position, t.before.lastPosition)
 	t.end()
-	t.conn.connector.noteCommit(position)
+	t.conn.noteCommit(position)
 	return publicError(err, "")
 }
 
@@ -52,8 +49,5 @@ func (t *tx) Rollback() error {
 }
 
 func (t *tx) end() {
-	if client.From(t.ctx) != nil { // in MySQL, a SET or a USE outlasts the transaction
-		t.before.settings, t.before.database = t.conn.state.settings, t.conn.state.database
-	}
-	t.conn.state, t.conn.tx = t.before, nil
+	t.conn.state, t.conn.tx = &t.before, nil
 }

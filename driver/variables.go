@@ -11,9 +11,9 @@ import (
 )
 
 // setVariables applies all of MySQL's SET or none of it. The driver's own settings may stand in its list.
-func (c *conn) setVariables(ctx context.Context, set *plan.SetVariables) (err error) {
-	changed := c.state.settings
-	var variables []client.Change
+func (c *conn) setVariables(ctx context.Context, scope scope, set *plan.SetVariables) error {
+	var ours, variables []client.Change
+	var keys []string
 	for _, change := range set.Changes {
 		known, isSetting := knownSettings[change.Name]
 		if !isSetting && !strings.HasPrefix(change.Name, "hoodie.") {
@@ -26,19 +26,32 @@ func (c *conn) setVariables(ctx context.Context, set *plan.SetVariables) (err er
 		case change.Name == "time_zone" && strings.EqualFold(change.Value, "system"):
 			change.Value = "UTC"
 		}
-		if changed, err = changed.with(change.Name, change.Value, false); err != nil {
-			return err
+		ours = append(ours, change)
+		keys = append(keys, change.Name)
+	}
+	setAll := func(s settings) (_ settings, err error) {
+		for _, change := range ours {
+			if s, err = s.with(change.Name, change.Value, false); err != nil {
+				break
+			}
 		}
+		return s, err
 	}
+	// A trial comes first, since the client's variables cannot be put back.
+	if _, err := setAll(c.session().settings); err != nil {
+		return err
+	}
+	if err := setClientVariables(ctx, variables); err != nil {
+		return err
+	}
+	return c.change(scope, setAll, keys...)
+}
+
+func setClientVariables(ctx context.Context, variables []client.Change) error {
 	if session := client.From(ctx); session != nil {
-		err = session.Set(variables...)
-	} else {
-		err = checkDefaults(variables)
+		return session.Set(variables...)
 	}
-	if err == nil {
-		c.state.settings = changed
-	}
-	return err
+	return checkDefaults(variables)
 }
 
 // checkDefaults lets a program without the server send what has no effect anyway, such as SET NAMES utf8mb4.

@@ -79,8 +79,19 @@ func (p *planner) statement(statement ast.Node) (plan.Node, error) {
 		return p.showCatalog(s)
 	case *ast.CreateIndex:
 		return p.createIndex(s)
+	case *ast.Refresh:
+		return p.refresh(s)
 	}
 	return p.command(statement)
+}
+
+// refresh only checks the name, since each statement sees the latest commit anyway.
+func (p *planner) refresh(s *ast.Refresh) (plan.Node, error) {
+	_, view, err := p.findView(s.Table)
+	if err == nil && view == nil {
+		_, _, err = p.open(s.Table)
+	}
+	return nothing(), err
 }
 
 func unsupported(at ast.Node, what string) error {

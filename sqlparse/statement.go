@@ -19,9 +19,9 @@ func (s *stream) statement() ast.Node {
 	if t.is("select", "with", "values") || t.kind == parensToken {
 		return s.query()
 	}
-	s.refuse("load data", "grant", "revoke", "analyze", "refresh", "cache", "msck",
+	s.refuse("load data", "grant", "revoke", "analyze", "refresh function", "refresh materialized", "cache", "msck",
 		"rename", "savepoint", "rollback to", "lock", "prepare", "execute", "optimize", "vacuum")
-	switch word := s.acceptOne(append(statementWords, "desc", "commit", "rollback")...); word {
+	switch word := s.acceptOne(append(statementWords, "desc", "refresh", "commit", "rollback")...); word {
 	case "insert", "replace":
 		return s.insert(t.at(), word == "replace", nil)
 	case "merge":
@@ -54,6 +54,9 @@ func (s *stream) statement() ast.Node {
 		return s.explain(t.at())
 	case "set":
 		return s.set(t.at())
+	case "refresh":
+		s.accept("table")
+		return &ast.Refresh{At: t.at(), Table: s.tableName()}
 	case "use":
 		return &ast.Use{At: t.at(), Database: s.identifier()}
 	case "commit", "rollback":

@@ -65,7 +65,11 @@ func (w *warehouse) Views(ctx context.Context, database string) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	return p.namesIn(ctx, viewFolder)
+	views, err := p.namesIn(ctx, viewFolder)
+	if err == nil && len(views) == 0 {
+		err = w.checkExists(ctx)
+	}
+	return views, err
 }
 
 // findView returns the file of a view within its database, or "".

@@ -21,6 +21,7 @@ type warehouse struct {
 	place
 	stores   *store.Resolver
 	confined bool
+	required bool // its folder must exist, since no write will create it
 	caches   caches
 	located  sync.Map // a name to the location where it was last found, in a remote warehouse
 	recent   sync.Map // a name to the *table that it last opened
@@ -46,6 +47,7 @@ func OpenWith(location string, settings handle.Access) (handle.Warehouse, error)
 	access := handle.OpenAccess(settings)
 	w := &warehouse{place: place{&store.Memory{}, "/memory"}, stores: &store.Resolver{Settings: access.Stores}, confined: access.Confined, caches: newCaches(access.Memory)}
 	if location != ":memory:" {
+		w.required = access.ReadOnly
 		var err error
 		if w.store, w.folder, err = w.stores.Resolve(location); err != nil {
 			return handle.Warehouse{}, err
@@ -106,10 +108,26 @@ func (w *warehouse) Databases(ctx context.Context) ([]string, error) {
 	if single, err := w.isTable(ctx); single || err != nil {
 		return []string{hudi.DefaultDatabase}, err
 	}
-	_, others, err := w.children(ctx)
+	tables, others, err := w.children(ctx)
+	if err == nil && len(tables)+len(others) == 0 {
+		err = w.checkExists(ctx)
+	}
 	others = append(others, hudi.DefaultDatabase)
 	slices.Sort(others)
 	return slices.Compact(others), err
+}
+
+// checkExists keeps a misspelt location from passing for an empty warehouse.
+func (w *warehouse) checkExists(ctx context.Context) error {
+	if !w.required {
+		return nil
+	}
+	_, err := w.store.List(ctx, w.folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return sqlerr.New(sqlerr.UnknownDatabase,
+			"the folder %s does not exist, and a read-only connection will not create it; check the location", w.folder)
+	}
+	return storeError(w.folder, err)
 }
 
 // findName returns the name that is spelt like the one wanted, in any case but best in the same.
@@ -135,7 +153,8 @@ func (w *warehouse) database(ctx context.Context, name string) (place, error) {
 	if found, ok := findName(databases, name); ok || err != nil {
 		return w.child(found), err
 	}
-	return place{}, sqlerr.New(sqlerr.UnknownDatabase, "there is no database %s%s", sqlerr.Excerpt(name), sqlerr.Suggest(name, databases, "SHOW DATABASES lists them"))
+	return place{}, sqlerr.New(sqlerr.UnknownDatabase, "there is no database %s in %s%s",
+		sqlerr.Excerpt(name), w.folder, sqlerr.Suggest(name, databases, "SHOW DATABASES lists them"))
 }
 
 func (w *warehouse) isDatabase(ctx context.Context, name string) (bool, error) {

@@ -57,6 +57,7 @@ func main() {
 
 // The settings that are also flags, spelt by [flagOf].
 var settingFlags = map[string]string{
+	"database":      "database in which names are looked up (default: the warehouse's top level)",
 	"threads":       "threads for one statement (default: every core)",
 	"memory_limit":  "memory for all statements, such as 2GB (default: half of what there is)",
 	"temp_dir":      "folder for the rows that do not fit in memory",

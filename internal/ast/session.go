@@ -38,3 +38,9 @@ type VariableAssignment struct {
 	Value Expr // nil for DEFAULT
 	Once  bool // it holds for the next transaction only
 }
+
+// Refresh is REFRESH TABLE.
+type Refresh struct {
+	At
+	Table *Name
+}

@@ -30,8 +30,7 @@ type Client struct {
 
 type contextKey struct{}
 
-// With returns a context in which statements run as for a client. Give it to BeginTx too,
-// so that a SET or a USE outlasts the transaction.
+// With returns a context in which statements run as for a client.
 func With(ctx context.Context, c *Client) context.Context {
 	return context.WithValue(ctx, contextKey{}, c)
 }

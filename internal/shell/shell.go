@@ -14,7 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/following"
+	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/progress"
 	"github.com/hudisql/hudisql/sqlparse"
 )
@@ -107,14 +109,17 @@ func (s *Shell) executeSQL(ctx context.Context, statement string) error {
 	if bar.tracker != nil {
 		ctx = progress.With(ctx, bar.tracker)
 	}
-	how := printing{bar: bar}
+	how, session := printing{bar: bar}, s.session()
 	switch verb := sqlparse.Verb(statement); verb {
 	case "begin", "start", "commit", "rollback":
-		if _, err := sqlparse.Parse(statement); err == nil {
-			return s.transact(verb)
+		if parsed, err := sqlparse.Parse(statement); err == nil {
+			return s.transact(handle.OpenStatement(parsed[0]).Statement)
 		}
+	case "set", "use":
+		// Given to the connection, they outlast a transaction that is open.
+		session = s.conn
 	case "insert", "update", "delete", "merge", "replace":
-		result, err := s.session().ExecContext(ctx, statement)
+		result, err := session.ExecContext(ctx, statement)
 		if bar.stop(); err != nil {
 			return err
 		}
@@ -126,7 +131,7 @@ func (s *Shell) executeSQL(ctx context.Context, statement string) error {
 		how.maxRows = s.maxRows
 	}
 	ctx, follows := following.Watch(ctx)
-	rows, err := s.session().QueryContext(ctx, statement)
+	rows, err := session.QueryContext(ctx, statement)
 	if err != nil {
 		return err
 	}
@@ -165,17 +170,18 @@ func (s *Shell) ask(ctx context.Context, query string, args ...any) (records []r
 	return records, err
 }
 
-func (s *Shell) transact(verb string) (err error) {
-	switch starts := verb == "begin" || verb == "start"; {
+func (s *Shell) transact(statement ast.Node) (err error) {
+	begin, starts := statement.(*ast.Begin)
+	switch {
 	case starts && s.tx == nil:
-		s.tx, err = s.conn.BeginTx(s.life, nil)
+		s.tx, err = s.conn.BeginTx(s.life, &sql.TxOptions{ReadOnly: begin.ReadOnly})
 		return err
 	case starts:
 		return errors.New("a transaction is open already; COMMIT or ROLLBACK it first")
 	case s.tx == nil:
 		return errors.New("no transaction is open; start one with BEGIN")
 	}
-	return s.endTransaction(verb == "commit")
+	return s.endTransaction(statement.(*ast.Transaction).Verb == "commit")
 }
 
 func (s *Shell) endTransaction(commit bool) error {

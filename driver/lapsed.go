@@ -1,0 +1,100 @@
+package driver
+
+import (
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+)
+
+// lapsed holds what a text such as "USE staging; CREATE TABLE …" set for itself when it was given to the pool.
+// The program may believe that it still holds. For the two settings that decide which rows a write destroys,
+// a later write that depends on them is therefore refused, and not run under a guess.
+type lapsed struct {
+	database      string
+	overwriteMode string
+}
+
+// note records those of the keys whose value in a text is not the pool's.
+func (l *lapsed) note(pool, text settings, keys []string) {
+	isDynamic := func(s settings) bool { return strings.EqualFold(s.options[hudi.OverwriteMode], "dynamic") }
+	for _, key := range keys {
+		switch {
+		case key == databaseSetting && !strings.EqualFold(pool.database, text.database):
+			l.database = text.database
+		case key == hudi.OverwriteMode && isDynamic(pool) != isDynamic(text):
+			l.overwriteMode = text.options[hudi.OverwriteMode]
+		}
+	}
+}
+
+// settle forgets the keys that a SET or a USE has now given a value.
+func (l *lapsed) settle(keys []string) {
+	for _, key := range keys {
+		switch key {
+		case databaseSetting:
+			l.database = ""
+		case hudi.OverwriteMode:
+			l.overwriteMode = ""
+		}
+	}
+}
+
+// check refuses a write whose meaning a lapsed setting would change.
+func (l *lapsed) check(statement ast.Node) error {
+	const advice = "give the setting in the DSN, or run the statements on one db.Conn"
+	if l.database != "" && writesToCurrentDatabase(statement) {
+		return sqlerr.At(statement.Pos(), sqlerr.WrongState,
+			"USE %s ended with the text that gave it to the pool, so this write may mean either database; "+
+				"name the table's database, or %s", l.database, advice)
+	}
+	if insert, ok := statement.(*ast.Insert); ok && insert.Overwrite && l.overwriteMode != "" {
+		return sqlerr.At(statement.Pos(), sqlerr.WrongState,
+			"SET %s = %s ended with the text that gave it to the pool, so this overwrite may mean either mode; "+
+				"repeat the SET in this text, or %s", hudi.OverwriteMode, l.overwriteMode, advice)
+	}
+	return nil
+}
+
+// writesToCurrentDatabase reports whether a statement changes a table or a view that it names without a database.
+func writesToCurrentDatabase(statement ast.Node) bool {
+	var name []string
+	switch s := statement.(type) {
+	case *ast.Insert:
+		name = s.Table.Parts
+	case *ast.Update:
+		name = s.Table.Parts
+	case *ast.Delete:
+		name = s.Table.Parts
+	case *ast.Merge:
+		name = s.Table.Parts
+	case *ast.CreateTable:
+		name = s.Name.Parts
+	case *ast.AlterTable:
+		name = s.Table.Parts
+	case *ast.Truncate:
+		name = s.Table.Parts
+	case *ast.DropTable:
+		name = s.Name.Parts
+	case *ast.DefineView:
+		name = s.Name.Parts
+	case *ast.DropView:
+		name = s.Name.Parts
+	case *ast.Procedure:
+		return !strings.HasPrefix(s.Name, "show_") && !namesDatabase(s)
+	}
+	isPath := len(name) == 1 && strings.ContainsAny(name[0], `/\`)
+	return len(name) == 1 && !isPath
+}
+
+// namesDatabase reports whether a CALL gives its table by path, or as database.table.
+func namesDatabase(call *ast.Procedure) bool {
+	for _, arg := range call.Args {
+		literal, isLiteral := arg.Value.(*ast.Literal)
+		if arg.Name == "path" || arg.Name == "table" && isLiteral && strings.Contains(literal.Text, ".") {
+			return true
+		}
+	}
+	return false
+}

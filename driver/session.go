@@ -1,0 +1,136 @@
+package driver
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/client"
+	"github.com/hudisql/hudisql/internal/handle"
+)
+
+// sessionState is what SET and USE change.
+type sessionState struct {
+	settings
+	lapsed lapsed
+}
+
+// A change is the effect of one SET or USE. It is a function, since it may apply to more than one state.
+type change func(settings) (settings, error)
+
+// apply leaves the state as it was if the change fails.
+func (s *sessionState) apply(change change, keys []string) error {
+	changed, err := change(s.settings)
+	if err != nil {
+		return err
+	}
+	s.settings = changed
+	s.lapsed.settle(keys)
+	return nil
+}
+
+// A scope says how long a SET or a USE lasts.
+type scope int
+
+const (
+	connScope scope = iota // until the connection returns to the pool
+	txScope                // until the transaction ends
+	textScope              // for the statements that follow it in one text that was given to the pool
+	poolScope              // for all that the pool runs from now on
+)
+
+// scopeOf returns the scope of a SET or a USE in this text, given the statements that follow it there.
+func (s *stmt) scopeOf(following []handle.Statement) scope {
+	switch {
+	case !s.fromPool:
+		return connScope
+	case s.conn.tx != nil:
+		return txScope
+	}
+	for _, statement := range following {
+		if !changesSession(handle.OpenStatement(statement).Statement) {
+			return textScope
+		}
+	}
+	return poolScope
+}
+
+func changesSession(statement ast.Node) bool {
+	switch s := statement.(type) {
+	case *ast.Set:
+		return s.Value != nil
+	case *ast.Use, *ast.SetVariables:
+		return true
+	}
+	return false
+}
+
+// A poolState is the state that a connection starts with: the DSN's, and what SET and USE gave the sql.DB since.
+type poolState struct {
+	mutex sync.Mutex
+	state sessionState
+}
+
+func (p *poolState) current() sessionState {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.state
+}
+
+func (p *poolState) apply(change change, keys []string) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.state.apply(change, keys)
+}
+
+// noteLapse records the settings that one text gave itself, and that the pool's next statements will not have.
+func (p *poolState) noteLapse(text settings, keys []string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.state.lapsed.note(p.state.settings, text, keys)
+}
+
+// session returns the connection's state. It is taken from the pool at first use, and not when the connection is
+// opened, since database/sql may open one ahead of need and then hand it out without a reset.
+func (c *conn) session() *sessionState {
+	if c.state == nil {
+		c.state = new(c.connector.pool.current())
+	}
+	return c.state
+}
+
+// change applies a SET or a USE of the settings that keys names.
+func (c *conn) change(scope scope, change change, keys ...string) error {
+	if err := c.session().apply(change, keys); err != nil {
+		return err
+	}
+	switch {
+	case scope == poolScope:
+		return c.connector.pool.apply(change, keys)
+	case scope == textScope:
+		c.connector.pool.noteLapse(c.session().settings, keys)
+	case scope == connScope && c.tx != nil:
+		return c.tx.before.apply(change, keys)
+	}
+	return nil
+}
+
+func (c *conn) use(ctx context.Context, scope scope, database string) error {
+	if err := c.checkDatabase(ctx, database); err != nil {
+		return err
+	}
+	use := func(s settings) (settings, error) {
+		s.database = database
+		return s, nil
+	}
+	return c.change(scope, use, databaseSetting)
+}
+
+func (c *conn) checkDatabase(ctx context.Context, database string) error {
+	if strings.EqualFold(database, client.InformationSchema) {
+		return nil
+	}
+	_, err := c.connector.warehouse.Tables(ctx, database)
+	return err
+}
