@@ -36,7 +36,7 @@ func publicError(err error, text string) error {
 	if err == nil {
 		return nil
 	}
-	e := &Error{Code: string(sqlerr.CodeOf(err)), cause: err}
+	e := &Error{Code: string(sqlerr.CodeOf(err)), cause: sqlerr.NotEOF(err)}
 	if offset := int(sqlerr.PosOf(err)) - 1; offset >= 0 && offset <= len(text) && e.Code != string(sqlerr.Canceled) {
 		before := text[:offset]
 		e.Line, e.Column = 1+strings.Count(before, "\n"), 1+utf8.RuneCountInString(before[strings.LastIndex(before, "\n")+1:])

@@ -1,9 +1,12 @@
 package driver_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"path"
 	"strings"
@@ -99,6 +102,69 @@ func TestReadsNeverHideAFailure(t *testing.T) {
 			s.FailCall(n, faultstore.Before)
 			if got, err := once(t, dsn+"&threads=3", query); !errors.Is(err, faultstore.ErrFault) && (err != nil || got != want) || s.OpenFiles() != 0 {
 				t.Errorf("%s, failing %s: got %q, %v and %d open files; want %q or the fault", hint, s.Failed(), got, err, s.OpenFiles(), want)
+			}
+		}
+	}
+}
+
+// A store's error may be one that elsewhere means the end of the rows, or that the statement was cancelled.
+func TestDisguisedFailuresAreNeverHidden(t *testing.T) {
+	original := history(t, "type='mor'")
+	var packed bytes.Buffer
+	gz := gzip.NewWriter(&packed)
+	_, _ = gz.Write([]byte("r\nd\ne\n"))
+	_ = gz.Close()
+	files := map[string]string{"a.csv": "r\nb\nc\n", "b.csv.gz": packed.String(), "c.json": `{"r": "f"}`}
+	for name, content := range files {
+		if err := original.Publish(t.Context(), "/lake/"+name, []byte(content)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, query := range []string{
+		everything,
+		"SELECT /*+ changelog(cdc) */ concat(id, v) AS r FROM t ORDER BY r",
+		"SELECT r FROM read_csv('{lake}/*.csv*', header => true) ORDER BY r",
+		"SELECT r FROM read_json('{lake}/c.json')",
+	} {
+		s, dsn := faulty(t, original)
+		query = strings.ReplaceAll(query, "{lake}", dsn[:strings.Index(dsn, "?")])
+		want, err := once(t, dsn, query)
+		if err != nil || want == "" {
+			t.Fatalf("%s: %q, %v", query, want, err)
+		}
+		for _, fault := range faultstore.Disguises {
+			s.FailWith(fault)
+			for n := 0; n == 0 || s.Failed() != ""; n++ {
+				s.FailCall(n, faultstore.Before)
+				got, err := once(t, dsn, query)
+				if err == nil && got != want || isDisguised(err) {
+					t.Errorf("%s, failing %s with %v: got %q, %v; want %q or a failure", query, s.Failed(), fault, got, err, want)
+				}
+			}
+		}
+	}
+}
+
+func isDisguised(err error) bool {
+	return errors.Is(err, io.EOF)
+}
+
+func TestDisguisedFailuresNeverCommitAPart(t *testing.T) {
+	original := history(t, "type='mor'")
+	for _, fault := range faultstore.Disguises {
+		for n, failed := 0, "none"; failed != ""; n++ {
+			s, dsn := faulty(t, original)
+			s.FailWith(fault)
+			s.FailCall(n, faultstore.Before)
+			_, writeErr := once(t, dsn, "INSERT INTO t SELECT id, 'n', 5, p FROM t")
+			failed = s.Failed()
+			s.FailCall(-1, "")
+			want := "1xn 2yn 3xn "
+			if writeErr != nil {
+				want = "1xd 2yb 3xa "
+			}
+			if got, err := once(t, dsn, everything); got != want || err != nil || isDisguised(writeErr) {
+				t.Fatalf("failing %s with %v gave %v; the table has %q, %v", failed, fault, writeErr, got, err)
 			}
 		}
 	}

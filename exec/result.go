@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 )
@@ -33,7 +34,7 @@ func (r *result) Next() (*vector.Batch, error) {
 	if b, r.onLoan = <-r.batches; r.onLoan {
 		return b, nil
 	}
-	return nil, cmp.Or(r.err, io.EOF)
+	return nil, cmp.Or(sqlerr.NotEOF(r.err), io.EOF)
 }
 
 func (r *result) Close() {

@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -73,13 +72,16 @@ func (t *table) MayHold(ctx context.Context, slice *hudi.Slice, keys hudi.Keys) 
 	return false, index.rows, nil
 }
 
+// errFound stops a scan that has what it came for.
+var errFound = errors.New("found")
+
 // storedKey returns a record key from the table's newest base file or, if it has none, from a log; or "".
 func (t *table) storedKey(ctx context.Context, all []*hudi.Slice) (key string, err error) {
 	columns := []hudi.Column{hudi.Meta(hudi.RecordKey)}
 	for _, slice := range slices.Backward(all) {
 		take := func(b *vector.Batch) error {
 			key = strings.Clone(b.Columns[0].Text(0))
-			return io.EOF
+			return errFound
 		}
 		if slice.Base != nil {
 			err = t.firstBaseRows(ctx, slice, columns, take)
@@ -88,7 +90,7 @@ func (t *table) storedKey(ctx context.Context, all []*hudi.Slice) (key string, e
 		}
 		if key != "" {
 			return key, nil
-		} else if err != nil && !errors.Is(err, io.EOF) {
+		} else if err != nil && !errors.Is(err, errFound) {
 			return "", err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"runtime/debug"
 )
 
@@ -62,12 +63,12 @@ func (e *Error) Unwrap() error { return e.err }
 
 // New formats an error as [fmt.Errorf] does.
 func New(code Code, format string, args ...any) error {
-	return &Error{Code: code, err: fmt.Errorf(format, args...)}
+	return &Error{Code: code, err: NotEOF(fmt.Errorf(format, args...))}
 }
 
 // At is [New] with a place.
 func At(pos Pos, code Code, format string, args ...any) error {
-	return &Error{Code: code, Pos: pos, err: fmt.Errorf(format, args...)}
+	return &Error{Code: code, Pos: pos, err: NotEOF(fmt.Errorf(format, args...))}
 }
 
 // Place gives err a place unless it is nil or has one.
@@ -75,7 +76,26 @@ func Place(pos Pos, err error) error {
 	if err == nil || PosOf(err) != 0 {
 		return err
 	}
-	return &Error{Code: CodeOf(err), Pos: pos, err: err}
+	return &Error{Code: CodeOf(err), Pos: pos, err: NotEOF(err)}
+}
+
+// NotEOF returns a failure in a form that nobody can take for the end of the rows. A decoder or a connection that
+// gives [io.EOF] has ended too soon, so the result is an [io.ErrUnexpectedEOF], and otherwise matches what err does.
+func NotEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return earlyEnd{err}
+	}
+	return err
+}
+
+// An earlyEnd has no Unwrap, which would show the [io.EOF] again.
+type earlyEnd struct{ err error }
+
+func (e earlyEnd) Error() string      { return e.err.Error() }
+func (e earlyEnd) As(target any) bool { return errors.As(e.err, target) }
+
+func (e earlyEnd) Is(target error) bool {
+	return target == io.ErrUnexpectedEOF || target != io.EOF && errors.Is(e.err, target)
 }
 
 // CodeOf returns the SQLSTATE of any error.

@@ -4,14 +4,26 @@ package faultstore
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"sync"
 	"sync/atomic"
 
 	"github.com/hudisql/hudisql/internal/store"
 )
 
-// ErrFault is what a failed call returns.
+// ErrFault is what a failed call returns, unless [Store.FailWith] chose another error.
 var ErrFault = errors.New("injected fault")
+
+// Disguises are errors that a store may well give, and that mean something else elsewhere: the end of the rows, a file
+// that is cut short, or a statement that was cancelled. All but the first are also [ErrFault].
+var Disguises = []error{
+	io.EOF,
+	fmt.Errorf("%w: %w", ErrFault, io.EOF),
+	fmt.Errorf("%w: %w", ErrFault, io.ErrUnexpectedEOF),
+	fmt.Errorf("%w: %w", ErrFault, context.Canceled),
+	fmt.Errorf("%w: %w", ErrFault, context.DeadlineExceeded),
+}
 
 // A Mode is how a call fails.
 type Mode string
@@ -33,10 +45,18 @@ type Store struct {
 	failAt int
 	mode   Mode
 	failed string
+	fault  error
 }
 
 // Wrap returns a store that does not fail yet.
-func Wrap(inner store.Store) *Store { return &Store{inner: inner, failAt: -1} }
+func Wrap(inner store.Store) *Store { return &Store{inner: inner, failAt: -1, fault: ErrFault} }
+
+// FailWith chooses the error that failed calls return from now on.
+func (s *Store) FailWith(fault error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.fault = fault
+}
 
 // FailCall starts the count again, and makes the call with this number fail. A negative one is none.
 func (s *Store) FailCall(n int, mode Mode) {
@@ -61,6 +81,7 @@ func (s *Store) do(call string, effect func() error) error {
 	if s.calls++; fails && s.failed == "" {
 		s.failed = call + " " + string(mode)
 	}
+	fault := s.fault
 	s.mu.Unlock()
 	if !fails {
 		return effect()
@@ -68,7 +89,7 @@ func (s *Store) do(call string, effect func() error) error {
 	if mode == After {
 		_ = effect()
 	}
-	return ErrFault
+	return fault
 }
 
 // List implements [store.Store].

@@ -124,8 +124,9 @@ func (r *fileReader) Read(p []byte) (int, error) {
 	if n == 0 {
 		return 0, io.EOF
 	}
-	if r.err = r.file.ReadAt(r.ctx, p[:n], r.offset); r.err != nil {
-		return 0, r.err
+	if err := r.file.ReadAt(r.ctx, p[:n], r.offset); err != nil {
+		r.err = err
+		return 0, err
 	}
 	r.offset += n
 	return int(n), nil
@@ -179,7 +180,7 @@ func (r *Reader) fill(ctx context.Context, size int) error {
 			r.pending = slices.Grow(r.pending, min(size-len(r.pending), int(r.bytes.file.Size())+len(r.pending)+tailSize))
 		}
 		n, err := r.text.Read(r.pending[len(r.pending):cap(r.pending)])
-		r.pending, r.ended = r.pending[:len(r.pending)+n], errors.Is(err, io.EOF)
+		r.pending, r.ended = r.pending[:len(r.pending)+n], errors.Is(err, io.EOF) && r.bytes.err == nil
 		if err != nil && !r.ended {
 			return r.explain(err)
 		}
