@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -39,18 +40,12 @@ func (t *table) OpenBase(ctx context.Context, slice *hudi.Slice) (hudi.BaseFile,
 
 func (t *table) openBase(ctx context.Context, slice *hudi.Slice) (b *baseFile, err error) {
 	b = &baseFile{ctx: ctx, table: t, slice: slice, name: t.name(slice.Base.Path)}
-	if format := path.Ext(b.name); format != ".parquet" {
+	// Some writers of adopted files give them no extension.
+	if format := path.Ext(b.name); slices.Contains([]string{".orc", ".hfile", ".lance", ".avro"}, format) {
 		return nil, storeError(b.name, unsupported("base files in %s are not supported; read the table with Spark", strings.ToUpper(format[1:])))
 	}
-	src, err := t.openWhole(ctx, slice.Base)
-	if err != nil {
+	if err := t.retryWithStoredSize(ctx, slice.Base, b.open); err != nil {
 		return nil, err
-	}
-	b.src = store.Metered(ctx, src)
-	if b.footer, err = t.footerOf(ctx, slice, b.src, store.Modified(src)); err != nil {
-		b.Close()
-		t.distrust()
-		return nil, storeError(b.name, err)
 	}
 	b.file = b.footer.file.On(partlyHeld{b.src, b.footer.held})
 	if b.fields, err = t.identify(ctx, b.file.Fields, slice.Base.Instant); err != nil {
@@ -58,6 +53,21 @@ func (t *table) openBase(ctx context.Context, slice *hudi.Slice) (b *baseFile, e
 		return nil, err
 	}
 	return b, nil
+}
+
+// open opens the file and reads its footer.
+func (b *baseFile) open(f *hudi.DataFile) error {
+	src, err := b.table.openWhole(b.ctx, f)
+	if err != nil {
+		return err
+	}
+	b.src = store.Metered(b.ctx, src)
+	if b.footer, err = b.table.footerOf(b.ctx, b.slice, b.src, store.Modified(src)); err != nil {
+		b.src.Close()
+		b.table.distrust()
+		return storeError(b.name, err)
+	}
+	return nil
 }
 
 func (b *baseFile) Rows() int64            { return b.file.Rows() }

@@ -50,12 +50,12 @@ func (b *block) Positions(ctx context.Context) ([]uint32, error) {
 	}
 	var err error
 	if b.records == 0 {
-		b.records, err = b.count(ctx)
+		b.records, err = countRecords(ctx, &b.Block)
 	}
 	return b.Block.Positions(b.records), storeError(b.name, err)
 }
 
-func (b *block) count(ctx context.Context) (int64, error) {
+func countRecords(ctx context.Context, b *logfile.Block) (int64, error) {
 	switch b.Type {
 	case logfile.Avro:
 		return b.RecordCount(ctx)

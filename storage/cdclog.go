@@ -77,6 +77,12 @@ func (l *cdcLog) readFile(ctx context.Context, f *dataFile, columns []hudi.Colum
 	if err == nil && len(gaps) > 0 {
 		err = corrupt("bytes %d to %d are no valid log block", gaps[0].Start, gaps[0].End)
 	}
+	// Nothing counts the records of a CDC log, so only its size shows that no block is lost.
+	for _, w := range f.Writes {
+		if err == nil && file.Size() < w.End {
+			err = cutShort(w, file.Size())
+		}
+	}
 	for i := 0; i < len(blocks) && err == nil; i++ {
 		err = l.readBlock(ctx, &blocks[i], columns, emit)
 	}

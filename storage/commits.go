@@ -19,6 +19,8 @@ type commit struct {
 	schemaOnRead bool
 	stats        []writeStat
 	replaced     []groupID
+	adopts       bool  // XTable made it
+	damage       error // why its files cannot be told from its metadata
 }
 
 type groupID struct{ partition, fileID string }
@@ -26,7 +28,9 @@ type groupID struct{ partition, fileID string }
 // A writeStat is one file that a commit wrote or appended to.
 type writeStat struct {
 	path, previous string
+	adoptedAs      string // what the commit calls the file, if it is an adopted one
 	start, end     int64
+	records        int64
 	cdcLogs        map[string]int64 // their sizes, by path
 }
 
@@ -43,14 +47,22 @@ func parseCommit(requested, completion, action string, metadata avro.Object) *co
 	for _, partition := range slices.Sorted(maps.Keys(partitions)) {
 		for _, stat := range partitions.Objects(partition) {
 			size, written := stat.Int("fileSizeInBytes"), stat.Int("totalWriteBytes")
-			if stat.Text("path") == "" || size <= 0 && written <= 0 {
+			// A task that failed or had nothing to write reports no rows, and either no file or no bytes.
+			if stat.Int("numWrites") <= 0 && (stat.Text("path") == "" || size <= 0 && written <= 0) {
 				continue
 			}
-			c.stats = append(c.stats, writeStat{
-				path: pathInTable(stat.Text("path")), previous: stat.Text("prevCommit"), start: max(size-written, 0), end: size, cdcLogs: sizesOf(stat.Object("cdcStats")),
-			})
+			c.addStat(stat)
 			c.Files, c.Bytes, c.Writes = c.Files+1, c.Bytes+written, c.Writes+stat.Int("numWrites")
 			c.Inserts, c.Updates, c.Deletes = c.Inserts+stat.Int("numInserts"), c.Updates+stat.Int("numUpdateWrites"), c.Deletes+stat.Int("numDeletes")
+		}
+	}
+	for _, key := range xtableKeys {
+		c.adopts = c.adopts || extra.Text(key) != ""
+	}
+	// No listing can stand in for what a replace commit says.
+	for _, key := range []string{"partitionToWriteStats", "partitionToReplaceFileIds"} {
+		if _, ok := metadata[key]; !ok && metadata != nil && action == actionReplace {
+			c.damage = corrupt("its metadata lacks %s", key)
 		}
 	}
 	replaced := metadata.Object("partitionToReplaceFileIds")
@@ -60,6 +72,31 @@ func parseCommit(requested, completion, action string, metadata avro.Object) *co
 		}
 	}
 	return c
+}
+
+func (c *commit) addStat(stat avro.Object) {
+	size := stat.Int("fileSizeInBytes")
+	s := writeStat{
+		path:     pathInTable(stat.Text("path")),
+		previous: stat.Text("prevCommit"),
+		start:    max(size-stat.Int("totalWriteBytes"), 0),
+		end:      size,
+		records:  stat.Int("numWrites") + stat.Int("numDeletes"),
+		cdcLogs:  sizesOf(stat.Object("cdcStats")),
+	}
+	if adopted := parseAdoptedFile(s.path); adopted != nil {
+		s.adoptedAs, s.path = s.path, adopted.Path
+		c.adopts = true
+	} else if parseDataFile(s.path) == nil {
+		c.damage = corrupt("it lists %q, which is not the name of a base file or a log", stat.Text("path"))
+		return
+	}
+	c.stats = append(c.stats, s)
+}
+
+// commitError names a commit in an error about its metadata.
+func (t *table) commitError(c *commit, err error) error {
+	return storeError("the commit "+c.Requested+" of "+t.folder, err)
 }
 
 func sizesOf(files avro.Object) map[string]int64 {

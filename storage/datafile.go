@@ -44,6 +44,22 @@ func parseDataFile(name string) *dataFile {
 	return f
 }
 
+// parseListedFile is parseDataFile for a name that a commit or the metadata table gives.
+func parseListedFile(name string) *dataFile {
+	if f := parseAdoptedFile(name); f != nil {
+		return f
+	}
+	return parseDataFile(name)
+}
+
+// key tells a file from the others. An adopted file may have been entered more than once, under other instants.
+func (f *dataFile) key() string {
+	if f.Adopted {
+		return f.Path + "@" + f.Instant
+	}
+	return f.Path
+}
+
 // partitionOf returns the folder of a file within its table, which is "" at the top.
 func partitionOf(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }
 
@@ -58,12 +74,12 @@ func (f *dataFile) joins() string {
 // pathInTable spells a write stat's path as a listing does.
 func pathInTable(name string) string { return strings.TrimPrefix(path.Clean("/"+name), "/") }
 
-// openWhole opens a data file, and checks that it is as long as its commits say.
+// openWhole opens a data file, and checks that it is as long as it is known to have been.
 func (t *table) openWhole(ctx context.Context, f *hudi.DataFile) (file store.File, err error) {
 	name := t.name(f.Path)
 	remote, isRemote := t.store.(store.Remote)
 	switch {
-	case isRemote && f.Size > 0 && (t.config.Version >= 8 || path.Ext(name) == ".parquet"):
+	case isRemote && f.Size > 0 && (t.config.Version >= 8 || f.Adopted || path.Ext(name) == ".parquet"):
 		file = remote.OpenSized(name, f.Size)
 	case isRemote && f.Size <= smallLogSize: // a version 6 log may have grown since it was listed
 		var content []byte
@@ -72,10 +88,9 @@ func (t *table) openWhole(ctx context.Context, f *hudi.DataFile) (file store.Fil
 	default:
 		file, err = t.store.Open(ctx, name)
 	}
-	for _, w := range f.Writes {
-		if err == nil && file.Size() < w.End {
+	if err == nil {
+		if err = checkExactSize(f, file.Size()); err != nil {
 			file.Close()
-			err = corrupt("it is cut short: the commit %s left it with %d bytes, and it has %d", w.Commit.Requested, w.End, file.Size())
 		}
 	}
 	if err != nil {

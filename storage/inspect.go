@@ -116,6 +116,10 @@ func (t *table) Strays(ctx context.Context) (strays []*hudi.DataFile, err error)
 	if err != nil {
 		return nil, err
 	}
+	// The other files in a table of adopted ones are those of the format that owns it.
+	if slices.ContainsFunc(view.groups, (*fileGroup).isAdopted) {
+		return nil, nil
+	}
 	known := map[string]bool{}
 	for _, g := range view.groups {
 		for _, f := range slices.Concat(g.bases, g.logs) {

@@ -21,10 +21,18 @@ type listing struct {
 	marked  map[string]bool          // those that are partitions
 	skipped map[string]bool          // with all below them that is not listed
 	fresh   map[string][]store.Entry // those that came from the store just now
+
+	fromMetadata bool             // it is the metadata table's, and not the store's
+	sizes        map[string]int64 // of every file, by path; nil until it is needed
 }
 
 func newListing() *listing {
-	return &listing{map[string][]store.Entry{}, map[string]bool{}, map[string]bool{}, map[string][]store.Entry{}}
+	return &listing{
+		folders: map[string][]store.Entry{},
+		marked:  map[string]bool{},
+		skipped: map[string]bool{},
+		fresh:   map[string][]store.Entry{},
+	}
 }
 
 // covers reports whether the listing would hold the files of a partition if they were there.
@@ -57,12 +65,26 @@ func (l *listing) dataFiles() map[string]*dataFile {
 			if entry.Folder {
 				continue
 			}
-			if f := parseDataFile(path.Join(folder, entry.Name)); f != nil {
-				f.Size, files[f.Path] = entry.Size, f
+			if f := parseListedFile(path.Join(folder, entry.Name)); f != nil {
+				f.Size, files[f.key()] = entry.Size, f
 			}
 		}
 	}
 	return files
+}
+
+// sizeOf looks for a file of any name.
+func (l *listing) sizeOf(name string) (size int64, found bool) {
+	if l.sizes == nil {
+		l.sizes = map[string]int64{}
+		for folder, entries := range l.folders {
+			for _, entry := range entries {
+				l.sizes[path.Join(folder, entry.Name)] = entry.Size
+			}
+		}
+	}
+	size, found = l.sizes[name]
+	return size, found
 }
 
 func (l *listing) totals() (files int, size int64) {

@@ -84,15 +84,11 @@ func (t *table) openLogs(ctx context.Context, slice *hudi.Slice) (_ *logs, err e
 // scan opens some logs at once, and returns the blocks of each.
 func (l *logs) scan(ctx context.Context, t *table, some []*hudi.DataFile) ([][]logfile.Block, error) {
 	files, blocks := make([]store.File, len(some)), make([][]logfile.Block, len(some))
-	err := t.each(ctx, len(some), func(ctx context.Context, i int) (err error) {
-		if files[i], err = t.openLog(ctx, some[i]); err != nil {
+	err := t.each(ctx, len(some), func(ctx context.Context, i int) error {
+		return t.retryWithStoredSize(ctx, some[i], func(f *hudi.DataFile) (err error) {
+			files[i], blocks[i], err = t.scanLogFile(ctx, f)
 			return err
-		}
-		var gaps []logfile.Gap
-		if blocks[i], gaps, err = t.scanBlocks(ctx, files[i]); err == nil {
-			err = t.checkLog(some[i], blocks[i], gaps)
-		}
-		return storeError(t.name(some[i].Path), err)
+		})
 	})
 	for _, file := range files {
 		if file != nil {
@@ -100,6 +96,26 @@ func (l *logs) scan(ctx context.Context, t *table, some []*hudi.DataFile) ([][]l
 		}
 	}
 	return blocks, err
+}
+
+// scanLogFile opens a log, and returns its blocks if they are all that its commits wrote.
+func (t *table) scanLogFile(ctx context.Context, f *hudi.DataFile) (store.File, []logfile.Block, error) {
+	file, err := t.openLog(ctx, f)
+	if err != nil {
+		return nil, nil, err
+	}
+	blocks, gaps, err := t.scanBlocks(ctx, file)
+	if err == nil {
+		err = t.checkLog(f, blocks, gaps)
+	}
+	if err == nil {
+		err = checkRecordCounts(ctx, f, file.Size(), blocks)
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, storeError(t.name(f.Path), err)
+	}
+	return file, blocks, nil
 }
 
 const smallLogSize = 256 << 10
@@ -164,9 +180,13 @@ func (t *table) checkLog(f *hudi.DataFile, blocks []logfile.Block, gaps []logfil
 			return corrupt("bytes %d to %d are no valid log block", gap.Start, gap.End)
 		}
 	}
+	// A commit that overstates its size seems to reach over the blocks of the next.
+	listed := func(b logfile.Block) bool {
+		return slices.ContainsFunc(f.Writes, func(w hudi.FileWrite) bool { return w.Commit.Requested == b.Header[logfile.InstantTime] })
+	}
 	for _, w := range f.Writes {
 		own := func(b logfile.Block) bool { return b.Header[logfile.InstantTime] == w.Commit.Requested }
-		foreign := func(b logfile.Block) bool { return !own(b) && (oneWrite || b.Start >= w.Start && b.End <= w.End) }
+		foreign := func(b logfile.Block) bool { return !listed(b) && (oneWrite || b.Start >= w.Start && b.End <= w.End) }
 		if w.End > 0 && (!slices.ContainsFunc(blocks, own) || slices.ContainsFunc(blocks, foreign)) {
 			return corrupt("its blocks are not those that the commit %s wrote", w.Commit.Requested)
 		}

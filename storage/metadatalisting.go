@@ -9,9 +9,9 @@ import (
 )
 
 // viewByMetadata returns the latest files as the metadata table lists them, or nil if the store has to.
-// A local folder is quicker to list than the metadata table is to read.
+// A local folder is quicker to list than the metadata table is to read, but it does not tell which files are adopted.
 func (t *table) viewByMetadata(ctx context.Context, filter hudi.PartitionFilter) (*fileView, error) {
-	if !t.isRemote() || t.locked {
+	if t.locked || !t.isRemote() && !t.mirrorsAnotherFormat() {
 		return nil, nil
 	}
 	m, err := t.currentMetadata(ctx)
@@ -68,6 +68,7 @@ func (t *table) listByMetadata(ctx context.Context, m *metadataFiles, filter hud
 		return nil, err
 	}
 	l := newListing()
+	l.fromMetadata = true
 	var unknown []string
 	for _, partition := range partitions {
 		if filter != nil && !filter.Keeps(partition) {

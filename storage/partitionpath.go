@@ -43,6 +43,9 @@ func (t *table) isVerbatim(field int) bool {
 }
 
 func (t *table) PartitionValues(partition string) map[string][]*string {
+	if t.mirrorsAnotherFormat() {
+		return t.adoptedPartitionValues(partition)
+	}
 	values := map[string][]*string{}
 	for i, segment := range t.segments(partition) {
 		if t.isVerbatim(i) {
@@ -72,6 +75,9 @@ func (t *table) textsOf(field int, segment string) (values []*string) {
 // FolderValues gives each field one or more parts of the folder, since values with slashes nest.
 func (t *table) FolderValues(folder string, schema []types.Field) (ways []map[string]hudi.PathValue) {
 	const maxParts = 6 // the ways double with each
+	if t.mirrorsAnotherFormat() {
+		return nil // its folders follow the other format's rules
+	}
 	fields, hiveStyle := t.config.PartitionFields, isTrue(t.config.Properties[keyHiveStyle])
 	var assign func(field int, parts []string, way map[string]hudi.PathValue)
 	assign = func(field int, parts []string, way map[string]hudi.PathValue) {
@@ -120,6 +126,9 @@ func (t *table) mayGoOn(field int, segment string, schema []types.Field) bool {
 func (t *table) valueFromPath(partition string, field types.Field) *string {
 	if field.Name == hudi.PartitionPath && t.config.MetaFields {
 		return &partition
+	}
+	if text, found := t.adoptedColumnValue(partition, field.Name); found && t.mirrorsAnotherFormat() {
+		return text
 	}
 	at := slices.IndexFunc(t.config.PartitionFields, func(name string) bool { return strings.EqualFold(name, field.Name) })
 	segments := t.segments(partition)

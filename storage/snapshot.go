@@ -3,6 +3,8 @@ package storage
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"math"
 	"slices"
@@ -69,8 +71,14 @@ func (t *table) checkingHistory(ctx context.Context, l *listing) (*history, erro
 // join makes a view of a listing, with the archive after all if the view depends on it.
 func (t *table) join(ctx context.Context, h *history, l *listing) (view *fileView, err error) {
 	files := l.dataFiles()
-	view = t.joinCommits(h, l, files)
-	needsArchive := !h.whole && t.config.Version >= 8 && slices.ContainsFunc(view.groups, h.needsCompletion)
+	if err := t.checkTimelineNotLost(ctx, files); err != nil {
+		return nil, err
+	}
+	needsArchive := !h.whole && t.mayHoldAdoptedFiles(l, files)
+	if view, err = t.joinCommits(h, l, files); err != nil {
+		return nil, err
+	}
+	needsArchive = needsArchive || !h.whole && t.config.Version >= 8 && slices.ContainsFunc(view.groups, h.needsCompletion)
 	if !h.whole && !t.locked && !t.isRemote() && !needsArchive {
 		if needsArchive, err = t.lacksArchivedFile(ctx, view, l, files); err != nil {
 			return nil, err
@@ -80,10 +88,38 @@ func (t *table) join(ctx context.Context, h *history, l *listing) (view *fileVie
 		if h, err = t.history(ctx, math.MaxInt64); err != nil {
 			return nil, err
 		}
-		view = t.joinCommits(h, l, l.dataFiles())
+		if view, err = t.joinCommits(h, l, l.dataFiles()); err != nil {
+			return nil, err
+		}
+	}
+	if t.locked && slices.ContainsFunc(view.groups, (*fileGroup).isAdopted) {
+		return nil, t.refuseToChangeMirror()
 	}
 	view.floor, err = t.historyFloor(ctx, view)
 	return view, err
+}
+
+// checkTimelineNotLost tells a table whose timeline is gone from an empty one, by the data files that it still has.
+func (t *table) checkTimelineNotLost(ctx context.Context, files map[string]*dataFile) error {
+	if len(t.timeline.instants) > 0 || len(files) == 0 {
+		return nil
+	}
+	// The first write may have begun since the timeline was listed, and may even have been undone.
+	now, err := listTimeline(ctx, t.place, t.config)
+	if err != nil || len(now.instants) > 0 {
+		return err
+	}
+	name := t.name(files[slices.Min(slices.Collect(maps.Keys(files)))].Path)
+	file, err := t.store.Open(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return storeError(name, err)
+	}
+	file.Close()
+	return corrupt("%s has no instants, though the table has data files such as %s; restore the timeline and %s from a backup, "+
+		"or delete the files if no commit wrote them", t.name(t.timeline.folder), name, propertiesFile)
 }
 
 // checkNotOvertaken fails if a clean since the table was opened may have deleted files that only the archive lists.
@@ -114,38 +150,75 @@ func (h *history) needsCompletion(g *fileGroup) bool {
 	})
 }
 
-// joinCommits keeps the files that completed commits wrote, and adds as missing those that they list in vain.
-func (t *table) joinCommits(h *history, l *listing, files map[string]*dataFile) *fileView {
-	type attempt struct {
-		group   groupID
-		instant string
-		version int
-	}
-	reported := map[attempt]bool{}
-	report := func(name string, write hudi.FileWrite) {
-		f := files[name]
-		if f == nil {
-			if f = parseDataFile(name); f == nil {
-				return
-			}
-			f.Missing, files[name] = true, f
-		}
-		if f.Writes = append(f.Writes, write); !f.isCDC {
-			reported[attempt{f.group, f.Instant, f.version}] = true
-		}
-	}
+// An attempt is what the files of a task and of its retries have in common.
+type attempt struct {
+	group   groupID
+	instant string
+	version int
+}
+
+// noteWrites gives each file the commits that list it, and adds as missing those that they list in vain.
+func (t *table) noteWrites(h *history, l *listing, files map[string]*dataFile) (reported map[attempt]bool, err error) {
+	reported = map[attempt]bool{}
 	for _, c := range h.commits {
+		if c.damage != nil {
+			return nil, t.commitError(c, c.damage)
+		}
 		for _, stat := range c.stats {
 			if !l.covers(partitionOf(stat.path)) {
 				continue
 			}
-			report(stat.path, hudi.FileWrite{Commit: &c.Commit, Start: stat.start, End: stat.end})
+			f := listedFile(cmp.Or(stat.adoptedAs, stat.path), l, files)
+			if f.Missing && !f.isLog && !f.isCDC && f.Instant != c.Requested {
+				return nil, t.commitError(c, corrupt("it lists %s, which bears another instant and does not exist", stat.path))
+			}
+			f.Writes = append(f.Writes, hudi.FileWrite{Commit: &c.Commit, Start: stat.start, End: stat.end, Records: stat.records})
+			if !f.isCDC {
+				reported[attempt{f.group, f.Instant, f.version}] = true
+			}
 			for name, size := range stat.cdcLogs {
-				report(name, hudi.FileWrite{Commit: &c.Commit, End: size})
+				log := listedFile(name, l, files)
+				if log == nil {
+					return nil, t.commitError(c, corrupt("it lists %q, which is not the name of a CDC log", name))
+				}
+				log.Writes = append(log.Writes, hudi.FileWrite{Commit: &c.Commit, End: size})
 			}
 		}
 	}
+	return reported, nil
+}
 
+// listedFile returns the file that a commit names, having added it to files if need be, or nil for an impossible name.
+func listedFile(name string, l *listing, files map[string]*dataFile) *dataFile {
+	if f := files[name]; f != nil {
+		return f
+	}
+	f := parseListedFile(name)
+	if f == nil {
+		return nil
+	}
+	if known := files[f.key()]; known != nil {
+		return known
+	}
+	found := false
+	if f.Adopted {
+		f.Size, found = l.sizeOf(f.Path)
+		// Its own name may look like that of a base file, and must not count a second time.
+		if twin := files[f.Path]; twin != nil && len(twin.Writes) == 0 {
+			delete(files, f.Path)
+		}
+	}
+	f.Missing = !found
+	files[f.key()] = f
+	return f
+}
+
+// joinCommits keeps the files that completed commits wrote, and those that they list in vain.
+func (t *table) joinCommits(h *history, l *listing, files map[string]*dataFile) (*fileView, error) {
+	reported, err := t.noteWrites(h, l, files)
+	if err != nil {
+		return nil, err
+	}
 	groups := map[groupID]*fileGroup{}
 	for _, f := range files {
 		unlisted := len(f.Writes) == 0
@@ -186,5 +259,5 @@ func (t *table) joinCommits(h *history, l *listing, files map[string]*dataFile) 
 	slices.SortFunc(view.groups, func(a, b *fileGroup) int {
 		return cmp.Or(cmp.Compare(a.partition, b.partition), cmp.Compare(a.oldest(), b.oldest()), cmp.Compare(a.fileID, b.fileID))
 	})
-	return view
+	return view, nil
 }

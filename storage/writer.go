@@ -93,6 +93,8 @@ func (t *table) checkWritable(ctx context.Context, options hudi.Options) error {
 	switch {
 	case t.config.Version < 6:
 		return unsupported("cannot write %s, whose table version is %d; upgrade it by one write with Hudi 0.14 or later", t.Name(), t.config.Version)
+	case t.mirrorsAnotherFormat():
+		return t.refuseToChangeMirror()
 	case t.config.Merge.Refusal != nil:
 		return fmt.Errorf("cannot write %s: %w", t.Name(), t.config.Merge.Refusal)
 	case t.config.CDCMode() == hudi.CDCUnknown:

@@ -61,6 +61,7 @@ type DataFile struct {
 	Instant string // in its name
 	Size    int64
 	Missing bool // a commit lists it, and the folder does not
+	Adopted bool // another table format wrote it, and its name has no instant
 	Writes  []FileWrite
 }
 
@@ -68,6 +69,7 @@ type DataFile struct {
 type FileWrite struct {
 	Commit     *Commit
 	Start, End int64
+	Records    int64 // rows and deletes
 }
 
 // DataFiles returns the base file, if any, and the logs.

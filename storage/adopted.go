@@ -1,0 +1,119 @@
+package storage
+
+import (
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+)
+
+// An adopted file is one that another table format wrote, and that Apache XTable then entered in a Hudi commit.
+// It keeps its own name in the store. Commits and the metadata table add the instant and a suffix to that name,
+// and also the folders between the partition and the file, if there are any.
+var adoptedName = regexp.MustCompile(`^(.+)_(\d+)(?:_fg%3D(.+))?_hudiext$`)
+
+// The keys under which XTable, before and after its renaming, keeps its state in a commit.
+var xtableKeys = []string{"XTABLE_METADATA", "ONETABLE_METADATA"}
+
+// parseAdoptedFile returns nil unless name is what a commit or the metadata table calls an adopted file.
+func parseAdoptedFile(name string) *dataFile {
+	if !strings.HasSuffix(name, "_hudiext") {
+		return nil
+	}
+	match := adoptedName.FindStringSubmatch(path.Base(name))
+	if match == nil {
+		return nil
+	}
+	between, err := url.QueryUnescape(match[3])
+	if err != nil {
+		return nil
+	}
+	partition := partitionOf(name)
+	if above, ok := strings.CutSuffix("/"+partition, "/"+between); ok && between != "" {
+		partition = strings.TrimPrefix(above, "/")
+	}
+	fileID := pathInTable(path.Join(between, match[1]))
+	return &dataFile{
+		DataFile: hudi.DataFile{Path: path.Join(partition, fileID), Instant: match[2], Adopted: true},
+		group:    groupID{partition, fileID},
+	}
+}
+
+// mirrorsAnotherFormat reports whether the active timeline shows that XTable keeps this table.
+func (t *table) mirrorsAnotherFormat() bool {
+	return slices.ContainsFunc(t.active, func(c *commit) bool { return c.adopts })
+}
+
+// mayHoldAdoptedFiles reports whether the listing alone may not tell the table's files, since only commits name
+// adopted ones.
+func (t *table) mayHoldAdoptedFiles(l *listing, known map[string]*dataFile) bool {
+	if l.fromMetadata {
+		return false
+	}
+	if t.mirrorsAnotherFormat() {
+		return true
+	}
+	for folder, entries := range l.folders {
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name, ".parquet") && entry.Name[0] != '.' && known[path.Join(folder, entry.Name)] == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (g *fileGroup) isAdopted() bool {
+	return slices.ContainsFunc(g.bases, func(f *dataFile) bool { return f.Adopted })
+}
+
+// refuseToChangeMirror is the error for any write or service. The files belong to the other format, which would not
+// learn of a change, and would lose a file that a clean deleted.
+func (t *table) refuseToChangeMirror() error {
+	return unsupported("cannot write %s, since Apache XTable made it of another format's files, which that format owns; "+
+		"write the Delta or Iceberg table and sync again, or copy the rows with CREATE TABLE … AS SELECT", t.Name())
+}
+
+// adoptedPartitionValue returns the text of a partition field in a folder of adopted files. Delta and Iceberg both
+// write field=value, perhaps among other folders.
+func adoptedPartitionValue(partition, field string) (text string, found bool) {
+	for segment := range strings.SplitSeq(partition, "/") {
+		name, value, ok := strings.Cut(segment, "=")
+		if ok && strings.EqualFold(unescapePath(name), field) {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// adoptedPartitionValues returns the values that the rows in a folder of adopted files may hold. A nil text is NULL.
+func (t *table) adoptedPartitionValues(partition string) map[string][]*string {
+	values := map[string][]*string{}
+	for _, field := range t.config.PartitionFields {
+		text, found := adoptedPartitionValue(partition, field)
+		if !found {
+			continue
+		}
+		// Delta escapes as Hive does. Iceberg escapes as a web form does, and spells NULL as null.
+		values[field] = []*string{new(unescapePath(text)), new(unescapePath(strings.ReplaceAll(text, "+", " ")))}
+		if text == defaultPartition || text == "null" {
+			values[field] = append(values[field], nil, new(""))
+		}
+	}
+	return values
+}
+
+// adoptedColumnValue returns the text of a partition column, which Delta leaves out of its files. Nil is NULL.
+func (t *table) adoptedColumnValue(partition, column string) (text *string, found bool) {
+	if !slices.ContainsFunc(t.config.PartitionFields, func(field string) bool { return strings.EqualFold(field, column) }) {
+		return nil, false
+	}
+	value, found := adoptedPartitionValue(partition, column)
+	if !found || value == defaultPartition {
+		return nil, found
+	}
+	return new(unescapePath(value)), true
+}
