@@ -76,7 +76,8 @@ func listedFiles(t *testing.T, f *metadataFiles) map[string][]store.Entry {
 func TestMetadataTableListsWhatIsStored(t *testing.T) {
 	tables := 0
 	for _, archive := range must(filepath.Glob("../conformance/testdata/*/*.zip")) {
-		if p, ok := unzipIfIndexed(t, archive); ok {
+		// Adopted files are listed under other names than the store's.
+		if p, ok := unzipIfIndexed(t, archive); ok && !openFresh(t, p).mirrorsAnotherFormat() {
 			tables++
 			files := openMetadataFiles(t, p)
 			if files == nil || files.size() == 0 {
