@@ -96,7 +96,7 @@ func valueOf(value driver.Value) (*vector.Vector, error) {
 	case *vector.Vector: // from the server, whose clients also have decimals, dates and times without a zone
 		return v, nil
 	case time.Time:
-		return vector.OfInt(types.Timestamp, v.UnixMicro()), nil
+		return expr.TimeArgument(v), nil
 	}
 	return nil, sqlerr.New(sqlerr.BadArguments, "an argument of type %T is not supported; pass a number, string, []byte, bool or time.Time", value)
 }

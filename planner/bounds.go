@@ -2,15 +2,53 @@ package planner
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/calendar"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
 )
+
+// momentOf returns the value of a hint's one argument if that is a TIMESTAMP, or else nil.
+func (p *planner) momentOf(args []ast.Argument) *time.Time {
+	if len(args) != 1 {
+		return nil
+	}
+	value, err := p.constant(args[0].Value, nil)
+	if err != nil || value.Type.Kind != types.KindTimestamp || value.IsNull(0) {
+		return nil
+	}
+	return new(time.UnixMicro(value.Ints[0]))
+}
+
+// inTimelineZone returns the hints with each bound that is a moment spelt as the clock of a table's timeline shows it.
+func (p *planner) inTimelineZone(hints hintSet, config *hudi.Config) (hintSet, error) {
+	zone := hudi.ZoneOfTimeline(config, p.session.Options)
+	hints = maps.Clone(hints) // those of a query block serve each of its tables
+	for _, name := range []string{"begin", "end", "as_of"} {
+		bound := hints[name]
+		if bound.moment != nil {
+			bound.value = bound.moment.In(cmp.Or(zone, p.env.Zone)).Format("2006-01-02 15:04:05.000")
+			hints[name] = bound
+		} else if zone != nil && namesOtherZone(bound.value, zone) {
+			return nil, sqlerr.At(bound.Pos(), sqlerr.BadValue,
+				"%s names a zone, but a bound in text is never converted, and this timeline is in %s; write TIMESTAMP before it",
+				sqlerr.Excerpt(bound.value), zone)
+		}
+	}
+	return hints, nil
+}
+
+func namesOtherZone(text string, zone *time.Location) bool {
+	wall, named, ok := calendar.ParseISO(text)
+	return ok && named != nil && calendar.FromWall(wall, named) != calendar.FromWall(wall, zone)
+}
 
 // instantOf returns a bound in the timeline's digits. Zones are never converted.
 func instantOf(text string) (string, error) {

@@ -115,10 +115,7 @@ func (p *planner) bindNode(s scope, node ast.Expr) (*expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		if n.Try {
-			return p.env.TryCast(value, n.Type)
-		}
-		return p.env.Cast(value, n.Type)
+		return p.cast(n, value)
 	case *ast.Interval:
 		count, err := p.bind(s, n.Count)
 		if err != nil {
@@ -131,6 +128,18 @@ func (p *planner) bindNode(s scope, node ast.Expr) (*expr.Expr, error) {
 		return p.scalarSubquery(s, n)
 	}
 	return nil, sqlerr.New(sqlerr.Syntax, "a lambda stands only as an argument of a function such as transform or filter")
+}
+
+func (p *planner) cast(n *ast.Cast, value *expr.Expr) (e *expr.Expr, err error) {
+	if n.Try {
+		e, err = p.env.TryCast(value, n.Type)
+	} else {
+		e, err = p.env.Cast(value, n.Type)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e.WithoutOrigin(), nil
 }
 
 func (p *planner) literal(n *ast.Literal) (*expr.Expr, error) {

@@ -63,7 +63,7 @@ func (p *planner) addFlinkOptions(set hintSet, h ast.Hint) error {
 		if seconds, _ := strconv.ParseUint(text, 10, 31); key == flinkInterval && seconds == 0 {
 			return sqlerr.At(at, sqlerr.BadValue, "%s takes a whole number of seconds above 0", key)
 		}
-		set[key] = hint{At: ast.At(at), value: text}
+		set[key] = hint{At: ast.At(at), value: text, moment: p.momentOf([]ast.Argument{arg})}
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func translateFlink(hints hintSet, config *hudi.Config) (err error) {
 		if own, given := hints[name]; given && !own.is(value) {
 			err = sqlerr.At(own.Pos(), sqlerr.BadValue, "the hint %s cannot stand with OPTIONS that mean %[1]s(%s); drop one of them", name, value)
 		}
-		hints[name] = hint{At: from.At, value: value, inclusive: name == "begin"}
+		hints[name] = hint{At: from.At, value: value, moment: from.moment, inclusive: name == "begin"}
 	}
 	start, hasStart := hints[flinkStart]
 	end, hasEnd := hints[flinkEnd]

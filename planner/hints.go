@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/plan"
@@ -18,7 +19,8 @@ var sparkHints = strings.Fields("broadcast broadcastjoin mapjoin merge mergejoin
 type hint struct {
 	ast.At
 	value     string
-	inclusive bool // of begin: the commit at it is within the range, as in Flink
+	moment    *time.Time // of a bound that was given as a TIMESTAMP
+	inclusive bool       // of begin: the commit at it is within the range, as in Flink
 }
 
 func (h hint) is(word string) bool { return strings.EqualFold(h.value, word) }
@@ -45,7 +47,7 @@ func (p *planner) hints(given []ast.Hint) (hintSet, error) {
 		if err != nil {
 			return nil, sqlerr.Place(h.Pos(), err)
 		}
-		set[h.Name] = hint{At: h.At, value: value}
+		set[h.Name] = hint{At: h.At, value: value, moment: p.momentOf(h.Args)}
 	}
 	return set, nil
 }
@@ -88,6 +90,10 @@ func (p *planner) hintValue(h ast.Hint) (string, error) {
 
 // chooseRead settles the kind of a scan and its range.
 func (p *planner) chooseRead(scan *plan.Scan, hints hintSet) error {
+	hints, err := p.inTimelineZone(hints, scan.Table.Config())
+	if err != nil {
+		return err
+	}
 	queryType, changelog := hints["query_type"], hints["changelog"]
 	_, hasBegin := hints["begin"]
 	_, hasEnd := hints["end"]

@@ -148,7 +148,7 @@ func (p *planner) widen(e *expr.Expr, column hudi.ViewColumn) (*expr.Expr, error
 		return e, nil
 	}
 	if typed, err := p.queryText("SELECT CAST(NULL AS " + column.Type + ")"); err == nil && widens(e.Type, typed.Fields()[0].Type) {
-		return p.env.Cast(e, typed.Fields()[0].Type)
+		return p.env.Cast(e, typed.Fields()[0].Type.WithOrigin(e.Type.Origin))
 	}
 	return nil, sqlerr.New(sqlerr.TypeMismatch, "its column %q is %s, and its query now gives %s; define the view again", column.Name, column.Type, e.Type)
 }

@@ -48,7 +48,9 @@ func (env *Env) arithmetic(op string, args []*Expr) (*Expr, error) {
 	if a.IsTemporal() || b.IsTemporal() || a.IsInterval() || b.IsInterval() {
 		return env.timeArithmetic(op, args[0], args[1])
 	}
-	t := Common(a, b)
+	// What is computed from a file's value is no longer that value.
+	args[0], args[1] = args[0].WithoutOrigin(), args[1].WithoutOrigin()
+	t := Common(args[0].Type, args[1].Type)
 	switch {
 	case t == nil || !t.IsNumeric() && t.Kind != types.KindString && t.Kind != types.KindNull:
 		return nil, errTypes

@@ -66,6 +66,8 @@ func castKernel(from, to *types.Type, zone *time.Location, try bool) kernel {
 		return eachText(func(dst []byte, in []*vector.Vector, i int) ([]byte, error) { return in[0].Format(dst, i, zone), nil })
 	case from.IsNested() || to.IsNested():
 		return castNested(from, to, zone, try)
+	case from.Origin.Clock != nil && isZoneless(to):
+		return wallClockCast(from.Origin.Clock)
 	}
 	convert := scalarCast(from, to, zone)
 	if convert == nil {

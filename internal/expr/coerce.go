@@ -19,11 +19,23 @@ func asDecimal(t *types.Type) *types.Type {
 
 // Common returns the type to which Spark brings values of two types, or nil.
 func Common(a, b *types.Type) *types.Type {
+	common := commonType(a, b)
+	switch {
+	case common == nil || common.IsNested() || a.Kind == types.KindNull || b.Kind == types.KindNull:
+		return common
+	case a.Origin.Clock != nil && isZoneless(b), b.Origin.Clock != nil && isZoneless(a):
+		common = types.TimestampNTZ
+	}
+	return common.WithOrigin(a.Origin.Merge(b.Origin))
+}
+
+func commonType(a, b *types.Type) *types.Type {
 	if a.Kind > b.Kind {
 		a, b = b, a
 	}
+	hasOriginsWithin := a.IsNested() && (a.HasOrigin() || b.HasOrigin())
 	switch {
-	case a.Kind == types.KindNull || a.Equal(b):
+	case a.Kind == types.KindNull, a.Equal(b) && !hasOriginsWithin:
 		return b
 	case a.IsNumeric() && b.IsInteger():
 		return b
@@ -69,12 +81,33 @@ func (env *Env) Unify(exprs []*Expr) (*types.Type, error) {
 		if exprs[i], err = env.Cast(e, common); err != nil {
 			return nil, err
 		}
+		if common.HasOrigin() || e.Type.HasOrigin() {
+			exprs[i] = exprs[i].withType(common)
+		}
 	}
 	return common, nil
 }
 
+// withType returns e under a type that equals its own.
+func (e *Expr) withType(t *types.Type) *Expr {
+	changed := *e
+	changed.Type = t
+	return &changed
+}
+
+// WithoutOrigin returns e as an ordinary value of its type, which is what a CAST in a statement makes of it.
+func (e *Expr) WithoutOrigin() *Expr {
+	if !e.Type.HasOrigin() {
+		return e
+	}
+	return e.withType(e.Type.WithOrigin(types.Origin{}))
+}
+
 // coerceEach casts arguments, in place, as far as Spark does unasked. The last type stands for any further ones.
 func (env *Env) coerceEach(args []*Expr, to ...*types.Type) (err error) {
+	if err := env.settleTimeArguments(args, to[0]); err != nil {
+		return err
+	}
 	for i, arg := range args {
 		from, t := arg.Type, to[min(i, len(to)-1)]
 		if !from.Equal(t) && from.Kind != types.KindNull && (from.IsNested() || from.Kind != types.KindString && t.Kind != types.KindString &&
@@ -103,6 +136,9 @@ func isBit(e *Expr) bool { return e.Value != nil && e.Type.IsInteger() && e.Valu
 func (env *Env) Assign(e *Expr, t *types.Type) (*Expr, error) {
 	if !assignable(e.Type, t) && (!isBit(e) || t.Kind != types.KindBoolean) {
 		return nil, sqlerr.New(sqlerr.TypeMismatch, "a value of type %s does not go into %s; add a CAST", e.Type, t)
+	}
+	if e.Type.HasOrigin() {
+		return env.castKeepingDigits(e, t)
 	}
 	return env.Cast(e, t)
 }

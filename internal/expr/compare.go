@@ -62,6 +62,9 @@ func (env *Env) comparable(args []*Expr) (err error) {
 		}
 	case left.Type.Kind == types.KindDate && right.Type.IsTimestamp() && right.Value != nil:
 		// A time.Time at midnight is the only way to pass a date.
+		if isTimeArgument(right) {
+			right, _ = env.Cast(right, types.TimestampNTZ)
+		}
 		day, _ := env.Cast(right, types.Date)
 		if back, _ := env.Cast(day, right.Type); back.Equal(right) {
 			right = day

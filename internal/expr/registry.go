@@ -156,5 +156,8 @@ func (env *Env) CallWithLambdas(name string, args []*Expr, lambdas map[int]Lambd
 	if e = e.finish(name); e.size > maxSize {
 		return nil, sqlerr.New(sqlerr.TooLarge, "an expression exceeds the limit of %d parts; compute some of it in a derived table", maxSize)
 	}
-	return e, nil
+	if len(lambdas) > 0 {
+		return e, nil
+	}
+	return keepImport(env.keepWallClock(e, name, args), args), nil
 }

@@ -52,6 +52,7 @@ type Type struct {
 	First, Last      Unit      // the fields of an interval
 	Millis           bool      // a timestamp that the table's files store in milliseconds
 	Collation        Collation // of a STRING; Equal ignores it
+	Origin           Origin    // of a scalar; Equal ignores it
 	Fields           []Field   // a struct's fields, an array's element, or a map's key and value
 }
 

@@ -1,0 +1,217 @@
+package expr
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/calendar"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A column's type is often that of the first file, and a later one may have finer values.
+// So storing a file's value, unlike any other, never rounds it.
+
+// castKeepingDigits is Cast, except that an imported value which would lose digits is an error.
+func (env *Env) castKeepingDigits(e *Expr, to *types.Type) (*Expr, error) {
+	if err := checkImport(e.Type, to); err != nil {
+		return nil, err
+	}
+	check := digitCheckFor(e.Type, to, env.Zone)
+	convert := castKernel(e.Type, to, env.Zone, false)
+	if check == nil || convert == nil {
+		return env.Cast(e, to)
+	}
+	return call(to, func(out *vector.Vector, in []*vector.Vector) error {
+		if err := convert(out, in); err != nil {
+			return err
+		}
+		for i := range out.Len {
+			if err := check(in[0], i, out, i); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, e).finish("exact_cast"), nil
+}
+
+// keepImport leaves a file's text a file's text after it was trimmed or otherwise cleaned.
+func keepImport(result *Expr, args []*Expr) *Expr {
+	if result.Type.Kind != types.KindString || len(args) == 0 || args[0].Type.Kind != types.KindString {
+		return result
+	}
+	if origin := args[0].Type.Origin; origin.Import != nil {
+		return result.withType(result.Type.WithOrigin(origin.Merge(result.Type.Origin)))
+	}
+	return result
+}
+
+// checkImport lets the readers of files judge a column that is to store their values.
+func checkImport(from, to *types.Type) error {
+	for i, field := range from.Fields {
+		if err := checkImport(field.Type, to.Fields[i].Type); err != nil {
+			return err
+		}
+	}
+	if from.Origin.Import != nil {
+		for _, check := range from.Origin.Import.Checks {
+			if err := check(to); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A digitCheck fails if row j of stored lacks digits of row i of given, of which it is the cast.
+type digitCheck func(given *vector.Vector, i int, stored *vector.Vector, j int) error
+
+// digitCheckFor returns nil where no imported value can lose digits.
+func digitCheckFor(from, to *types.Type, zone *time.Location) digitCheck {
+	if from.IsNested() {
+		return nestedDigitCheck(from, to, zone)
+	}
+	keeps := digitRule(from, to, zone)
+	if from.Origin.Import == nil || keeps == nil {
+		return nil
+	}
+	column := to.String()
+	if to.Millis {
+		column += " in milliseconds"
+	}
+	return func(given *vector.Vector, i int, stored *vector.Vector, j int) error {
+		if given.IsNull(i) || !stored.IsNull(j) && keeps(given, i, stored, j) {
+			return nil
+		}
+		return sqlerr.New(sqlerr.OutOfRange,
+			"the file's value %s would lose digits in a column of type %s; widen the column, or CAST the value to accept the loss",
+			sqlerr.Excerpt(string(given.Format(nil, i, zone))), column)
+	}
+}
+
+func nestedDigitCheck(from, to *types.Type, zone *time.Location) digitCheck {
+	parts := map[int]digitCheck{}
+	for at, field := range from.Fields {
+		if check := digitCheckFor(field.Type, to.Fields[at].Type, zone); check != nil {
+			parts[at] = check
+		}
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return func(given *vector.Vector, i int, stored *vector.Vector, j int) error {
+		if given.IsNull(i) {
+			return nil
+		}
+		count := 1
+		if from.Kind != types.KindStruct {
+			count, i, j = lengthOf(given.Spans[i]), given.Spans[i].Start, stored.Spans[j].Start
+		}
+		for at, check := range parts {
+			for k := range count {
+				if err := check(given.Children[at], i+k, stored.Children[at], j+k); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// A keepsDigits reports whether row j of stored has all the digits of row i of given. Neither is NULL.
+type keepsDigits func(given *vector.Vector, i int, stored *vector.Vector, j int) bool
+
+// digitRule returns nil for scalars whose cast keeps every digit, or fails.
+func digitRule(from, to *types.Type, zone *time.Location) keepsDigits {
+	isText := from.Kind == types.KindString
+	switch {
+	case from.IsExact() && to.IsExact() && from.Scale > to.Scale:
+		return exactKeepsDigits
+	case from.IsFloat() && to.IsExact():
+		return exactHoldsFloat
+	case to.IsFloat() && (isText || from.IsNumeric() && from.Kind < types.KindFloat),
+		to.Kind == types.KindFloat && from.Kind == types.KindDouble:
+		return floatKeepsDigits
+	case isText && to.Kind == types.KindDecimal:
+		return func(given *vector.Vector, i int, stored *vector.Vector, j int) bool {
+			return significantDigits(given.Text(i)) == significantDigits(string(stored.Format(nil, j, nil)))
+		}
+	case isText && to.IsTemporal():
+		return timeKeepsText
+	case from.IsTimestamp() && to.Kind == types.KindDate:
+		return func(given *vector.Vector, i int, _ *vector.Vector, _ int) bool {
+			return wallClock(given, i, zone)%vector.MicrosPerDay == 0
+		}
+	case from.IsTimestamp() && to.Millis:
+		return func(_ *vector.Vector, _ int, stored *vector.Vector, j int) bool { return stored.Ints[j]%1000 == 0 }
+	}
+	return nil
+}
+
+func exactKeepsDigits(given *vector.Vector, i int, stored *vector.Vector, j int) bool {
+	back, ok := stored.Decimal(j).Rescale(given.Type.Scale - stored.Type.Scale)
+	return ok && back == given.Decimal(i)
+}
+
+// exactHoldsFloat reports whether the stored number reads back as the same float.
+func exactHoldsFloat(given *vector.Vector, i int, stored *vector.Vector, j int) bool {
+	back := stored.Decimal(j).Float(stored.Type.Scale)
+	if given.Type.Kind == types.KindFloat {
+		back = float64(float32(back))
+	}
+	return back == given.Floats[i]
+}
+
+// floatKeepsDigits reports whether the stored float, rounded to as many digits as were given, has those digits.
+// So 0.1 fits, although no float is exactly that.
+func floatKeepsDigits(given *vector.Vector, i int, stored *vector.Vector, j int) bool {
+	value, alwaysFits := stored.Floats[j], 15
+	if stored.Type.Kind == types.KindFloat {
+		alwaysFits = 6
+	}
+	switch {
+	case given.Type.IsExact() && given.Decimal(i).Fits(alwaysFits):
+		return true
+	case given.Type.IsFloat() && (given.Floats[i] == value || math.IsNaN(value)):
+		return true
+	}
+	digits := significantDigits(string(given.Format(nil, i, nil)))
+	if digits == "" { // zero, NaN or an infinity
+		return true
+	}
+	return significantDigits(strconv.FormatFloat(value, 'e', len(digits)-1, 64)) == digits
+}
+
+// significantDigits returns a number's digits without its sign, point and exponent, or zeros at either end.
+func significantDigits(number string) string {
+	if exponent := strings.IndexAny(number, "eE"); exponent >= 0 {
+		number = number[:exponent]
+	}
+	digits := strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, number)
+	return strings.Trim(digits, "0")
+}
+
+func timeKeepsText(given *vector.Vector, i int, stored *vector.Vector, _ int) bool {
+	text := strings.TrimSpace(given.Text(i))
+	_, fraction, _ := strings.Cut(text, ".")
+	if end := strings.IndexFunc(fraction, func(r rune) bool { return r < '0' || r > '9' }); end >= 0 {
+		fraction = fraction[:end]
+	}
+	places := len(strings.TrimRight(fraction, "0"))
+	switch {
+	case stored.Type.Kind == types.KindDate:
+		wall, _, ok := calendar.ParseISO(text)
+		return ok && places == 0 && wall%vector.MicrosPerDay == 0
+	case stored.Type.Millis:
+		return places <= 3
+	}
+	return places <= 6
+}

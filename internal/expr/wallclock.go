@@ -1,0 +1,106 @@
+package expr
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A time.Time argument is a TIMESTAMP, but to a DATE or a TIMESTAMP_NTZ it is its own wall clock, whatever the
+// session's zone. Any value that a program scans thus binds back as itself.
+
+// TimeArgument returns a time.Time as a TIMESTAMP that remembers its wall clock.
+func TimeArgument(t time.Time) *vector.Vector {
+	_, offset := t.Zone()
+	return withWallClock(t.UnixMicro(), t.UnixMicro()+int64(offset)*1e6)
+}
+
+func withWallClock(moment, wall int64) *vector.Vector {
+	origin := types.Origin{Clock: &types.Clock{Moment: moment, Wall: wall}}
+	return vector.OfInt(types.Timestamp.WithOrigin(origin), moment)
+}
+
+// isZoneless reports whether a type's values are readings of a calendar or a clock, and no moments.
+func isZoneless(t *types.Type) bool {
+	return t.Kind == types.KindDate || t.Kind == types.KindTimestampNTZ
+}
+
+func isZonelessValue(e *Expr) bool { return isZoneless(e.Type) }
+func isTimeArgument(e *Expr) bool  { return e != nil && e.Type.Origin.Clock != nil }
+func isPlainMoment(e *Expr) bool {
+	return e != nil && e.Type.Kind == types.KindTimestamp && !isTimeArgument(e)
+}
+
+// wallClockCast converts arguments to DATE or TIMESTAMP_NTZ.
+func wallClockCast(first *types.Clock) kernel {
+	offsets, ambiguous := map[int64]int64{}, false
+	for clock := first; clock != nil; clock = clock.Next {
+		offset := clock.Wall - clock.Moment
+		if earlier, seen := offsets[clock.Moment]; seen && earlier != offset {
+			ambiguous = true
+		}
+		offsets[clock.Moment] = offset
+	}
+	return each(func(out *vector.Vector, in []*vector.Vector, i int) error {
+		if ambiguous {
+			return sqlerr.New(sqlerr.BadArguments,
+				"one column has the same moment in two zones, and meets a %s; write CAST(? AS %[1]s) for each", out.Type)
+		}
+		moment := in[0].Ints[i]
+		offset, known := offsets[moment]
+		if !known { // it was computed from an argument
+			offset = first.Wall - first.Moment
+		}
+		if !setWall(out, i, moment+offset, time.UTC) {
+			return sqlerr.New(sqlerr.OutOfRange, "the time argument is out of range for %s", out.Type)
+		}
+		return nil
+	})
+}
+
+// settleTimeArguments decides, in place, whether the time arguments among a function's operands are moments or wall
+// clocks. They follow the other operands, or else what the function takes.
+func (env *Env) settleTimeArguments(args []*Expr, takes *types.Type) (err error) {
+	if !slices.ContainsFunc(args, isTimeArgument) {
+		return nil
+	}
+	asWallClock := slices.ContainsFunc(args, isZonelessValue) || takes.Kind == types.KindDate
+	if slices.ContainsFunc(args, isPlainMoment) {
+		asWallClock = false
+	}
+	for i, arg := range args {
+		switch {
+		case !isTimeArgument(arg):
+		case asWallClock:
+			if args[i], err = env.Cast(arg, types.TimestampNTZ); err != nil {
+				return err
+			}
+		default:
+			args[i] = arg.WithoutOrigin()
+		}
+	}
+	return nil
+}
+
+// keepWallClock gives a TIMESTAMP that was computed from time arguments, as by ? + INTERVAL 1 DAY,
+// the wall clock that the same call makes of theirs.
+func (env *Env) keepWallClock(result *Expr, name string, args []*Expr) *Expr {
+	isMoment := result.Type.Kind == types.KindTimestamp && result.Value != nil && !result.Value.IsNull(0)
+	if !isMoment || !slices.ContainsFunc(args, isTimeArgument) || slices.ContainsFunc(args, isPlainMoment) {
+		return result
+	}
+	walls := slices.Clone(args)
+	for i, arg := range walls {
+		if isTimeArgument(arg) {
+			walls[i], _ = env.Cast(arg, types.TimestampNTZ) // a cast that always exists
+		}
+	}
+	wall, err := env.Call(name, walls...)
+	if err != nil || wall.Type.Kind != types.KindTimestampNTZ || wall.Value == nil || wall.Value.IsNull(0) {
+		return result
+	}
+	return Constant(withWallClock(result.Value.Ints[0], wall.Value.Ints[0]))
+}

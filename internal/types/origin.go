@@ -1,0 +1,76 @@
+package types
+
+import "slices"
+
+// An Origin says where the values of a type come from, if that bears on how they convert. It travels with the type
+// through subqueries, views and joins. [Type.Equal] ignores it, and CAST in a statement removes it.
+type Origin struct {
+	// Clock is set for a TIMESTAMP that a program gave as a time.Time.
+	Clock *Clock
+	// Import is set for a value that was read from a file.
+	Import *Import
+}
+
+// A Clock is what a time.Time showed in its own zone, which is what it means to a DATE or a TIMESTAMP_NTZ.
+// A column that is made of several arguments has a list of them.
+type Clock struct {
+	Moment, Wall int64 // in microseconds since 1970
+	Next         *Clock
+}
+
+// An Import marks values that a write must store with all their digits.
+type Import struct {
+	// Checks are for digits that only the file's reader knows of. Planning calls each with the type of
+	// a column that is to store the values.
+	Checks []func(column *Type) error
+}
+
+// Merge returns the origin of a column that has the values of both.
+func (o Origin) Merge(other Origin) Origin {
+	return Origin{Clock: mergeClocks(o.Clock, other.Clock), Import: mergeImports(o.Import, other.Import)}
+}
+
+// mergeClocks returns nil unless both are arguments, since any other TIMESTAMP is only a moment.
+func mergeClocks(a, b *Clock) *Clock {
+	if a == nil || b == nil {
+		return nil
+	}
+	if a == b {
+		return a
+	}
+	for ; b != nil; b = b.Next {
+		a = &Clock{Moment: b.Moment, Wall: b.Wall, Next: a}
+	}
+	return a
+}
+
+func mergeImports(a, b *Import) *Import {
+	switch {
+	case a == nil:
+		return b
+	case b == nil || a == b || len(b.Checks) == 0:
+		return a
+	}
+	return &Import{Checks: slices.Concat(a.Checks, b.Checks)}
+}
+
+// HasOrigin reports whether t, or a part of it, has an origin.
+func (t *Type) HasOrigin() bool {
+	return t.Origin != Origin{} || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.HasOrigin() })
+}
+
+// WithOrigin returns t with an origin, which for a nested type goes to each scalar in it.
+func (t *Type) WithOrigin(origin Origin) *Type {
+	if !t.IsNested() && t.Origin == origin {
+		return t
+	}
+	changed := *t
+	if !t.IsNested() {
+		changed.Origin = origin
+	}
+	changed.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		changed.Fields[i].Type = f.Type.WithOrigin(origin)
+	}
+	return &changed
+}
