@@ -19,11 +19,11 @@ import (
 // The options that each reader, and COPY, takes.
 var (
 	importOptions = map[exchange.Format][]string{
-		exchange.Parquet: {"union_by_name"},
-		exchange.JSON:    {"encoding", "types", "date_order", "dateformat", "union_by_name"},
+		exchange.Parquet: {"types", "hive_partitioning", "union_by_name"},
+		exchange.JSON:    {"encoding", "types", "date_order", "dateformat", "hive_partitioning", "union_by_name"},
 		exchange.CSV: {
 			"delim", "header", "skip", "encoding", "null", "types", "names", "quote", "escape", "trim", "footer", "empty_rows",
-			"all_varchar", "decimal_separator", "date_order", "dateformat", "union_by_name",
+			"all_varchar", "decimal_separator", "date_order", "dateformat", "hive_partitioning", "union_by_name",
 		},
 	}
 	exportOptions = []string{"format", "compression", "header", "delim", "null"}
@@ -76,15 +76,16 @@ func choiceOption(set func(o *exchange.Options, choice string), choices ...strin
 }
 
 var knownFileOptions = map[string]fileOption{
-	"delim":         characterOption(func(o *exchange.Options) *byte { return &o.Delimiter }),
-	"quote":         characterOption(func(o *exchange.Options) *byte { return &o.Quote }),
-	"escape":        characterOption(func(o *exchange.Options) *byte { return &o.Escape }),
-	"header":        flagOption(func(o *exchange.Options, on bool) { o.Header = &on }),
-	"footer":        flagOption(func(o *exchange.Options, on bool) { o.Footer = &on }),
-	"empty_rows":    flagOption(func(o *exchange.Options, on bool) { o.EmptyRows = &on }),
-	"trim":          flagOption(func(o *exchange.Options, on bool) { o.Trim = &on }),
-	"all_varchar":   flagOption(func(o *exchange.Options, on bool) { o.AllText = on }),
-	"union_by_name": choiceOption(func(*exchange.Options, string) {}, "true"), // as files always are joined
+	"delim":             characterOption(func(o *exchange.Options) *byte { return &o.Delimiter }),
+	"quote":             characterOption(func(o *exchange.Options) *byte { return &o.Quote }),
+	"escape":            characterOption(func(o *exchange.Options) *byte { return &o.Escape }),
+	"header":            flagOption(func(o *exchange.Options, on bool) { o.Header = &on }),
+	"footer":            flagOption(func(o *exchange.Options, on bool) { o.Footer = &on }),
+	"empty_rows":        flagOption(func(o *exchange.Options, on bool) { o.EmptyRows = &on }),
+	"trim":              flagOption(func(o *exchange.Options, on bool) { o.Trim = &on }),
+	"all_varchar":       flagOption(func(o *exchange.Options, on bool) { o.AllText = on }),
+	"hive_partitioning": flagOption(func(o *exchange.Options, on bool) { o.IgnoreFolders = !on }),
+	"union_by_name":     choiceOption(func(*exchange.Options, string) {}, "true"), // as files always are joined
 
 	"format":            choiceOption(func(o *exchange.Options, s string) { o.Format = exchange.Format(s) }, "parquet", "csv", "json", "arrow"),
 	"compression":       choiceOption(func(o *exchange.Options, s string) { o.Compression = s }, "none", "uncompressed", "gzip", "snappy", "zstd"),

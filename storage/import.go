@@ -7,11 +7,13 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
 	"github.com/hudisql/hudisql/storage/internal/csvfile"
+	"github.com/hudisql/hudisql/storage/internal/foldercolumns"
 	"github.com/hudisql/hudisql/storage/internal/jsonfile"
 	"github.com/hudisql/hudisql/storage/internal/textfile"
 )
@@ -51,57 +53,103 @@ func (w *warehouse) resolveFile(location string) (_ place, err error) {
 }
 
 // findFiles returns the file of a name, the files below a folder, or those that match a pattern.
-func (w *warehouse) findFiles(ctx context.Context, pattern string) (files []looseFile, err error) {
+// The base is the folder from which they were searched, with a slash at its end.
+func (w *warehouse) findFiles(ctx context.Context, pattern string) (files []looseFile, base string, err error) {
 	if pattern == "" {
-		return nil, noSuchFile("the empty path")
+		return nil, "", noSuchFile("the empty path")
 	}
 	p, err := w.resolveFile(pattern)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	file, openErr := p.store.Open(ctx, p.folder)
 	if openErr == nil {
 		file.Close()
-		return []looseFile{{p.store, p.folder}}, nil
+		return []looseFile{{p.store, p.folder}}, p.folder[:strings.LastIndex(p.folder, "/")+1], nil
 	}
 	if isTable, err := p.isTable(ctx); err != nil {
-		return nil, err
+		return nil, "", err
 	} else if isTable {
-		return nil, sqlerr.New(sqlerr.BadValue, "%s is a Hudi table, whose files also hold old rows; write FROM '%[1]s' to read it", p.folder)
+		return nil, "", sqlerr.New(sqlerr.BadValue, "%s is a Hudi table, whose files also hold old rows; write FROM '%[1]s' to read it", p.folder)
 	}
-	names, err := store.GlobIn(ctx, p.store, p.folder, "**")
-	if len(names) == 0 && err == nil {
-		names, err = store.Glob(ctx, p.store, p.folder)
-	}
+	names, base, err := p.filesBelowOrMatching(ctx)
 	if err != nil {
-		return nil, storeError(p.folder, err)
+		return nil, "", storeError(p.folder, err)
 	}
 	if len(names) == 0 {
-		return nil, looseFile{p.store, p.folder}.Explain(openErr)
+		return nil, "", looseFile{p.store, p.folder}.Explain(openErr)
 	}
 	for _, name := range names {
 		files = append(files, looseFile{p.store, name})
 	}
-	return files, nil
+	return files, base, nil
+}
+
+// filesBelowOrMatching takes a place for a folder, else for a pattern of files, else for a pattern of folders.
+func (p place) filesBelowOrMatching(ctx context.Context) (names []string, base string, err error) {
+	names, err = store.GlobIn(ctx, p.store, p.folder, "**")
+	if len(names) > 0 || err != nil {
+		return names, strings.TrimSuffix(p.folder, "/") + "/", err
+	}
+	names, err = store.Glob(ctx, p.store, p.folder)
+	if len(names) == 0 && err == nil {
+		names, err = store.Glob(ctx, p.store, p.folder+"/**")
+	}
+	return names, store.GlobBase(p.folder), err
+}
+
+// commonFolder returns the folder that holds two others. Each has a slash at its end.
+func commonFolder(a, b string) string {
+	for !strings.HasPrefix(b, a) {
+		a = a[:strings.LastIndex(strings.TrimSuffix(a, "/"), "/")+1]
+	}
+	return a
 }
 
 func (w *warehouse) Import(ctx context.Context, patterns []string, options exchange.Options) (exchange.Source, error) {
 	var inputs []textfile.Input
-	for _, pattern := range patterns {
-		files, err := w.findFiles(ctx, pattern)
+	var names []string
+	var base string
+	for i, pattern := range patterns {
+		files, ownBase, err := w.findFiles(ctx, pattern)
 		if err != nil {
 			return nil, err
 		}
+		if i == 0 {
+			base = ownBase
+		}
+		base = commonFolder(base, ownBase)
 		for _, file := range files {
 			inputs = append(inputs, file)
+			names = append(names, file.name)
 		}
 	}
+	if options.IgnoreFolders {
+		names = nil
+	}
+	folders, err := foldercolumns.Find(base, names, unescapePath)
+	if err != nil {
+		return nil, err
+	}
+	options.Types = folders.TakeTypes(options.Types)
+	files, err := w.survey(ctx, inputs, &options)
+	if err != nil {
+		return nil, err
+	}
+	return folders.AddTo(files, &options)
+}
+
+// survey finds the columns that the files themselves hold.
+func (w *warehouse) survey(ctx context.Context, inputs []textfile.Input, options *exchange.Options) (exchange.Source, error) {
 	label := fmt.Sprintf("%s files=%d", options.Format, len(inputs))
-	switch options.Format {
-	case exchange.CSV:
-		return csvfile.Survey(ctx, label, inputs, &options)
-	case exchange.JSON:
-		return jsonfile.Survey(ctx, label, inputs, &options)
+	switch {
+	case options.Format == exchange.CSV:
+		return csvfile.Survey(ctx, label, inputs, options)
+	case options.Format == exchange.JSON:
+		return jsonfile.Survey(ctx, label, inputs, options)
+	case len(options.Types) > 0:
+		return nil, sqlerr.New(sqlerr.BadValue,
+			"types names the column %q, which no folder gives; a Parquet file's own columns have their types, so use CAST", options.Types[0].Name)
 	}
 	return surveyParquet(ctx, label, inputs, w.caches.room)
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -27,6 +28,7 @@ type parquetImport struct {
 	parts  []parquetPart
 	rows   int64
 	room   *semaphore.Weighted // for reads ahead
+	stored []atomic.Bool       // for each field, whether a write stores its timestamps as they are
 }
 
 // A parquetPart is a range of rows within one row group.
@@ -56,7 +58,23 @@ func surveyParquet(ctx context.Context, label string, inputs []textfile.Input, r
 		}
 		s.rows += file.Rows()
 	}
+	s.markImported()
 	return s, nil
+}
+
+// markImported has a write that stores a timestamp tell the reader, which alone sees the nanoseconds that it cuts.
+func (s *parquetImport) markImported() {
+	s.stored = make([]atomic.Bool, len(s.fields))
+	for i, field := range s.fields {
+		noteStored := func(column *types.Type) error {
+			if column.IsTemporal() || column.Kind == types.KindString && field.Type.IsTimestamp() {
+				s.stored[i].Store(true)
+			}
+			return nil
+		}
+		origin := types.Origin{Import: &types.Import{Checks: []func(*types.Type) error{noteStored}}}
+		s.fields[i].Type = field.Type.WithOrigin(origin)
+	}
 }
 
 // joinFields matches a file's fields to the earlier files' by name, and adds the rest.
@@ -107,6 +125,9 @@ func (s *parquetImport) Scan(columns []int, workers int) exchange.Scan {
 	scan := &parquetScan{parts: s.parts, room: s.room, workers: make([]parquetWorker, workers)}
 	for _, at := range columns {
 		scan.columns = append(scan.columns, hudi.Column{Field: s.fields[at]})
+		if s.stored[at].Load() {
+			scan.stored = append(scan.stored, s.fields[at].Name)
+		}
 	}
 	return scan
 }
@@ -114,6 +135,8 @@ func (s *parquetImport) Scan(columns []int, workers int) exchange.Scan {
 type parquetScan struct {
 	parts   []parquetPart
 	columns []hudi.Column
+	stored  []string // the columns in which no nanosecond may be cut
+	file    string   // of the last part
 	workers []parquetWorker
 	room    *semaphore.Weighted
 }
@@ -130,10 +153,10 @@ func (s *parquetScan) Next(context.Context) (exchange.Part, error) {
 		return nil, nil
 	}
 	part := s.parts[0]
-	s.parts = s.parts[1:]
+	s.parts, s.file = s.parts[1:], part.input.Name()
 	return func(ctx context.Context, worker int, emit func(*vector.Batch) error) (err error) {
 		w := &s.workers[worker]
-		if err := w.open(ctx, part, s.columns); err != nil {
+		if err := w.open(ctx, part, s.columns, s.stored); err != nil {
 			return part.input.Explain(err)
 		}
 		reader := w.reader
@@ -163,13 +186,15 @@ func (s *parquetScan) Next(context.Context) (exchange.Part, error) {
 	}, nil
 }
 
+func (s *parquetScan) File() string { return s.file }
+
 func (s *parquetScan) Close() {
 	for i := range s.workers {
 		s.workers[i].close()
 	}
 }
 
-func (w *parquetWorker) open(ctx context.Context, part parquetPart, columns []hudi.Column) error {
+func (w *parquetWorker) open(ctx context.Context, part parquetPart, columns []hudi.Column, stored []string) error {
 	if w.input == part.input {
 		return nil
 	}
@@ -189,6 +214,11 @@ func (w *parquetWorker) open(ctx context.Context, part parquetPart, columns []hu
 	file := end.file.On(partlyHeld{w.src, end.held})
 	if file.Rows() != part.rows {
 		return sqlerr.New(sqlerr.WrongState, "it changed while it was read; run the statement again")
+	}
+	for _, name := range stored {
+		if at := types.Find(file.Fields, name); at >= 0 {
+			file.RefuseNanoseconds(at)
+		}
 	}
 	p, err := project(nil, nil, file.Fields, columns)
 	if err == nil {

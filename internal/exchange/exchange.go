@@ -41,6 +41,8 @@ type Options struct {
 	Skip                            *int
 	Nulls, Names                    []string
 
+	IgnoreFolders bool // a folder such as dt=2025-07-17 gives no column
+
 	Types       []types.Field
 	AllText     bool
 	DecimalMark byte
@@ -68,6 +70,13 @@ type Scan interface {
 	Next(ctx context.Context) (Part, error)
 	// Close frees its files. No part is running by then.
 	Close()
+}
+
+// A FileScan is a scan of files, each of whose parts lies within one.
+type FileScan interface {
+	Scan
+	// File names the file of the part that Next returned last.
+	File() string
 }
 
 // A Part decodes some rows, in batches that are not empty and are on loan for the call.

@@ -76,6 +76,8 @@ func (f *valueFormat) decodePlain(data []byte, n int, out *vector.Vector) ([]byt
 	}
 	first, rest := out.Grow(n), data[n*f.width:]
 	switch {
+	case f.unit == unitExactNanos && f.hasNanoseconds(data, n):
+		return nil, errNanoseconds
 	case out.Layout == vector.Bytes:
 		for i := range n {
 			start := len(out.Data) + i*f.width
@@ -134,12 +136,13 @@ func (f *valueFormat) decodeIntegers(data []byte, out []int64) {
 
 // finishTimes brings timestamps to microseconds, and refuses times that Spark's legacy calendar has shifted.
 func (f *valueFormat) finishTimes(times []int64, t *types.Type) error {
-	switch f.unit {
-	case schema.TimeUnitMillis:
+	switch {
+	case f.physical == parquet.Types.Int96:
+	case f.unit == schema.TimeUnitMillis:
 		for i := range times {
 			times[i] *= 1000
 		}
-	case schema.TimeUnitNanos:
+	case f.unit == schema.TimeUnitNanos, f.unit == unitExactNanos:
 		for i, nanos := range times {
 			times[i] = nanos/1000 + nanos%1000>>63
 		}

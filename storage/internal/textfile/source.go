@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"context"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sync/errgroup"
@@ -75,10 +76,19 @@ type Source struct {
 	Columns []types.Field
 	Files   []File
 	Rows    int64
+
+	markOnce sync.Once
+	fields   []types.Field // Columns, marked as imported
 }
 
 // Fields implements [exchange.Source].
-func (s *Source) Fields() []types.Field { return s.Columns }
+func (s *Source) Fields() []types.Field {
+	s.markOnce.Do(func() {
+		origin := types.Origin{Import: &types.Import{}}
+		s.fields = types.Struct(s.Columns).WithOrigin(origin).Fields
+	})
+	return s.fields
+}
 
 // EstimatedRows implements [exchange.Source].
 func (s *Source) EstimatedRows() int64 { return s.Rows }
@@ -120,6 +130,9 @@ func (s *scan) Next(ctx context.Context) (_ exchange.Part, err error) {
 	}
 	return nil, nil
 }
+
+// File implements [exchange.FileScan].
+func (s *scan) File() string { return s.reader.input.Name() }
 
 func (s *scan) part(file File, c *Chunk) exchange.Part {
 	return func(ctx context.Context, worker int, emit func(*vector.Batch) error) error {

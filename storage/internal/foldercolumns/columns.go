@@ -1,0 +1,75 @@
+// Package foldercolumns gives imported files a column for each folder such as dt=2025-07-17 above them, as Spark does.
+//
+// [Find] reads the folders' names before any file is opened, and [Columns.AddTo] adds their values to the files' rows.
+package foldercolumns
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// nullValue is how Hive and Spark name the folder of NULL.
+const nullValue = "__HIVE_DEFAULT_PARTITION__"
+
+// Columns are those that the folders of some files give.
+type Columns struct {
+	files int
+	list  []*column
+}
+
+// A column is one name before the equals sign.
+type column struct {
+	name  string
+	texts map[string]string // by the name of each file that lies in such a folder
+	given *types.Type       // by the statement, or nil
+}
+
+// Find reads the folders that lie between a base folder and each file. Unescape undoes the escapes of a folder's name.
+func Find(base string, files []string, unescape func(string) string) (*Columns, error) {
+	files = slices.Compact(slices.Sorted(slices.Values(files)))
+	c := &Columns{files: len(files)}
+	for _, file := range files {
+		parts := strings.Split(strings.TrimPrefix(file, base), "/")
+		for _, folder := range parts[:len(parts)-1] {
+			name, text, found := strings.Cut(folder, "=")
+			if !found || name == "" {
+				continue
+			}
+			name = unescape(name)
+			if c.named(name) == nil {
+				c.list = append(c.list, &column{name: name, texts: map[string]string{}})
+			}
+			texts := c.named(name).texts
+			if _, twice := texts[file]; twice {
+				return nil, sqlerr.New(sqlerr.DuplicateColumn,
+					"two folders of %s give the column %q; name the inner one, or set hive_partitioning => false", file, name)
+			}
+			texts[file] = unescape(text)
+		}
+	}
+	return c, nil
+}
+
+func (c *Columns) named(name string) *column {
+	for _, column := range c.list {
+		if strings.EqualFold(column.name, name) {
+			return column
+		}
+	}
+	return nil
+}
+
+// TakeTypes notes the types that a statement gives to these columns, and returns those that it gives to others.
+func (c *Columns) TakeTypes(given []types.Field) (others []types.Field) {
+	for _, field := range given {
+		if column := c.named(field.Name); column != nil {
+			column.given = field.Type
+		} else {
+			others = append(others, field)
+		}
+	}
+	return others
+}

@@ -1,0 +1,158 @@
+package foldercolumns
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/exchange"
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A source is files with the columns of their folders after their own.
+type source struct {
+	exchange.Source
+	fields []types.Field
+	values map[int]map[string]*vector.Vector // by column and file
+}
+
+// AddTo returns files with the columns of their folders. Where a file has such a column too, the folder's value counts.
+// The files' scans must be [exchange.FileScan]s.
+func (c *Columns) AddTo(files exchange.Source, o *exchange.Options) (exchange.Source, error) {
+	if len(c.list) == 0 {
+		return files, nil
+	}
+	s := &source{Source: files, fields: slices.Clone(files.Fields()), values: map[int]map[string]*vector.Vector{}}
+	for _, column := range c.list {
+		at := types.Find(files.Fields(), column.name)
+		var stored *types.Type
+		if at >= 0 {
+			stored = s.fields[at].Type
+		} else {
+			at = len(s.fields)
+			s.fields = append(s.fields, types.Field{Name: column.name})
+		}
+		t := column.chooseType(stored, o)
+		if stored != nil && !t.Equal(stored) && len(column.texts) < c.files {
+			return nil, sqlerr.New(sqlerr.TypeMismatch,
+				"column %q is %s in the folders' names and %s in the files outside them; read them apart", column.name, t, stored)
+		}
+		values, err := column.valuesAs(t, &expr.Env{Zone: o.Zone})
+		if err != nil {
+			return nil, err
+		}
+		origin := types.Origin{Import: &types.Import{Checks: []func(*types.Type) error{column.textCheck(values, o)}}}
+		s.fields[at].Type, s.values[at] = t.WithOrigin(origin), values
+	}
+	return s, nil
+}
+
+// chooseType keeps the type of the files' own column of that name, if there is one and it holds the folders' values.
+func (c *column) chooseType(stored *types.Type, o *exchange.Options) *types.Type {
+	switch {
+	case c.given != nil:
+		return c.given
+	case o.AllText, stored != nil && stored.Kind == types.KindString:
+		return types.String
+	}
+	inferred := c.inferredType()
+	if stored == nil || inferred.Kind == types.KindString {
+		return inferred
+	}
+	common := expr.Common(inferred, stored)
+	if common != nil && (common.Equal(stored) || common.IsTimestamp() && stored.IsTimestamp()) {
+		return stored
+	}
+	return inferred
+}
+
+func (c *column) valuesAs(t *types.Type, env *expr.Env) (map[string]*vector.Vector, error) {
+	values := make(map[string]*vector.Vector, len(c.texts))
+	for file, text := range c.texts {
+		if text == nullValue {
+			values[file] = vector.OfNull(t)
+			continue
+		}
+		cast, err := env.Cast(expr.Text(text), t)
+		if err == nil {
+			values[file], err = expr.Evaluate(cast)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("in the folder of %s, column %q: %w", file, c.name, err)
+		}
+	}
+	return values, nil
+}
+
+// textCheck keeps zip=01234, which is read as a number, from being stored as the text 1234.
+func (c *column) textCheck(values map[string]*vector.Vector, o *exchange.Options) func(*types.Type) error {
+	return func(into *types.Type) error {
+		if into.Kind != types.KindString || c.given != nil {
+			return nil
+		}
+		for file, value := range values {
+			stored := string(value.Format(nil, 0, o.Zone))
+			if !value.IsNull(0) && stored != c.texts[file] {
+				return sqlerr.New(sqlerr.OutOfRange,
+					"the folder %s=%s is read as %s, and would be stored as %q; keep its text with types => '%[1]s STRING', or CAST it",
+					c.name, c.texts[file], value.Type, stored)
+			}
+		}
+		return nil
+	}
+}
+
+func (s *source) Fields() []types.Field { return s.fields }
+
+func (s *source) Scan(columns []int, workers int) exchange.Scan {
+	stored, _ := slices.BinarySearch(columns, len(s.Source.Fields()))
+	files := s.Source.Scan(columns[:stored], workers).(exchange.FileScan)
+	return &scan{FileScan: files, source: s, columns: columns, stored: stored}
+}
+
+type scan struct {
+	exchange.FileScan
+	source  *source
+	columns []int
+	stored  int // how many of the columns the files have
+}
+
+func (s *scan) Next(ctx context.Context) (exchange.Part, error) {
+	part, err := s.FileScan.Next(ctx)
+	if part == nil || err != nil {
+		return nil, err
+	}
+	constants := s.constantsOf(s.File())
+	return func(ctx context.Context, worker int, emit func(*vector.Batch) error) error {
+		out := &vector.Batch{Columns: make([]*vector.Vector, len(s.columns))}
+		return part(ctx, worker, func(rows *vector.Batch) error {
+			out.Len = rows.Len
+			for i, constant := range constants {
+				if constant == nil {
+					out.Columns[i] = rows.Columns[i]
+					continue
+				}
+				if out.Columns[i] == nil {
+					out.Columns[i] = vector.New(constant.Type)
+				}
+				out.Columns[i].Repeat(constant, rows.Len)
+			}
+			return emit(out)
+		})
+	}, nil
+}
+
+// constantsOf returns the value that each column has in all of a file's rows, or nil for one that is read from the file.
+func (s *scan) constantsOf(file string) []*vector.Vector {
+	constants := make([]*vector.Vector, len(s.columns))
+	for i, at := range s.columns {
+		constants[i] = s.source.values[at][file]
+		if constants[i] == nil && i >= s.stored {
+			constants[i] = vector.OfNull(s.source.fields[at].Type)
+		}
+	}
+	return constants
+}
