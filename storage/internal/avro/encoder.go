@@ -30,7 +30,7 @@ func NewEncoder(s *Schema) (*Encoder, error) {
 
 // Append appends one row as a record.
 func (e *Encoder) Append(dst []byte, b *vector.Batch, row int) ([]byte, error) {
-	for i, name := range e.schema.fields {
+	for i, name := range e.schema.codecFields {
 		e.record[name] = e.schema.children[i].native(b.Columns[i], row, e.unions[i])
 	}
 	dst, err := e.codec.BinaryFromNative(dst, e.record)
@@ -51,7 +51,7 @@ func (s *Schema) native(v *vector.Vector, row int, union map[string]any) any {
 			union = map[string]any{}
 		}
 		branch, _ := s.nullable()
-		union[branch.name] = branch.native(v, row, nil)
+		union[branch.codecName] = branch.native(v, row, nil)
 		return union
 	case kindBoolean:
 		return v.Ints[row] != 0
@@ -62,8 +62,10 @@ func (s *Schema) native(v *vector.Vector, row int, union map[string]any) any {
 		return s.Type.Stored(v.Ints[row])
 	case kindFloat, kindDouble:
 		return v.Floats[row]
-	case kindString, kindEnum:
+	case kindString:
 		return v.Text(row)
+	case kindEnum:
+		return codecName(v.Text(row))
 	case kindArray:
 		items := []any{}
 		for i := v.Spans[row].Start; i < v.Spans[row].End; i++ {
@@ -78,7 +80,7 @@ func (s *Schema) native(v *vector.Vector, row int, union map[string]any) any {
 		return entries
 	case kindRecord:
 		fields := map[string]any{}
-		for i, name := range s.fields {
+		for i, name := range s.codecFields {
 			fields[name] = s.children[i].native(v.Children[i], row, nil)
 		}
 		return fields

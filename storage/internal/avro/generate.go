@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/hudisql/hudisql/internal/decimal"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -12,7 +13,7 @@ import (
 )
 
 var (
-	validName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	validName = regexp.MustCompile(`^[\pL_][\pL\p{Nd}_]*$`)
 	notInName = regexp.MustCompile(`^[0-9]|[^A-Za-z0-9_]`)
 )
 
@@ -57,7 +58,8 @@ func render(record Object) (*Schema, error) {
 func fieldTrees(fields []types.Field, namespace string) ([]Object, error) {
 	trees := make([]Object, len(fields))
 	for i, f := range fields {
-		if !validName.MatchString(f.Name) {
+		// Java looks at UTF-16 units, and neither half of a pair is a letter.
+		if !validName.MatchString(f.Name) || strings.ContainsFunc(f.Name, func(r rune) bool { return utf16.RuneLen(r) > 1 }) {
 			return nil, sqlerr.New(sqlerr.BadDefinition,
 				"Avro forbids the column name %s; use letters, digits and _, and no digit first", sqlerr.Excerpt(f.Name))
 		}

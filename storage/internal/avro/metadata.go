@@ -6,6 +6,9 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/linkedin/goavro/v2"
 )
@@ -14,6 +17,19 @@ const (
 	containerMagic = "Obj\x01"
 	syncSize       = 16
 )
+
+// codecName spells a name in ASCII. Java's Avro takes any letter and goavro does not, but records hold no names.
+func codecName(name string) string {
+	var ascii strings.Builder
+	for _, r := range name {
+		if r < utf8.RuneSelf {
+			ascii.WriteRune(r)
+		} else {
+			fmt.Fprintf(&ascii, "_u%X_", r)
+		}
+	}
+	return ascii.String()
+}
 
 // physicalCodec returns goavro's codec for a schema without what only slows or upsets it: logical types and defaults.
 func physicalCodec(tree any) (*goavro.Codec, error) {
@@ -34,6 +50,8 @@ func physicalCodec(tree any) (*goavro.Codec, error) {
 				}
 			}
 			return out
+		case string:
+			return codecName(tree)
 		}
 		return tree
 	}

@@ -63,6 +63,10 @@ type Schema struct {
 	nanos    bool
 	nodes    int
 
+	// The name and the fields as goavro is given them.
+	codecName   string
+	codecFields []string
+
 	text  string // only at the root
 	codec func() (*goavro.Codec, error)
 }
@@ -183,7 +187,10 @@ func (p schemaParser) parse(tree any, namespace string, depth int) (*Schema, err
 	if s.size < 0 || s.nodes > maxNodes {
 		return nil, errors.New("it has an impossible size")
 	}
-	s.Type = s.sqlType(object)
+	s.Type, s.codecName = s.sqlType(object), codecName(s.name)
+	for _, field := range s.fields {
+		s.codecFields = append(s.codecFields, codecName(field))
+	}
 	return s, nil
 }
 
