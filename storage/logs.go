@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"math"
 	"slices"
 	"strconv"
 
@@ -105,6 +106,9 @@ func (t *table) scanLogFile(ctx context.Context, f *hudi.DataFile) (store.File, 
 		return nil, nil, err
 	}
 	blocks, gaps, err := t.scanBlocks(ctx, file)
+	if err == nil && len(gaps) > 0 && len(f.Writes) == 0 {
+		f, err = t.withArchivedWrites(ctx, f)
+	}
 	if err == nil {
 		err = t.checkLog(f, blocks, gaps)
 	}
@@ -116,6 +120,24 @@ func (t *table) scanLogFile(ctx context.Context, f *hudi.DataFile) (store.File, 
 		return nil, nil, storeError(t.name(f.Path), err)
 	}
 	return file, blocks, nil
+}
+
+// withArchivedWrites asks the archive who wrote a version 6 log that no active commit lists, since only that tells
+// damage from what a failed write left.
+func (t *table) withArchivedWrites(ctx context.Context, f *hudi.DataFile) (*hudi.DataFile, error) {
+	h, err := t.history(ctx, math.MaxInt64)
+	if err != nil {
+		return f, err
+	}
+	listed := *f
+	for _, c := range h.commits {
+		for _, stat := range c.stats {
+			if stat.path == f.Path {
+				listed.Writes = append(listed.Writes, hudi.FileWrite{Commit: &c.Commit, Start: stat.start, End: stat.end, Records: stat.records})
+			}
+		}
+	}
+	return &listed, nil
 }
 
 const smallLogSize = 256 << 10

@@ -107,6 +107,9 @@ func Scan(ctx context.Context, file store.File) (blocks []Block, gaps []Gap, err
 	w := &window{ctx: ctx, file: file, readAhead: 16 << 10}
 	for at := int64(0); at < file.Size() && w.err == nil; {
 		if block, ok := w.block(at); ok {
+			if err := block.verify(); err != nil {
+				return nil, nil, err
+			}
 			blocks, at = append(blocks, block), block.End
 			continue
 		}
@@ -175,14 +178,25 @@ func (b *Block) RecordCount(ctx context.Context) (int64, error) {
 	return count, w.err
 }
 
-// AppendBlock appends a whole block.
+func appendHeader(dst []byte, header map[Key]string) []byte {
+	dst = binary.BigEndian.AppendUint32(dst, uint32(len(header)))
+	for _, key := range slices.Sorted(maps.Keys(header)) {
+		dst = binary.BigEndian.AppendUint32(dst, uint32(key))
+		dst = binary.BigEndian.AppendUint32(dst, uint32(len(header[key])))
+		dst = append(dst, header[key]...)
+	}
+	return dst
+}
+
+// AppendBlock appends a whole block, with checksums unless it is a command.
 func AppendBlock(dst []byte, kind Type, header map[Key]string, content []byte) []byte {
+	if kind != Command {
+		header = withChecksums(kind, header, content)
+	}
 	start, big := len(dst), binary.BigEndian
 	dst = big.AppendUint64(append(dst, magic...), 0)
-	dst = big.AppendUint32(big.AppendUint32(big.AppendUint32(dst, formatVersion), uint32(kind)), uint32(len(header)))
-	for _, key := range slices.Sorted(maps.Keys(header)) {
-		dst = append(big.AppendUint32(big.AppendUint32(dst, uint32(key)), uint32(len(header[key]))), header[key]...)
-	}
+	dst = big.AppendUint32(big.AppendUint32(dst, formatVersion), uint32(kind))
+	dst = appendHeader(dst, header)
 	dst = big.AppendUint32(append(big.AppendUint64(dst, uint64(len(content))), content...), 0)
 	length := uint64(len(dst) - start)
 	big.PutUint64(dst[start+len(magic):], length-uint64(len(magic)))

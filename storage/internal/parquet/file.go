@@ -1,6 +1,6 @@
 // Package parquet reads Parquet files into vectors, and writes them.
 //
-// arrow-go parses footers and indexes, and writes. Everything from the page down is
+// arrow-go parses footers and indexes, and encodes pages. Everything from the page down is
 // decoded here, straight into reused vectors. Every size that a file states is checked
 // before it is allocated. To follow a read, begin at reader.go.
 package parquet
@@ -33,6 +33,7 @@ type File struct {
 
 	src         store.File
 	footerStart int64
+	sealed      bool // its footer has a checksum, and so must its page headers and indexes
 	meta        *metadata.FileMetaData
 	properties  map[string]string
 	columns     []*node
@@ -77,6 +78,7 @@ func Open(ctx context.Context, src store.File) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.sealed = isSealed(footer)
 	return f, f.parseFooter(footer)
 }
 
@@ -88,6 +90,9 @@ func (f *File) readStruct(ctx context.Context, offset, size int64) ([]byte, erro
 	raw := make([]byte, size)
 	if err := f.src.ReadAt(ctx, raw, offset); err != nil {
 		return nil, err
+	}
+	if (f.sealed || isSealed(raw)) && !isIntact(raw) {
+		return nil, corrupt("the checksum of the Parquet metadata at byte %d does not match", offset)
 	}
 	walk := thrift{cursor{data: raw}}
 	if walk.skip(thriftStruct, 0); walk.failed {
@@ -127,7 +132,7 @@ func (f *File) parseFooter(footer []byte) (err error) {
 			leaf := f.meta.Schema.Column(i)
 			if c.start < 0 || c.end < c.start || c.end > f.src.Size() || int64(m.Type) != int64(leaf.PhysicalType()) ||
 				m.NumValues < group.NumRows || leaf.MaxRepetitionLevel() == 0 && m.NumValues != group.NumRows ||
-				// The footer has no checksum, but it names each column twice.
+				// Most footers have no checksum, but they name each column twice.
 				!slices.Equal(m.PathInSchema, leaf.ColumnPath()) {
 				return corrupt("the Parquet footer contradicts itself on column %s", leaf.Path())
 			}

@@ -134,6 +134,9 @@ func (l *leafReader) header(ctx context.Context, offset int64, h *pageHeader) (i
 			h.storedSize > l.chunk.end-offset-length || h.definitionSize+h.repetitionSize > min(h.size, h.storedSize) {
 			return 0, corrupt("invalid page header at byte %d", offset)
 		}
+		if l.file.sealed && !isIntact(data[:length]) {
+			return 0, corrupt("the checksum of the page header at byte %d does not match", offset)
+		}
 		return offset + length, nil
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -66,8 +67,7 @@ func encode(t testing.TB, n, rows int) ([]byte, *vector.Batch) {
 	}
 	want := vectortest.Batch(rand.New(rand.NewPCG(uint64(n), 1)), fields, rows)
 	err = want.Each(func(b *vector.Batch) error {
-		w.groupRows = rowGroupRows // a row group for each batch
-		return w.Write(b)
+		return errors.Join(w.Write(b), w.endGroup()) // a row group for each batch
 	})
 	if _, closeErr := w.Close(); err != nil || closeErr != nil {
 		t.Fatal(err, closeErr)

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"errors"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/parquet"
@@ -22,8 +23,8 @@ func TestStatisticsSpanRowGroups(t *testing.T) {
 			b.Columns[1].AppendInt(i % 7)
 		}
 		b.Columns[1].SetNull(0)
-		b.Len, w.groupRows = 1000, rowGroupRows
-		err = w.Write(b)
+		b.Len = 1000
+		err = errors.Join(w.Write(b), w.endGroup())
 	}
 	if err == nil {
 		_, err = w.Close()

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/hudisql/hudisql/internal/decimal"
@@ -30,12 +32,18 @@ var codecsByName = map[string]compress.Compression{
 
 // A Writer writes batches as one Parquet file, with the types laid out as Spark lays them out.
 type Writer struct {
-	sink      *countingWriter
-	file      *file.Writer
-	fields    []types.Field
-	group     file.BufferedRowGroupWriter
+	sink       *countingWriter
+	fields     []types.Field
+	properties *parquet.WriterProperties
+	footer     *metadata.FileMetaDataBuilder
+	indexes    [][]*chunkIndexes // by row group and leaf
+	shredder   shredder
+	page       pageBuffer
+
+	// The row group that is being filled, if any.
+	group     *metadata.RowGroupMetaDataBuilder
+	leaves    []file.ColumnChunkWriter
 	groupRows int
-	shredder  shredder
 }
 
 // A countingWriter also keeps the first error, since arrow-go flattens errors into text and panics.
@@ -77,10 +85,11 @@ func NewWriter(to io.Writer, fields []types.Field, codec string, unique ...strin
 }
 
 func newWriter(to io.Writer, fields []types.Field, properties ...parquet.WriterProperty) (w *Writer, err error) {
-	w = &Writer{sink: &countingWriter{to: to}, fields: fields}
+	w = &Writer{sink: &countingWriter{to: to}, fields: fields, properties: parquet.NewWriterProperties(properties...)}
 	defer w.sink.settle(&err)
 	root := group("record", parquet.Repetitions.Required, nil, fields)
-	w.file, err = file.NewParquetWriterWithError(w.sink, root, file.WithWriterProps(parquet.NewWriterProperties(properties...)))
+	w.footer = metadata.NewFileMetadataBuilder(schema.NewSchema(root), w.properties, nil)
+	_, err = io.WriteString(w.sink, magic)
 	return w, err
 }
 
@@ -142,20 +151,22 @@ func (w *Writer) Write(b *vector.Batch) (err error) {
 	if b.Len == 0 {
 		return nil
 	}
-	if w.group == nil || w.group.TotalBytesWritten() > rowGroupSize || w.groupRows >= rowGroupRows {
-		if w.group, err = w.file.AppendBufferedRowGroupChecked(); err != nil {
+	if w.bufferedSize() > rowGroupSize || w.groupRows >= rowGroupRows {
+		if err := w.endGroup(); err != nil {
 			return err
 		}
-		w.groupRows = 0
+	}
+	if w.group == nil {
+		if err := w.startGroup(); err != nil {
+			return err
+		}
 	}
 	w.groupRows += b.Len
-	leaf := 0
+	leaves := w.leaves
 	for i, column := range b.Columns {
 		err := w.shredder.shred(w.fields[i], column, func(t *types.Type, values *vector.Vector, rows []int32, definitions, repetitions []int16) error {
-			to, err := w.group.Column(leaf)
-			if leaf++; err != nil {
-				return err
-			}
+			to := leaves[0]
+			leaves = leaves[1:]
 			return w.shredder.write(to, t, values, rows, definitions, repetitions)
 		})
 		if err != nil {
@@ -165,22 +176,109 @@ func (w *Writer) Write(b *vector.Batch) (err error) {
 	return nil
 }
 
+func (w *Writer) startGroup() error {
+	w.group = w.footer.AppendRowGroup()
+	indexes := make([]*chunkIndexes, w.group.NumColumns())
+	for leaf := range indexes {
+		meta := w.group.NextColumnChunk()
+		chunk, err := newChunkWriter(w, meta)
+		if err != nil {
+			return err
+		}
+		indexes[leaf] = chunk.indexes
+		w.leaves = append(w.leaves, file.NewColumnChunkWriter(meta, chunk, w.properties))
+	}
+	w.indexes = append(w.indexes, indexes)
+	return nil
+}
+
+// endGroup writes the row group that is being filled, if there is one.
+func (w *Writer) endGroup() error {
+	if w.group == nil {
+		return nil
+	}
+	for _, leaf := range w.leaves {
+		if err := leaf.Close(); err != nil {
+			return err
+		}
+	}
+	w.group.SetNumRows(w.groupRows)
+	err := w.group.Finish(w.bufferedSize(), int16(len(w.indexes)-1))
+	w.group, w.leaves, w.groupRows = nil, nil, 0
+	return err
+}
+
+func (w *Writer) bufferedSize() (size int64) {
+	for _, leaf := range w.leaves {
+		size += leaf.TotalBytesWritten()
+	}
+	return size
+}
+
 // Size returns about how large the file is so far.
 func (w *Writer) Size() int64 {
-	if w.group == nil {
-		return w.sink.size
+	size := w.sink.size + w.bufferedSize()
+	for _, leaf := range w.leaves {
+		size += leaf.TotalCompressedBytes()
 	}
-	return w.sink.size + w.group.TotalBytesWritten() + w.group.TotalCompressedBytes()
+	return size
 }
 
 // Close writes the footer with these pairs of key and value, and returns the file's size.
 func (w *Writer) Close(properties ...[2]string) (size int64, err error) {
 	defer w.sink.settle(&err)
+	if err := w.endGroup(); err != nil {
+		return 0, err
+	}
 	for _, pair := range properties {
-		if err := w.file.AppendKeyValueMetadata(pair[0], pair[1]); err != nil {
+		if err := w.footer.AppendKeyValueMetadata(pair[0], pair[1]); err != nil {
 			return 0, err
 		}
 	}
-	err = w.file.Close()
+	footer, err := w.footer.Finish()
+	if err != nil {
+		return 0, err
+	}
+	if err := w.writeIndexes(footer); err != nil {
+		return 0, err
+	}
+	_, length, err := w.sink.writeSealed(func(to io.Writer) error {
+		_, err := footer.WriteTo(to, nil)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	_, err = w.sink.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(*length)), magic...))
 	return w.sink.size, err
+}
+
+// writeIndexes writes all column indexes and then all offset indexes, as readers expect, and enters them in the footer.
+func (w *Writer) writeIndexes(footer *metadata.FileMetaData) (err error) {
+	if !w.properties.PageIndexEnabled() {
+		return nil
+	}
+	for g, group := range footer.RowGroups {
+		for leaf, column := range group.Columns {
+			column.ColumnIndexOffset, column.ColumnIndexLength, err = w.sink.writeSealed(func(to io.Writer) error {
+				_, err := w.indexes[g][leaf].statistics.WriteTo(to, nil)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	for g, group := range footer.RowGroups {
+		for leaf, column := range group.Columns {
+			column.OffsetIndexOffset, column.OffsetIndexLength, err = w.sink.writeSealed(func(to io.Writer) error {
+				_, err := w.indexes[g][leaf].offsets.WriteTo(to, nil)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
