@@ -8,6 +8,7 @@ import (
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
 )
 
 // perform runs a command, and returns its rows if it has any.
@@ -71,6 +72,11 @@ func (r *run) createTable(ctx context.Context, n *plan.CreateTable) error {
 }
 
 func (r *run) alterTable(ctx context.Context, n *plan.AlterTable) (err error) {
+	if n.Check != nil {
+		if err := r.consume(ctx, n.Check, func(int, int, *vector.Batch) error { return nil }); err != nil {
+			return err
+		}
+	}
 	r.outcome.Position, err = r.underLock(ctx, n.Table, false, func(w hudi.Writer) (string, error) {
 		if n.Changes != nil {
 			return w.AlterColumns(ctx, n.Changes)

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/limits"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/types"
 )
@@ -24,8 +26,8 @@ func (p *planner) createIndex(s *ast.CreateIndex) (plan.Node, error) {
 // nothing is the plan of a statement that has no effect.
 func nothing() plan.Node { return &plan.SetVariables{} }
 
-// restates reports whether a change gives a column the definition that it has, as an ORM's migration does each time.
-// It must not make a commit, let alone turn on schema on read.
+// restates reports whether a change gives a column the definition that it has, limits aside, as an ORM's migration does
+// each time. It must not make a commit, let alone turn on schema on read.
 func restates(schema []types.Field, c types.Change) bool {
 	at := types.Find(schema, c.Path[0])
 	if at < 0 || c.Action != types.AlterColumn || len(c.Path) > 1 || c.Type == nil || c.Type.IsNested() || c.Name != "" || c.First || c.After != "" {
@@ -33,7 +35,8 @@ func restates(schema []types.Field, c types.Change) bool {
 	}
 	column := schema[at]
 	sameType := c.Type.Equal(column.Type) || c.Type.IsInteger() && c.Type.Kind < types.KindInt && column.Type.Kind == types.KindInt // Hudi stores no narrower one
-	return sameType && (column.Required || !c.Required) && (c.Comment == nil || *c.Comment == column.Comment)
+	sameNulls := column.Required && !c.Optional || !column.Required && !c.Required
+	return sameType && sameNulls && (c.Comment == nil || *c.Comment == column.Comment)
 }
 
 func (p *planner) alterTable(s *ast.AlterTable) (plan.Node, error) {
@@ -42,11 +45,78 @@ func (p *planner) alterTable(s *ast.AlterTable) (plan.Node, error) {
 		return nil, err
 	}
 	if len(s.Changes) > 0 {
-		schema, err := table.Schema(p.ctx, hudi.Cut{})
-		if err != nil || !slices.ContainsFunc(s.Changes, func(c types.Change) bool { return !restates(schema, c) }) {
-			return nothing(), err
-		}
+		return p.alterColumns(s, table)
 	}
 	values, err := propertyMap(s.Properties)
-	return &plan.AlterTable{Table: table, Changes: s.Changes, Properties: values}, err
+	return &plan.AlterTable{Table: table, Properties: values}, err
+}
+
+func (p *planner) alterColumns(s *ast.AlterTable, table hudi.Table) (plan.Node, error) {
+	schema, err := table.Schema(p.ctx, hudi.Cut{})
+	if err != nil {
+		return nil, err
+	}
+	if schema, err = limits.Restore(schema, table.Config().Properties); err != nil {
+		return nil, err
+	}
+	n := &plan.AlterTable{Table: table, Changes: slices.Clone(s.Changes)}
+	var limited []types.Field // the columns that get other limits, as they will be
+	changesNothing := true
+	for i, c := range n.Changes {
+		n.Changes[i].OnlyLimit = restates(schema, c)
+		changesNothing = changesNothing && n.Changes[i].OnlyLimit
+		if c.Action != types.AlterColumn || c.Type == nil {
+			continue
+		}
+		at := types.Find(schema, c.Path[0])
+		if at < 0 {
+			if limits.Within(c.Type) && i > 0 {
+				return nil, unsupported(s, "a limit on a column that the same statement adds or renames")
+			}
+			continue
+		}
+		column := schema[at]
+		column.Type = withPart(column.Type, c.Path[1:], c.Type)
+		if limits.Encode([]types.Field{column}) != limits.Encode(schema[at:at+1]) {
+			limited = append(limited, column)
+			changesNothing = false
+		}
+	}
+	if changesNothing {
+		return nothing(), nil
+	}
+	n.Check, err = p.checkStoredRows(s, limited)
+	return n, err
+}
+
+// withPart returns a type with another at a path within it, if it has such a part.
+func withPart(t *types.Type, path []string, part *types.Type) *types.Type {
+	if len(path) == 0 {
+		return part
+	}
+	changed := *t
+	changed.Fields = slices.Clone(t.Fields)
+	if at := types.Find(t.Fields, path[0]); at >= 0 {
+		changed.Fields[at].Type = withPart(t.Fields[at].Type, path[1:], part)
+	}
+	return &changed
+}
+
+// checkStoredRows plans a read that fails if a row breaks the limits of some columns, or nil if they have none.
+func (p *planner) checkStoredRows(s *ast.AlterTable, columns []types.Field) (plan.Node, error) {
+	columns = slices.DeleteFunc(columns, func(column types.Field) bool { return !limits.Within(column.Type) })
+	if len(columns) == 0 {
+		return nil, nil
+	}
+	rows, err := p.table(&ast.Table{Name: *s.Table}, nil)
+	if err != nil {
+		return nil, err
+	}
+	checks := make([]*expr.Expr, len(columns))
+	for i, column := range columns {
+		if checks[i], err = p.assign(rows.column(types.Find(rows.fields, column.Name)), column); err != nil {
+			return nil, err
+		}
+	}
+	return p.optimized(&plan.Project{Input: rows.node, Exprs: checks, Names: types.Names(columns)}, nil)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/limits"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
@@ -55,19 +56,25 @@ func (p *planner) writeTo(ctx context.Context, table hudi.Table, given []ast.Hin
 	if w.Schema, err = table.Schema(ctx, hudi.Cut{}); err != nil {
 		return nil, err
 	}
+	if w.Schema, err = limits.Restore(w.Schema, table.Config().Properties); err != nil {
+		return nil, err
+	}
 	return w, build(p, w)
 }
 
 // assign casts a value for storing in a column.
 func (p *planner) assign(e *expr.Expr, column types.Field) (*expr.Expr, error) {
+	imported := e.Type.HasOrigin()
 	e, err := p.env.Assign(e, column.Type)
-	if err == nil && e.Value == nil && len(expr.Columns(e)) == 0 && !e.Contains(isSubquery) {
-		_, err = expr.Evaluate(e)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("column %q: %w", column.Name, err)
 	}
-	return e, nil
+	if e.Value == nil && len(expr.Columns(e)) == 0 && !e.Contains(isSubquery) {
+		if _, err := expr.Evaluate(e); err != nil {
+			return nil, fmt.Errorf("column %q: %w", column.Name, err)
+		}
+	}
+	return expr.Limited(e, column, imported), nil
 }
 
 var rowKindField = types.Field{Name: plan.RowKindColumn, Type: types.String}

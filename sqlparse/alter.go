@@ -84,14 +84,14 @@ func (s *stream) columnChange(verb string) types.Change {
 }
 
 func (s *stream) columnDefinition(c *types.Change) {
-	c.Type = s.dataType()
+	c.Type = s.columnType()
 	s.columnAttributes(c)
 }
 
 func (s *stream) columnAttributes(c *types.Change) {
 	var options types.Field
 	commented := s.sees("comment")
-	s.columnOptions(&options)
+	c.Optional = s.columnOptions(&options)
 	if c.Required = options.Required; commented || options.Comment != "" {
 		c.Comment = &options.Comment
 	}

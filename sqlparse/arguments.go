@@ -166,7 +166,7 @@ func parseSchema(text string) (t *types.Type, err error) {
 	if s.peekAt(1).is("<") {
 		t = s.dataType()
 	} else {
-		t = s.fields()
+		t = s.fields(false)
 	}
 	s.finish()
 	return t, nil

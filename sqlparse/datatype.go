@@ -28,7 +28,13 @@ var typeNames = func() map[string]*types.Type {
 	return byName
 }()
 
-func (s *stream) dataType() *types.Type {
+// dataType takes the type of a value, as in a CAST, where a length changes nothing.
+func (s *stream) dataType() *types.Type { return s.anyType(false) }
+
+// columnType takes the type of a column, with its limits.
+func (s *stream) columnType() *types.Type { return s.anyType(true) }
+
+func (s *stream) anyType(ofColumn bool) *types.Type {
 	defer s.descend()()
 	at := s.peek()
 	if at.kind != wordToken {
@@ -38,7 +44,7 @@ func (s *stream) dataType() *types.Type {
 	t := typeNames[name]
 	switch {
 	case name == "array" || name == "map" || name == "struct" || name == "row":
-		return s.nestedType(name)
+		return s.nestedType(name, ofColumn)
 	case name == "interval":
 		return s.intervalType()
 	case t == nil:
@@ -51,9 +57,11 @@ func (s *stream) dataType() *types.Type {
 	}
 	// Of the sizes, only a decimal's and the bits of a float change the values.
 	const floatBits = 24
-	if sizes := s.sizes(2); t.Kind == types.KindFloat && len(sizes) == 1 && sizes[0] > floatBits {
+	sizes := s.sizes(2)
+	spelling := typeSpelling{at: at, name: name, sizes: sizes}
+	if t.Kind == types.KindFloat && len(sizes) == 1 && sizes[0] > floatBits {
 		t = types.Double
-	} else if t.Kind == types.KindDecimal && len(sizes) > 0 {
+	} else if t.Kind == types.KindDecimal && name != "unsigned" && len(sizes) > 0 {
 		if t = types.Decimal(sizes[0], append(sizes, 0)[1]); !types.ValidDecimal(t.Precision, t.Scale) {
 			fail(int(at.start), sqlerr.Unsupported, "there is no %s: the precision is 1 to 38, and the scale at most the precision", t)
 		}
@@ -67,6 +75,10 @@ func (s *stream) dataType() *types.Type {
 		s.charset()
 	case t.IsInteger() && s.accept("unsigned"):
 		t = map[*types.Type]*types.Type{types.TinyInt: types.SmallInt, types.SmallInt: types.Int, types.Int: types.BigInt, types.BigInt: types.Decimal(20, 0)}[t]
+		spelling.unsigned = true
+	}
+	if ofColumn {
+		return spelling.forColumn(t)
 	}
 	return t
 }
@@ -86,29 +98,29 @@ func (s *stream) sizes(most int) (sizes []int) {
 	return sizes
 }
 
-func (s *stream) nestedType(name string) (t *types.Type) {
+func (s *stream) nestedType(name string, ofColumn bool) (t *types.Type) {
 	s.expect("<")
 	switch name {
 	case "array":
-		t = types.Array(s.dataType())
+		t = types.Array(s.anyType(ofColumn))
 	case "map":
-		key := s.dataType()
+		key := s.anyType(ofColumn)
 		s.expect(",")
-		t = types.Map(key, s.dataType())
+		t = types.Map(key, s.anyType(ofColumn))
 	default:
-		t = s.fields()
+		t = s.fields(ofColumn)
 	}
 	s.expect(">")
 	return t
 }
 
 // fields takes the fields of a struct.
-func (s *stream) fields() *types.Type {
+func (s *stream) fields(ofColumn bool) *types.Type {
 	t := types.Struct(nil)
 	s.list(func() {
 		field := types.Field{Name: s.identifier()}
 		s.accept(":")
-		field.Type, field.Required = s.dataType(), s.accept("not", "null")
+		field.Type, field.Required = s.anyType(ofColumn), s.accept("not", "null")
 		if s.accept("comment") {
 			field.Comment = s.string()
 		}

@@ -71,28 +71,30 @@ func (s *stream) tableElement(create *ast.CreateTable) {
 }
 
 func (s *stream) column() types.Field {
-	column := types.Field{Name: s.identifier(), Type: s.dataType()}
+	column := types.Field{Name: s.identifier(), Type: s.columnType()}
 	s.columnOptions(&column)
 	return column
 }
 
-func (s *stream) columnOptions(column *types.Field) {
+// columnOptions reports whether they say in so many words that the column takes NULL.
+func (s *stream) columnOptions(column *types.Field) (nullable bool) {
 	for {
 		switch {
 		case s.accept("not", "null"):
 			column.Required = true
 		case s.accept("null"), s.accept("default", "null"):
+			nullable = true
 		case s.accept("comment"):
 			column.Comment = s.string()
 		case s.accept("character", "set"):
-			s.identifier()
+			s.charset()
 		case s.accept("collate", client.Collation):
 		case s.sees("auto_increment"):
 			fail(int(s.peek().start), sqlerr.Unsupported, "AUTO_INCREMENT is not supported, since Hudi generates no ids; give each row its key, such as a UUID, and in GORM tag the field autoIncrement:false")
 		default:
 			s.refuseUnique()
 			s.refuse("default", "references", "check", "generated", "collate", "on update")
-			return
+			return nullable && !column.Required
 		}
 	}
 }

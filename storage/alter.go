@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/limits"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -39,17 +40,30 @@ func (w *writer) AlterColumns(ctx context.Context, changes []types.Change) (stri
 		latest := versions[len(versions)-1]
 		meta, before = latest.Identify(meta), latest.Identify(stored)
 	}
-	after := before
+	after, err := limits.Restore(before, w.config.Properties)
+	if err != nil {
+		return "", err
+	}
 	for _, change := range changes {
 		if after, err = w.applyChange(after, change); err != nil {
 			return "", err
 		}
+	}
+	if err := w.checkPartitionsStayLast(before, after); err != nil {
+		return "", err
 	}
 	if err := w.checkLogsStayReadable(ctx, before, after); err != nil {
 		return "", err
 	}
 	schema, err := reshaped(layout.userSchema, changes, after)
 	if err != nil {
+		return "", err
+	}
+	if !slices.ContainsFunc(changes, func(c types.Change) bool { return !c.OnlyLimit }) {
+		return "", w.storeLimits(ctx, limits.Encode(after))
+	}
+	// Whether or not the commit comes about, each column must find its limit, under its old name or its new.
+	if err := w.storeLimits(ctx, limits.Merge(w.config.Properties[limits.Property], limits.Encode(after))); err != nil {
 		return "", err
 	}
 	// Spark's writers take their defaults from the properties, though its readers must still be told.
@@ -71,7 +85,22 @@ func (w *writer) AlterColumns(ctx context.Context, changes []types.Change) (stri
 		}
 		c.versions = append(slices.Clip(versions), next)
 	}
-	return c.Commit(ctx)
+	position, err := c.Commit(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := w.storeLimits(ctx, limits.Encode(after)); err != nil {
+		return position, sqlerr.New(sqlerr.OutcomeUnknown,
+			"the columns of %s were changed, but may keep their old limits; declare them again with ALTER COLUMN: %w", w.Name(), err)
+	}
+	return position, nil
+}
+
+func (w *writer) storeLimits(ctx context.Context, encoded string) error {
+	if encoded == w.config.Properties[limits.Property] {
+		return nil
+	}
+	return w.updateProperties(ctx, map[string]string{limits.Property: encoded})
 }
 
 // checkLogsStayReadable refuses what Hudi 1.0 gets wrong in log records, since its next compaction would make that final.
@@ -105,7 +134,7 @@ func misreadInLogs(before, after []types.Field, nested bool) string {
 	return ""
 }
 
-// appends reports whether a change puts a column after the last.
+// appends reports whether a change adds a column in the usual place.
 func appends(c types.Change) bool {
 	return c.Action == types.AddColumn && len(c.Path) == 1 && !c.First && c.After == ""
 }
@@ -113,14 +142,13 @@ func appends(c types.Change) bool {
 // needsIDs reports whether a change is more than names can express, and so turns on schema on read.
 func needsIDs(c types.Change) bool {
 	onlyComments := c.Action == types.AlterColumn && c.Name == "" && c.Type == nil && !c.First && c.After == ""
-	return !appends(c) && !onlyComments
+	return !appends(c) && !onlyComments && !c.OnlyLimit
 }
 
 // reshaped keeps another writer's spelling of the fields there are, if they stay as they are.
 func reshaped(schema *avro.Schema, changes []types.Change, after []types.Field) (*avro.Schema, error) {
-	keep := !slices.ContainsFunc(changes, func(c types.Change) bool { return !appends(c) })
-	if keep {
-		after = after[len(schema.Type.Fields):]
+	if slices.ContainsFunc(changes, func(c types.Change) bool { return !appends(c) && !c.OnlyLimit }) {
+		return schema.Reshape(nil, func(string) bool { return false }, after)
 	}
-	return schema.Reshape(nil, func(string) bool { return keep }, after)
+	return schema.Extend(after)
 }

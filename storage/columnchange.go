@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/limits"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 )
@@ -52,7 +53,37 @@ func (t *table) addField(fields []types.Field, c types.Change) ([]types.Field, e
 	if c.Required {
 		return nil, sqlerr.New(sqlerr.BadDefinition, "the new column %q cannot be NOT NULL, since the rows there are have no value for it", f.Name)
 	}
-	return insertField(fields, f, len(fields), c)
+	at := len(fields)
+	if len(c.Path) == 1 {
+		at = t.placeOfNewColumn(fields)
+	}
+	return insertField(fields, f, at, c)
+}
+
+// placeOfNewColumn returns where Spark adds a column. Hudi 0.15 keeps the partition columns last, and its INSERT swaps
+// values if they are not.
+func (t *table) placeOfNewColumn(columns []types.Field) int {
+	at := len(columns)
+	for t.config.Version < 8 && at > 0 && t.isPartitionColumn(columns[at-1]) {
+		at--
+	}
+	return at
+}
+
+func (t *table) isPartitionColumn(column types.Field) bool {
+	return slices.ContainsFunc(t.config.PartitionFields, func(name string) bool { return strings.EqualFold(name, column.Name) })
+}
+
+// checkPartitionsStayLast refuses a FIRST or an AFTER that would make Hudi 0.15 swap values.
+func (t *table) checkPartitionsStayLast(before, after []types.Field) error {
+	areLast := func(columns []types.Field) bool {
+		return !slices.ContainsFunc(columns[:t.placeOfNewColumn(columns)], t.isPartitionColumn)
+	}
+	if t.config.Version >= 8 || !areLast(before) || areLast(after) {
+		return nil
+	}
+	return unsupported("putting a column after a partition column of %s is not supported in table version 6, since INSERT in "+
+		"Spark with Hudi 0.15 would then swap values; put it before the partition columns", t.Name())
 }
 
 func (t *table) alterField(fields []types.Field, at int, c types.Change) ([]types.Field, error) {
@@ -73,6 +104,11 @@ func (t *table) alterField(fields []types.Field, at int, c types.Change) ([]type
 			return nil, unsupported("changing %q from %s to %s is not supported, since a type can only widen; add a column, and UPDATE it with a CAST", name, f.Type, to)
 		}
 		f.Type = to
+	} else if to != nil {
+		if f.Type.Millis && to.Limit != nil && to.Limit.Micros < 1000 {
+			return nil, unsupported("changing %q to %s is not supported, since it is stored in milliseconds; add a column, and UPDATE it", name, to.Limit.Declared)
+		}
+		f.Type = limits.Adopt(f.Type, to)
 	}
 	if c.Required && !f.Required {
 		return nil, unsupported("making %q NOT NULL is not supported, since its files may hold NULL", name)

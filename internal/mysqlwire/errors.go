@@ -53,6 +53,7 @@ var mysqlErrors = map[sqlerr.Code]refusal{
 	sqlerr.BadArguments:    {number: 1210, state: "HY000"},
 	sqlerr.Unsupported:     {number: 1235, state: "42000"},
 	sqlerr.Cardinality:     {number: 1242, state: "21000"},
+	sqlerr.TooLong:         {number: 1406, state: "22001"},
 	sqlerr.OutOfRange:      {number: 1690, state: "22003"},
 	sqlerr.BadCast:         {number: 1292, state: "22007"},
 	sqlerr.BadValue:        {number: 1525, state: "22023"},

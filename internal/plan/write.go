@@ -112,6 +112,7 @@ type AlterTable struct {
 	command
 	Table      hudi.Table
 	Changes    []types.Change
+	Check      Node // fails if a stored row breaks a new limit; nil if there is none
 	Properties map[string]string
 }
 

@@ -17,6 +17,7 @@ const (
 	BadArguments    Code = "07001"
 	Unsupported     Code = "0A000"
 	Cardinality     Code = "21000"
+	TooLong         Code = "22001"
 	OutOfRange      Code = "22003"
 	BadCast         Code = "22018"
 	BadValue        Code = "22023"

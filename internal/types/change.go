@@ -13,6 +13,8 @@ type Change struct {
 	First              bool
 	After              string
 	IfExists           bool
+	// OnlyLimit says that the column stays as Hudi stores it, and at most its limit changes.
+	OnlyLimit bool
 }
 
 // An Action is what a change does to its column.

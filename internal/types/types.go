@@ -51,10 +51,22 @@ type Type struct {
 	Precision, Scale int       // of a decimal
 	First, Last      Unit      // the fields of an interval
 	Millis           bool      // a timestamp that the table's files store in milliseconds
+	Label            TimeUnit  // of a timestamp in a file: the unit that the file claims
+	Limit            *Limit    // of a scalar in a definition or in the columns of a write; Equal ignores it
 	Collation        Collation // of a STRING; Equal ignores it
 	Origin           Origin    // of a scalar; Equal ignores it
 	Fields           []Field   // a struct's fields, an array's element, or a map's key and value
 }
+
+// A TimeUnit is what a stored timestamp counts.
+type TimeUnit uint8
+
+// The units that matter to a reader.
+const (
+	OtherUnit TimeUnit = iota
+	Milliseconds
+	Microseconds
+)
 
 // A Field is a column, or a part of a nested type.
 type Field struct {

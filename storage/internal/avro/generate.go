@@ -47,6 +47,30 @@ func (s *Schema) Reshape(before []types.Field, keep func(name string) bool, afte
 	return render(record)
 }
 
+// Extend returns a record's schema with more fields. columns holds the new ones among all that it has, in order.
+func (s *Schema) Extend(columns []types.Field) (*Schema, error) {
+	tree, err := parseJSON(s.text)
+	if err != nil {
+		return nil, err
+	}
+	record := asObject(tree)
+	old := record.Objects("fields")
+	var fields []Object
+	for _, column := range columns {
+		if at := slices.Index(s.fields, column.Name); at >= 0 {
+			fields = append(fields, old[at])
+			continue
+		}
+		added, err := fieldTrees([]types.Field{column}, s.name)
+		if err != nil {
+			return nil, err
+		}
+		fields = append(fields, added...)
+	}
+	record["fields"] = List(fields)
+	return render(record)
+}
+
 func render(record Object) (*Schema, error) {
 	text, err := json.Marshal(record)
 	if err != nil {

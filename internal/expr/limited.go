@@ -1,0 +1,24 @@
+package expr
+
+import (
+	"github.com/hudisql/hudisql/internal/limits"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// Limited returns a value of a column's type as the column's limits let it be stored. Evaluating it fails if they do not.
+// A value that was imported from a file must keep its digits.
+func Limited(e *Expr, column types.Field, imported bool) *Expr {
+	if !limits.Within(column.Type) {
+		return e
+	}
+	// The second argument tells this call from one that holds the same value to other limits.
+	described := Text(limits.Encode([]types.Field{column}))
+	limited := call(e.Type, func(out *vector.Vector, in []*vector.Vector) error {
+		out.Reset()
+		out.AppendRange(in[0], 0, in[0].Len)
+		return limits.Enforce(column, out, imported)
+	}, e, described)
+	limited.seesNulls = true
+	return limited.finish("limited")
+}

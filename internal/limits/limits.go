@@ -1,0 +1,117 @@
+// Package limits keeps the part of a column's declared type that Hudi's schema cannot hold, such as the 3 of VARCHAR(3).
+//
+// Limits live in a table property, since other engines rewrite the schema with each commit. They bind only values
+// that are being stored: [Restore] puts them on the columns of a write, and [Enforce] checks values against them.
+package limits
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// Property is the table property that holds the limits: a JSON object, by the dotted path of each column or part.
+const Property = "hudisql.column.limits"
+
+type entry struct {
+	types.Limit
+	// Stored is the kind of the column in Hudi. If another engine changes that, the limit lapses.
+	Stored string `json:"stored"`
+}
+
+// Of returns the limit of a scalar type, or nil. Hudi stores TINYINT and SMALLINT as INT, so they imply one.
+func Of(t *types.Type) *types.Limit {
+	switch {
+	case t.Limit != nil:
+		return t.Limit
+	case t.Kind == types.KindTinyInt:
+		return &types.Limit{Declared: t.String(), Bits: 8}
+	case t.Kind == types.KindSmallInt:
+		return &types.Limit{Declared: t.String(), Bits: 16}
+	}
+	return nil
+}
+
+// Within reports whether a type or any of its parts has a limit.
+func Within(t *types.Type) bool {
+	return Of(t) != nil || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return Within(f.Type) })
+}
+
+func storedKind(t *types.Type) string {
+	if t.Kind == types.KindTinyInt || t.Kind == types.KindSmallInt {
+		return types.KindInt.String()
+	}
+	return t.Kind.String()
+}
+
+// Encode returns the value of the property for some columns, or "" if none has a limit.
+func Encode(columns []types.Field) string {
+	entries := map[string]entry{}
+	collect(entries, "", columns)
+	if len(entries) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(entries) // of strings, numbers and booleans
+	return string(text)
+}
+
+func collect(entries map[string]entry, prefix string, fields []types.Field) {
+	for _, f := range fields {
+		if limit := Of(f.Type); limit != nil {
+			entries[prefix+f.Name] = entry{*limit, storedKind(f.Type)}
+		}
+		collect(entries, prefix+f.Name+".", f.Type.Fields)
+	}
+}
+
+// Merge returns the limits of two values of the property. Where both have one for a column, the later counts.
+func Merge(earlier, later string) string {
+	if earlier == "" || later == "" {
+		return earlier + later
+	}
+	var entries map[string]entry
+	// Both have been read or written here, and the second adds to the map.
+	_ = json.Unmarshal([]byte(earlier), &entries)
+	_ = json.Unmarshal([]byte(later), &entries)
+	text, _ := json.Marshal(entries)
+	return string(text)
+}
+
+// Restore returns a table's columns with the limits that its properties give them.
+func Restore(columns []types.Field, properties map[string]string) ([]types.Field, error) {
+	text := properties[Property]
+	if text == "" {
+		return columns, nil
+	}
+	var entries map[string]entry
+	if err := json.Unmarshal([]byte(text), &entries); err != nil {
+		return nil, sqlerr.New(sqlerr.Corrupt,
+			"the table property %s is corrupt: %w; restore hoodie.properties from a backup, or delete that line", Property, err)
+	}
+	return restore(entries, "", columns), nil
+}
+
+func restore(entries map[string]entry, prefix string, fields []types.Field) []types.Field {
+	fields = slices.Clone(fields)
+	for i, f := range fields {
+		t := *f.Type
+		t.Fields = restore(entries, prefix+f.Name+".", t.Fields)
+		if e, found := entries[prefix+f.Name]; found && e.Stored == storedKind(&t) {
+			t.Limit = &e.Limit
+		}
+		fields[i].Type = &t
+	}
+	return fields
+}
+
+// Adopt returns a stored type with the limits of a declared one that has the same parts.
+func Adopt(stored, declared *types.Type) *types.Type {
+	t := stored.WithLimit(Of(declared))
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		t.Fields[i].Type = Adopt(f.Type, declared.Fields[i].Type)
+	}
+	return t
+}

@@ -1,0 +1,18 @@
+package types
+
+// A Limit is what a column's declared type forbids beyond the type that Hudi stores. The zero value forbids nothing.
+type Limit struct {
+	Declared string `json:"declared"`           // such as VARCHAR(3)
+	Length   int    `json:"length,omitempty"`   // the most characters of a STRING, or bytes of a BINARY
+	Bits     int    `json:"bits,omitempty"`     // the width of an integer
+	Unsigned bool   `json:"unsigned,omitempty"` // of an integer
+	Micros   int64  `json:"micros,omitempty"`   // a timestamp is a multiple of so many microseconds
+	JSON     bool   `json:"json,omitempty"`     // a STRING is valid JSON
+}
+
+// WithLimit returns t with another limit, which may be nil.
+func (t *Type) WithLimit(limit *Limit) *Type {
+	limited := *t
+	limited.Limit = limit
+	return &limited
+}
