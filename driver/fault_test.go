@@ -3,6 +3,7 @@ package driver_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -146,7 +147,7 @@ func TestDisguisedFailuresAreNeverHidden(t *testing.T) {
 }
 
 func isDisguised(err error) bool {
-	return errors.Is(err, io.EOF)
+	return errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
 func TestDisguisedFailuresNeverCommitAPart(t *testing.T) {

@@ -37,6 +37,7 @@ func (c *conn) planSession(args arguments) *plan.Session {
 
 // run starts a query, or runs any other statement to its end. The scope matters only to a SET or a USE.
 func (c *conn) run(ctx context.Context, statement handle.Statement, args arguments, scope scope) (out outcome, err error) {
+	defer func() { err = sqlerr.Under(ctx, err) }()
 	defer sqlerr.Recover(&err)
 	if err := ctx.Err(); err != nil {
 		return out, err

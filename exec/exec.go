@@ -80,6 +80,7 @@ func Start(ctx context.Context, planned handle.Plan) (handle.Result, error) {
 			<-r.returned
 			return ctx.Err()
 		})
+		r.err = sqlerr.Under(ctx, r.err)
 	}()
 	return handle.OfResult(r), nil
 }

@@ -53,6 +53,7 @@ func (f *follower) follow(ctx context.Context) error {
 	var failingSince time.Time
 	for races := 0; ; {
 		delivered, err := f.deliverNext(ctx)
+		err = sqlerr.Under(ctx, err)
 		switch code := sqlerr.CodeOf(err); {
 		case err == nil:
 			failingSince, races = time.Time{}, 0

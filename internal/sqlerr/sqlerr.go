@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"time"
 )
 
 // A Code is an SQLSTATE. Codes are stable; wording is not.
@@ -101,13 +102,29 @@ func (e earlyEnd) Is(target error) bool {
 
 // CodeOf returns the SQLSTATE of any error.
 func CodeOf(err error) Code {
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	e, isOurs := errors.AsType[*Error](err)
+	switch {
+	case isOurs && e.Code == OutcomeUnknown: // whatever interrupted the commit, it may have taken effect
+		return OutcomeUnknown
+	case errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 		return Canceled
-	}
-	if e, ok := errors.AsType[*Error](err); ok {
+	case isOurs:
 		return e.Code
 	}
 	return Internal
+}
+
+// Under returns err as the failure of a statement that runs under ctx. While that is live, an error of another context
+// is a failure of the store, and must not pass for the cancellation by which a caller ends a read.
+func Under(ctx context.Context, err error) error {
+	if err == nil || CodeOf(err) != Canceled || ctx.Err() != nil {
+		return err
+	}
+	if deadline, has := ctx.Deadline(); has && !time.Now().Before(deadline) {
+		return err
+	}
+	return New(StoreFailed, "a call to the store was given up, though the statement was not: %s; check the store, "+
+		"then run the statement again", err.Error())
 }
 
 // PosOf returns the place of err, or zero.
