@@ -17,11 +17,12 @@ import (
 
 // A partitionDiff compares the two ends of a range in one partition, since clustering moves keys between its file groups.
 type partitionDiff struct {
-	merger    *merger
-	partition string
-	reading   *reading // of the scan's columns
-	keys      *reading // of the key and the position of every visible row
-	pass      *keyPass[*fates]
+	merger     *merger
+	partition  string
+	reading    *reading // of the scan's columns
+	keys       *reading // of the key and the position of every visible row
+	pass       *keyPass[*fates]
+	superseded []*hudi.Slice // within the range; they hold the rows that vanished
 
 	mu sync.Mutex // of what follows, while passes conclude
 	// The removals that won in the range, as stored or, for a row that just vanished, as its key alone.
@@ -68,6 +69,7 @@ func (d *partitionDiff) compare(ctx context.Context, changes []*hudi.GroupChange
 	// First the keys that may have changed: those with a log record in the range, and all of a group that was rewritten.
 	for _, change := range changes {
 		for _, closed := range change.Closed {
+			d.superseded = append(d.superseded, closed.Slice)
 			if err := d.noteLogs(ctx, closed.Slice); err != nil {
 				return err
 			}

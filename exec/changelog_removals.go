@@ -32,7 +32,7 @@ func (d *partitionDiff) conclude(ctx context.Context, state *fates, keys *vector
 				records = append(records, d.removal(deletion, f.vanished))
 			}
 		}
-		return cmp.Or(d.uncover(revealed, revealedAt), d.addVanished(gone, records))
+		return cmp.Or(d.uncover(revealed, revealedAt), d.addVanished(ctx, gone, records))
 	})
 }
 
@@ -53,9 +53,9 @@ func (d *partitionDiff) uncover(keys *vector.Vector, positions []string) error {
 	return nil
 }
 
-func (d *partitionDiff) addVanished(keys *vector.Vector, records []record) error {
+func (d *partitionDiff) addVanished(ctx context.Context, keys *vector.Vector, records []record) error {
 	r, first := d.reading, d.recorder.count
-	rows, err := r.Table.KeyColumns(keys, d.partition, r.logColumns())
+	rows, err := r.Table.KeyColumns(ctx, keys, d.partition, d.superseded, r.logColumns())
 	if err == nil {
 		err = d.addRemovals(rows, records)
 	}

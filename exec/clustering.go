@@ -60,7 +60,7 @@ func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.V
 	if err != nil || len(chosen) == 0 {
 		return done, err
 	}
-	generator, err := table.KeyGenerator(ctx, options)
+	generator, err := table.KeyGenerator(ctx, options, r.session.Zone)
 	if err != nil || generator.Bucket("") >= 0 && c.tiered {
 		return done, err
 	} else if generator.Bucket("") >= 0 {

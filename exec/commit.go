@@ -12,6 +12,9 @@ import (
 
 // commit writes staged statements as one commit. A transaction that has read the table gives its snapshot's position.
 func (r *run) commit(ctx context.Context, w hudi.Writer, statements []*staged, snapshot string) (position string, err error) {
+	if err := verifySpelling(ctx, w.Table(), statements); err != nil {
+		return "", err
+	}
 	c, err := newChangeSet(ctx, statements)
 	claim := r.memory.Claim("the keys of this write")
 	defer claim.Release()

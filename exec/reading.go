@@ -34,11 +34,17 @@ const (
 
 func newReading(scan *plan.Scan) *reading {
 	r := &reading{Scan: scan, rule: newMergeRule(scan.Table, scan.Schema)}
+	role := hudi.Stored
+	if scan.AsWritten {
+		role = hudi.AsWritten
+	} else if scan.Read.IsChangelog() {
+		role = hudi.Reported
+	}
 	for _, column := range scan.Columns {
 		if column.Computed {
 			column.Name = "" // no file has it, so it costs nothing
 		}
-		r.stored = append(r.stored, hudi.Column{Field: column.Field})
+		r.stored = append(r.stored, hudi.Column{Field: column.Field, Role: role})
 	}
 	r.stored = append(r.stored, hudi.Meta(hudi.Operation), hudi.Meta(hudi.CommitTime), hudi.Meta(hudi.RecordKey))
 	if scan.FromState {

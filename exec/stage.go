@@ -43,7 +43,7 @@ func (s *staged) overwrites() bool {
 // stage runs a write's input. Whatever is wrong with a row is found here, before the table is touched.
 func (r *run) stage(ctx context.Context, n *plan.Write, into *spill) (s *staged, err error) {
 	s = &staged{Write: n, options: r.session.Options, rule: newMergeRule(n.Table, n.Schema), rows: &spool{spill: into, chunkRows: vector.BatchRows}}
-	if s.generator, err = n.Table.KeyGenerator(ctx, s.options); err != nil {
+	if s.generator, err = n.Table.KeyGenerator(ctx, s.options, r.session.Zone); err != nil {
 		return nil, err
 	}
 	if s.full, err = n.Table.StoresRowKinds(ctx); err != nil {

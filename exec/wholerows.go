@@ -11,7 +11,7 @@ import (
 
 // wholeRows returns the scan of a table's slices with the columns that a file is written from.
 func wholeRows(table hudi.Table, schema []types.Field, from ...*hudi.Slice) *plan.Scan {
-	scan := &plan.Scan{Table: table, Schema: schema, Slices: from, Outputs: hudi.MetaCount + len(schema)}
+	scan := &plan.Scan{Table: table, Schema: schema, Slices: from, Outputs: hudi.MetaCount + len(schema), AsWritten: true}
 	for _, field := range slices.Concat(hudi.MetaFields, schema) {
 		scan.Columns = append(scan.Columns, plan.ScanColumn{Field: field})
 	}

@@ -78,6 +78,7 @@ func propertyMap(properties []ast.Property) (map[string]string, error) {
 func (p *planner) createTable(s *ast.CreateTable) (_ plan.Node, err error) {
 	n := &plan.CreateTable{IfNotExists: s.IfNotExists, Definition: hudi.Definition{Columns: s.Columns, PrimaryKey: s.PrimaryKey, PartitionBy: s.PartitionBy, Location: s.Location}}
 	d := &n.Definition
+	d.Zone = p.env.Zone
 	if n.Name, err = p.tableName(s.Name); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
 )
 
 // An adopted file is one that another table format wrote, and that Apache XTable then entered in a Hudi commit.
@@ -82,7 +83,7 @@ func (t *table) refuseToChangeMirror() error {
 func adoptedPartitionValue(partition, field string) (text string, found bool) {
 	for segment := range strings.SplitSeq(partition, "/") {
 		name, value, ok := strings.Cut(segment, "=")
-		if ok && strings.EqualFold(unescapePath(name), field) {
+		if ok && strings.EqualFold(keygen.Unescape(name), field) {
 			return value, true
 		}
 	}
@@ -98,8 +99,8 @@ func (t *table) adoptedPartitionValues(partition string) map[string][]*string {
 			continue
 		}
 		// Delta escapes as Hive does. Iceberg escapes as a web form does, and spells NULL as null.
-		values[field] = []*string{new(unescapePath(text)), new(unescapePath(strings.ReplaceAll(text, "+", " ")))}
-		if text == defaultPartition || text == "null" {
+		values[field] = []*string{new(keygen.Unescape(text)), new(keygen.Unescape(strings.ReplaceAll(text, "+", " ")))}
+		if text == keygen.DefaultPartition || text == "null" {
 			values[field] = append(values[field], nil, new(""))
 		}
 	}
@@ -112,8 +113,8 @@ func (t *table) adoptedColumnValue(partition, column string) (text *string, foun
 		return nil, false
 	}
 	value, found := adoptedPartitionValue(partition, column)
-	if !found || value == defaultPartition {
+	if !found || value == keygen.DefaultPartition {
 		return nil, found
 	}
-	return new(unescapePath(value)), true
+	return new(keygen.Unescape(value)), true
 }

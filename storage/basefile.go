@@ -83,7 +83,8 @@ func (b *baseFile) Close() {
 func (b *baseFile) Statistics(column hudi.Column) hudi.Statistics {
 	at := findStored(b.fields, column.Field)
 	// Only a column that is read just as it is stored has the file's statistics.
-	if at < 0 || column.Field.Name == hudi.PartitionPath || !sameValues(b.file.Fields[at].Type, column.Type()) {
+	if at < 0 || column.Field.Name == hudi.PartitionPath || !sameValues(b.file.Fields[at].Type, column.Type()) ||
+		b.mayHoldStrays(at, column.Field) {
 		return hudi.Statistics{Nulls: -1}
 	}
 	s := hudi.Statistics{Min: b.file.Bound(at, -1), Max: b.file.Bound(at, 1), Nulls: b.file.Nulls(at), Distinct: b.file.Distinct(b.ctx, at)}

@@ -9,6 +9,7 @@ import (
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
 	"github.com/hudisql/hudisql/storage/internal/avro"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
 	"github.com/hudisql/hudisql/storage/internal/logfile"
 	"github.com/hudisql/hudisql/storage/internal/parquet"
 )
@@ -153,24 +154,24 @@ func (b *block) readDeletes(ctx context.Context, columns []hudi.Column, emit fun
 			fields, ordering = append(fields, column), append(ordering, column.Type())
 		}
 	}
-	return b.Deletes(ctx, ordering, func(entries *vector.Batch) (err error) {
-		keys, values, out := entries.Columns[0], entries.Columns[1:], &vector.Batch{Len: entries.Len}
-		if t := b.table; !t.config.MetaFields && len(t.config.KeyFields) == 1 && t.generator() == complexGenerator {
+	return b.Deletes(ctx, ordering, func(entries *vector.Batch) error {
+		keys, values := entries.Columns[0], entries.Columns[1:]
+		if t := b.table; !t.config.MetaFields && len(t.config.KeyFields) == 1 && keygen.KindOf(t.config.Properties) == keygen.Complex {
 			// Computed keys are bare, and some releases store this one with its field's name.
 			for i := range keys.Len {
 				keys.Spans[i].Start = keys.Spans[i].End - len(strings.TrimPrefix(keys.Text(i), t.config.KeyFields[0]+":"))
 			}
 		}
-		for _, column := range columns {
-			v := keys
+		out, err := b.table.keyColumns(ctx, keys, b.slice.Partition, columns, func() ([]*hudi.Slice, error) {
+			return b.table.sliceAt(ctx, b.slice, b.commit)
+		})
+		if err != nil {
+			return err
+		}
+		for i, column := range columns {
 			if column.Role == hudi.Ordering {
-				v = values[indexOf(column)]
-			} else if column.Field.Name != hudi.RecordKey {
-				if v, err = b.table.keyColumn(keys, b.slice.Partition, column); err != nil {
-					return err
-				}
+				out.Columns[i] = values[indexOf(column)]
 			}
-			out.Columns = append(out.Columns, v)
 		}
 		return emit(out)
 	})

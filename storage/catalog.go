@@ -81,6 +81,9 @@ func (w *warehouse) Create(ctx context.Context, name hudi.Name, d hudi.Definitio
 		if values, err = newProperties(name, d, given); err != nil {
 			return false, err
 		}
+		if err := storeZone(values, d); err != nil {
+			return false, err
+		}
 	} else if location == "" {
 		return false, sqlerr.New(sqlerr.BadDefinition, "a table needs columns, AS SELECT, LIKE, or the LOCATION of one that exists")
 	}
@@ -145,7 +148,7 @@ func (p place) initialize(ctx context.Context, values map[string]string) error {
 		return err
 	}
 	draft := &table{place: p, config: config, timeline: &timeline{folder: timelineFolder(config)}, known: newHistory("", true), cache: &timelineCache{}}
-	if _, err := draft.KeyGenerator(ctx, nil); err != nil {
+	if _, err := draft.KeyGenerator(ctx, nil, nil); err != nil {
 		return err
 	}
 	entries, err := store.ListIfAny(ctx, p.store, p.folder)

@@ -17,6 +17,7 @@ type commit struct {
 	hudi.Commit
 	schema       string
 	schemaOnRead bool
+	afterOthers  bool // it is ours, and says that another engine wrote the table before it
 	stats        []writeStat
 	replaced     []groupID
 	adopts       bool  // XTable made it
@@ -41,6 +42,7 @@ func parseCommit(requested, completion, action string, metadata avro.Object) *co
 		Commit:       hudi.Commit{Requested: requested, Position: cmp.Or(completion, requested), Action: action, Operation: metadata.Text("operationType")},
 		schema:       unique.Make(extra.Text("schema")).Value(), // thousands of commits repeat it
 		schemaOnRead: extra.Text("latest_schema") != "",
+		afterOthers:  extra.Text(otherWritersMark) != "",
 	}
 	c.Service = c.Operation == "COMPACT" || c.Operation == "LOG_COMPACT" || c.Operation == "CLUSTER" || metadata["compacted"] == true
 	partitions := metadata.Object("partitionToWriteStats")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
 	"github.com/hudisql/hudisql/storage/internal/properties"
 )
 
@@ -34,10 +35,10 @@ const (
 	keyMergeMode      = "hoodie.record.merge.mode"
 	keyStrategy       = "hoodie.record.merge.strategy.id"
 	keyLegacyStrategy = "hoodie.compaction.record.merger.strategy"
-	keyGeneratorClass = "hoodie.table.keygenerator.class"
-	keyGeneratorType  = "hoodie.table.keygenerator.type"
-	keyHiveStyle      = "hoodie.datasource.write.hive_style_partitioning"
-	keyURLEncode      = "hoodie.datasource.write.partitionpath.urlencode"
+	keyGeneratorClass = keygen.ClassProperty
+	keyGeneratorType  = keygen.TypeProperty
+	keyHiveStyle      = keygen.HiveStyleProperty
+	keyURLEncode      = keygen.URLEncodeProperty
 	keyDropPartition  = "hoodie.datasource.write.drop.partition.columns"
 	keyCreateSchema   = "hoodie.table.create.schema"
 	keyInitialVersion = "hoodie.table.initial.version"

@@ -13,6 +13,7 @@ import (
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/storage/internal/avro"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
 )
 
 const (
@@ -91,7 +92,7 @@ func fieldList(columns []types.Field, role string, names []string) (string, erro
 		if !found {
 			return "", sqlerr.New(sqlerr.UnknownColumn, "the %s column %s is not in the table%s", role, sqlerr.Excerpt(name), sqlerr.Suggest(name, types.Names(columns), "add it"))
 		}
-		if t := column.Type(); t.IsNested() || t.Kind == types.KindBinary && role != "ordering" {
+		if t := column.Type(); t.IsNested() || t.Kind == types.KindBinary && role == "partition" {
 			return "", sqlerr.New(sqlerr.BadDefinition, "the %s column %q cannot be %s; choose a number, a string or a time", role, name, t)
 		}
 		if spelt[i] = column.Field.Name + name[len(strings.Split(name, ".")[0]):]; typed {
@@ -202,26 +203,26 @@ func chooseMerge(values map[string]string) error {
 // chooseVersion spells the properties as the release line of the table's version does.
 func chooseVersion(values map[string]string) error {
 	version, keys, partitions := values[keyVersion], len(splitList(values[keyRecordKey])), len(splitList(values[keyPartition]))
-	generator := (&table{config: &hudi.Config{Properties: values}}).generator()
+	generator := keygen.KindOf(values)
 	switch {
 	case version != "6" && version != "8" && version != "9":
 		return unsupported("writing table version %s is not supported; choose 6, 8 or 9", sqlerr.Excerpt(version))
 	case version != "9" && strings.Contains(values[keyOrdering], ","):
 		return sqlerr.New(sqlerr.BadDefinition, "several ordering columns need table version 9; add '%s'='9'", keyVersion)
-	case generator == unknownGenerator && values[keyGeneratorClass]+values[keyGeneratorType] != "":
+	case generator == keygen.Unknown && values[keyGeneratorClass]+values[keyGeneratorType] != "":
 		return unsupported("the key generator %s is not supported", values[keyGeneratorClass]+values[keyGeneratorType])
-	case generator != unknownGenerator:
+	case generator != keygen.Unknown:
 	case partitions == 0:
-		generator = unpartitionedGenerator
+		generator = keygen.Unpartitioned
 	case strings.Contains(values[keyPartition], ":"):
-		generator = customGenerator
+		generator = keygen.Custom
 	case keys <= 1 && partitions == 1:
-		generator = simpleGenerator
+		generator = keygen.Simple
 	default:
-		generator = complexGenerator
+		generator = keygen.Complex
 	}
-	if generator == complexGenerator && keys == 1 {
-		values[keyComplexEncoding] = map[bool]string{true: "FIELD_PREFIXED", false: "VALUE_ONLY"}[version == "9"]
+	if generator == keygen.Complex && keys == 1 {
+		values[keygen.ComplexEncodingProperty] = map[bool]string{true: "FIELD_PREFIXED", false: "VALUE_ONLY"}[version == "9"]
 	}
 	if version != "9" {
 		values[keyPrecombine], values[keyOrdering] = values[keyOrdering], ""
@@ -230,7 +231,7 @@ func chooseVersion(values map[string]string) error {
 	}
 	values["hoodie.archivelog.folder"], values["hoodie.table.base.file.format"] = "archived", cmp.Or(values["hoodie.table.base.file.format"], "PARQUET")
 	if version == "6" {
-		class := []string{"Simple", "Complex", "Nonpartitioned", "TimestampBased", "Custom"}[generator-simpleGenerator]
+		class := []string{"Simple", "Complex", "Nonpartitioned", "TimestampBased", "Custom"}[generator-keygen.Simple]
 		maps.Copy(values, map[string]string{
 			keyGeneratorClass: "org.apache.hudi.keygen." + class + "KeyGenerator", keyGeneratorType: "", keyMergeMode: "", keyStrategy: "",
 			keyLegacyStrategy: eventTimeStrategy, "hoodie.timeline.layout.version": "1",
@@ -238,7 +239,7 @@ func chooseVersion(values map[string]string) error {
 		return nil
 	}
 	maps.Copy(values, map[string]string{
-		keyGeneratorType: []string{"SIMPLE", "COMPLEX", "NON_PARTITION", "TIMESTAMP", "CUSTOM"}[generator-simpleGenerator], keyGeneratorClass: "",
+		keyGeneratorType: []string{"SIMPLE", "COMPLEX", "NON_PARTITION", "TIMESTAMP", "CUSTOM"}[generator-keygen.Simple], keyGeneratorClass: "",
 		keyInitialVersion: version, "hoodie.timeline.layout.version": "2", "hoodie.timeline.path": "timeline", "hoodie.timeline.history.path": "history",
 	})
 	return nil

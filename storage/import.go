@@ -15,6 +15,7 @@ import (
 	"github.com/hudisql/hudisql/storage/internal/csvfile"
 	"github.com/hudisql/hudisql/storage/internal/foldercolumns"
 	"github.com/hudisql/hudisql/storage/internal/jsonfile"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
 	"github.com/hudisql/hudisql/storage/internal/textfile"
 )
 
@@ -127,7 +128,7 @@ func (w *warehouse) Import(ctx context.Context, patterns []string, options excha
 	if options.IgnoreFolders {
 		names = nil
 	}
-	folders, err := foldercolumns.Find(base, names, unescapePath)
+	folders, err := foldercolumns.Find(base, names, keygen.Unescape)
 	if err != nil {
 		return nil, err
 	}

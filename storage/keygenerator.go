@@ -4,234 +4,243 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
-	"runtime"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/sqlerr"
-	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
 )
 
-// A keyGenerator implements [hudi.KeyGenerator].
+// A keyGenerator implements [hudi.KeyGenerator]. It takes its spelling from a sample of the table's rows before the
+// statement's own are placed, and under the lock it checks the stored rows that those could meet.
 type keyGenerator struct {
-	table            *table
-	format           keyFormat
-	keys, partitions []hudi.Column
-	dates            *datePath // for the partition fields that are not verbatim
-	micros           bool      // a timestamp's folder is its number, as Spark's DataFrame writer has it
-	buckets          int
-	hashed           []int // the key fields that choose the bucket
+	*keygen.Speller
+	table   *table
+	options hudi.Options
+	slices  []*hudi.Slice // of the table, if it was sampled
+	sampled bool
+	// refusal is what the sample showed. It waits for Verify, since a statement that spells nothing may go ahead.
+	refusal error
 }
 
-func (t *table) KeyGenerator(ctx context.Context, session hudi.Options) (_ hudi.KeyGenerator, err error) {
-	options := t.Options(session)
-	if err := t.checkWritable(ctx, options); err != nil {
+func (t *table) KeyGenerator(ctx context.Context, session hudi.Options, zone *time.Location) (hudi.KeyGenerator, error) {
+	g := &keyGenerator{table: t, options: t.Options(session)}
+	err := t.checkWritable(ctx, g.options)
+	if err != nil {
 		return nil, err
 	}
+	if g.Speller, err = t.newSpeller(ctx, g.options, zone); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", t.Name(), err)
+	}
+	if t.isSpeltByUs(g.options) {
+		return g, nil
+	}
+	if g.slices, err = t.latestSlices(ctx); err != nil {
+		return nil, err
+	}
+	lacksBucket := func(s *hudi.Slice) bool { return keygen.BucketOfFile(s.FileID) < 0 }
+	if !t.isOurs() && g.Bucket("") < 0 && len(g.slices) > 0 && !slices.ContainsFunc(g.slices, lacksBucket) {
+		return nil, sqlerr.New(sqlerr.WrongState,
+			"%s has a bucket index, whose count is stored nowhere; set %s to the one that its writers use", t.Name(), hudi.Buckets)
+	}
+	sample, err := t.sampleRows(ctx, g.Speller, spreadOver(g.slices))
+	if err != nil && sqlerr.CodeOf(err) != sqlerr.Corrupt {
+		return nil, err
+	}
+	g.sampled = true
+	g.refusal = cmp.Or(err, g.Follow(sample))
+	return g, nil
+}
+
+func (t *table) newSpeller(ctx context.Context, options hudi.Options, zone *time.Location) (*keygen.Speller, error) {
 	schema, err := t.Schema(ctx, hudi.Cut{})
 	if err != nil {
 		return nil, err
 	}
-	g := &keyGenerator{table: t, format: keyFormat{fields: t.config.KeyFields, named: len(t.config.KeyFields) > 1}}
-	if g.keys, err = t.lookUpAll(schema, t.config.KeyFields); err != nil {
+	described := keygen.Table{Config: t.config, Ours: t.isOurs(), Options: options, Zone: zone}
+	if described.Keys, err = t.lookUpAll(schema, t.config.KeyFields); err != nil {
 		return nil, err
 	}
-	if g.partitions, err = t.lookUpAll(schema, t.config.PartitionFields); err != nil {
+	if described.Partitions, err = t.lookUpAll(schema, t.config.PartitionFields); err != nil {
 		return nil, err
 	}
-	if named := t.config.Properties[keyGeneratorClass] + t.config.Properties[keyGeneratorType]; t.generator() == unknownGenerator && named != "" {
-		return nil, unsupported("cannot write %s, since its key generator %s is not supported", t.Name(), named)
-	}
-	for i := range g.partitions {
-		kind := strings.ToUpper(splitList(t.config.Properties[keyPartition])[i])
-		if t.generator() == customGenerator && !strings.Contains(kind, ":") {
-			return nil, unsupported("cannot write %s, since its properties do not say which partition fields are timestamps; write it with Spark", t.Name())
-		}
-		if g.dates == nil && (t.generator() == timestampGenerator || strings.HasSuffix(kind, ":TIMESTAMP")) {
-			if g.dates, err = newDatePath(options); err != nil {
-				return nil, fmt.Errorf("cannot write %s: %w", t.Name(), err)
-			}
-		}
-	}
-	return g, cmp.Or(g.chooseBuckets(options), g.followStored(ctx))
+	return keygen.New(described)
 }
 
-func (g *keyGenerator) chooseBuckets(options hudi.Options) error {
-	if g.buckets = int(options.Int(hudi.Buckets)); g.buckets == 0 && !options.Is(hudi.IndexType, "bucket") {
-		return nil
-	}
-	if g.buckets == 0 || len(g.keys) == 0 {
-		return sqlerr.New(sqlerr.BadDefinition, "a bucket index needs a key and the table's bucket count; set %s", hudi.Buckets)
-	}
-	names := splitList(options.Text(hudi.BucketFields))
-	for i, field := range g.format.fields {
-		if len(names) == 0 || slices.Contains(names, field) {
-			g.hashed = append(g.hashed, i)
-		}
-	}
-	if len(g.hashed) < len(names) {
-		return sqlerr.New(sqlerr.BadDefinition, "%s takes only key fields", hudi.BucketFields)
-	}
-	return nil
-}
-
-var bucketFileID = regexp.MustCompile(`^0000\d{4}-`)
-
-// followStored settles what releases spell differently by looking at the table, since the wrong spelling duplicates rows.
-func (g *keyGenerator) followStored(ctx context.Context) error {
-	t := g.table
-	encoding := t.config.Properties[keyComplexEncoding]
-	oneOfComplex := len(g.keys) == 1 && t.config.MetaFields && (t.generator() == complexGenerator || t.generator() == unknownGenerator && len(g.partitions) > 1)
-	isTimestamp := func(c hudi.Column) bool { return c.Type().IsTimestamp() }
-	if oneOfComplex {
-		g.format.named = encoding != "VALUE_ONLY"
-	}
-	if t.isOurs() {
-		return nil
-	}
-	view, err := t.LatestFiles(ctx, nil)
-	if err != nil {
-		return err
-	}
-	all := view.Slices(hudi.Cut{})
-	if len(all) == 0 {
-		return nil
-	}
-	if g.buckets == 0 && !slices.ContainsFunc(all, func(s *hudi.Slice) bool { return !bucketFileID.MatchString(s.FileID) }) {
-		return sqlerr.New(sqlerr.WrongState, "%s has a bucket index, whose count is stored nowhere; set %s to the one that its writers use", t.Name(), hudi.Buckets)
-	}
-	if at := slices.IndexFunc(g.partitions, isTimestamp); at >= 0 {
-		g.micros = slices.ContainsFunc(all, func(s *hudi.Slice) bool {
-			segments := t.segments(s.Partition)
-			return at < len(segments) && isInteger(strings.TrimPrefix(segments[at], t.config.PartitionFields[at]+"="))
-		})
-	}
-	timeKey := slices.IndexFunc(g.keys, isTimestamp)
-	if (!oneOfComplex || encoding != "") && timeKey < 0 {
-		return nil
-	}
-	key, err := t.storedKey(ctx, all)
-	if key != "" && oneOfComplex && encoding == "" {
-		g.format.named = strings.HasPrefix(key, g.format.fields[0]+":")
-	}
-	if key != "" && timeKey >= 0 {
-		part, present := t.keyPart(key, timeKey)
-		g.format.timesAsText = present && !isInteger(part)
+// storeZone fixes the zone of a new table's local times. Spark takes its JVM's, and we take the creating session's.
+func storeZone(properties map[string]string, d hudi.Definition) error {
+	config, err := parseConfig(properties)
+	if err == nil && keygen.LayoutOf(config).HoldsTimes(d.Columns) {
+		properties[keygen.ZoneProperty] = cmp.Or(d.Zone, time.UTC).String()
 	}
 	return err
 }
 
-func isInteger(text string) bool {
-	_, err := strconv.ParseInt(text, 10, 64)
-	return err == nil
+func (t *table) latestSlices(ctx context.Context) ([]*hudi.Slice, error) {
+	view, err := t.LatestFiles(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return view.Slices(hudi.Cut{}), nil
 }
 
-func (g *keyGenerator) RecordKeys(out *vector.Vector, rows *vector.Batch) error {
-	return g.format.appendKeys(out, hudi.ValuesOf(g.keys, rows))
+// otherWritersMark is in the extra metadata of our commits to a table of ours once another engine has written it,
+// so that this is still known when that engine's commits are archived.
+const otherWritersMark = "hudisql.other.writers"
+
+// hasOtherWriters reports whether another engine has written rows to a table that we created.
+func (t *table) hasOtherWriters() bool {
+	return slices.ContainsFunc(t.active, func(c *commit) bool {
+		return c.afterOthers || !c.Service && len(c.stats) > 0 && !hasOurToken(c.stats[0].path)
+	})
 }
 
-func (g *keyGenerator) PartitionPaths(out *vector.Vector, rows *vector.Batch) error {
-	values := hudi.ValuesOf(g.partitions, rows)
-	for row := range rows.Len {
-		if row > 0 && vector.CompareRows(values, row, values, row-1) == 0 && !slices.ContainsFunc(values, func(v *vector.Vector) bool { return v.Type.IsFloat() }) {
-			previous := out.Spans[out.Len-1]
-			out.AppendSpan(previous.Start, previous.End)
-			continue
-		}
-		segments := make([]string, len(values))
-		for i, v := range values {
-			var err error
-			if segments[i], err = g.segment(i, v, row); err != nil {
-				return err
-			}
-		}
-		out.AppendString(strings.Join(segments, "/"))
+// hasOurToken reports whether a data file is named as we name them. Our write token is a task, 0 and a random number.
+// Spark has its stage in the middle, and in stage 0 the attempt is the task; Flink has its parallelism there.
+func hasOurToken(name string) bool {
+	f := parseDataFile(name)
+	if f == nil {
+		return false
+	}
+	parts := strings.Split(f.token, "-")
+	return len(parts) == 3 && parts[1] == "0" && parts[2] != parts[0]
+}
+
+// isSpeltByUs reports whether the properties alone say how every row is placed, so that no row need be looked at.
+func (t *table) isSpeltByUs(options hudi.Options) bool {
+	own := t.Options(nil)
+	return t.isOurs() && !t.hasOtherWriters() &&
+		options[hudi.Buckets] == own[hudi.Buckets] && options[hudi.BucketFields] == own[hudi.BucketFields]
+}
+
+func (g *keyGenerator) Verify(ctx context.Context, now hudi.Table, replaced hudi.Replaced) error {
+	t := now.(*table)
+	if len(g.Folders()) == 0 && len(replaced.Named) == 0 {
+		return nil
+	}
+	var err error
+	// Overwriting the whole table leaves no row to disagree with, and so mends a table of mixed spellings.
+	if !replaced.All && !t.isSpeltByUs(g.options) {
+		err = g.checkStoredRows(ctx, t, replaced)
+	}
+	if err == nil {
+		err = g.checkNewFolders(ctx, t)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", t.Name(), err)
 	}
 	return nil
 }
 
-func (g *keyGenerator) Matches(partition string, values map[string]*vector.Vector) (bool, error) {
-	segments := g.table.segments(partition)
-	if segments == nil {
-		return false, unsupported("the partition %q has more folders than fields, so its values cannot be told apart; use DELETE", partition)
+// isCurrent reports whether the sampled slices are still those of the table.
+func (g *keyGenerator) isCurrent(now *table) bool {
+	return g.sampled && slices.EqualFunc(g.table.active, now.active, func(a, b *commit) bool { return a.Commit == b.Commit })
+}
+
+func (g *keyGenerator) slicesOf(ctx context.Context, now *table) ([]*hudi.Slice, error) {
+	if g.isCurrent(now) {
+		return g.slices, nil
 	}
-	for i, field := range g.table.config.PartitionFields {
-		if value := values[field]; value != nil {
-			if segment, err := g.segment(i, value, 0); err != nil || segment != segments[i] {
-				return false, err
+	return now.latestSlices(ctx)
+}
+
+func (g *keyGenerator) checkStoredRows(ctx context.Context, t *table, replaced hudi.Replaced) error {
+	if g.refusal != nil {
+		return g.refusal
+	}
+	all, err := g.slicesOf(ctx, t)
+	if err != nil {
+		return err
+	}
+	if err := g.checkBucketCount(all); err != nil {
+		return err
+	}
+	aliases := setOf(g.Aliases(partitionsOf(all), replaced.Named))
+	met := slices.DeleteFunc(slices.Clone(all), func(s *hudi.Slice) bool { return !aliases[s.Partition] })
+	var sampled []*hudi.Slice
+	if !g.isCurrent(t) {
+		sampled = spreadOver(all)
+	}
+	if g.Varies() {
+		where := g.NearbyKeys()
+		if replaced.Written || len(replaced.Named) > 0 {
+			where = nil
+		}
+		if err := t.checkEveryRow(ctx, g.Speller, met, where); err != nil {
+			return err
+		}
+	} else {
+		// A folder of another name may hold our rows' partition, so each of those is looked into.
+		written := setOf(g.Folders())
+		others := slices.DeleteFunc(slices.Clone(met), func(s *hudi.Slice) bool { return written[s.Partition] })
+		others = slices.CompactFunc(others, func(a, b *hudi.Slice) bool { return a.Partition == b.Partition })
+		sampled = slices.Concat(sampled, others, spreadOver(met))
+	}
+	sample, err := t.sampleRows(ctx, g.Speller, sampled)
+	for i := 0; i < len(sample) && err == nil; i++ {
+		err = g.Check(sample[i])
+	}
+	return err
+}
+
+// checkBucketCount catches a count that is too small, which a sample of few rows may happen to fit.
+func (g *keyGenerator) checkBucketCount(all []*hudi.Slice) error {
+	count := int(g.options.Int(hudi.Buckets))
+	for _, s := range all {
+		if bucket := keygen.BucketOfFile(s.FileID); count > 0 && bucket >= count {
+			return sqlerr.New(sqlerr.WrongState,
+				"it has a bucket %d, so it has more than %d; set %s to what its other writers use", bucket, count, hudi.Buckets)
+		}
+	}
+	return nil
+}
+
+// checkNewFolders refuses a folder that Spark could not read. One that the table has already goes on taking rows.
+func (g *keyGenerator) checkNewFolders(ctx context.Context, t *table) error {
+	folders := g.Folders()
+	// Without a metadata table, Spark does not look for partitions below a partition.
+	mayHide := g.MayNest() && !t.hasMetadataTable(t.config.Properties)
+	if !mayHide && !slices.ContainsFunc(folders, func(folder string) bool { return g.CheckReadable(folder) != nil }) {
+		return nil
+	}
+	all, err := g.slicesOf(ctx, t)
+	if err != nil {
+		return err
+	}
+	stored := partitionsOf(all)
+	isStored, isPartition := setOf(stored), setOf(slices.Concat(stored, folders))
+	for _, folder := range folders {
+		if err := g.CheckReadable(folder); err != nil && !isStored[folder] {
+			return err
+		}
+	}
+	for _, inner := range slices.Concat(folders, stored) {
+		for outer := path.Dir(inner); mayHide && outer != "."; outer = path.Dir(outer) {
+			if isPartition[outer] && (!isStored[inner] || !isStored[outer]) {
+				return sqlerr.New(sqlerr.BadValue,
+					"the partition %q would lie within the partition %q, where Spark does not look for rows; "+
+						"change the value, or use a table with %s=true", inner, outer, keyURLEncode)
 			}
 		}
 	}
-	return true, nil
+	return nil
 }
 
-// segment returns one field's part of a partition's path.
-func (g *keyGenerator) segment(field int, v *vector.Vector, row int) (text string, err error) {
-	t := g.table
-	name, escape := t.config.PartitionFields[field], isTrue(t.config.Properties[keyURLEncode])
-	switch {
-	case g.dates != nil && !t.isVerbatim(field):
-		if text, err = g.dates.of(v, row); err != nil {
-			return "", fmt.Errorf("the partition column %q: %w", name, err)
-		}
-	case v.IsNull(row):
-	case v.Type.IsTimestamp() && !g.micros:
-		text, escape = v.Time(row, time.UTC).Format(time.DateTime), true
-	default:
-		text = string(appendJavaText(nil, v, row))
+// partitionsOf takes slices in order of partition.
+func partitionsOf(all []*hudi.Slice) (partitions []string) {
+	for _, s := range all {
+		partitions = append(partitions, s.Partition)
 	}
-	bad := strings.HasPrefix(text, "/") || slices.Contains(strings.Split(text, "/"), "..")
-	segment := cmp.Or(text, defaultPartition)
-	if escape {
-		segment = escapePath(segment)
-	}
-	if isTrue(t.config.Properties[keyHiveStyle]) {
-		segment = name + "=" + segment
-	}
-	for part := range strings.SplitSeq(segment, "/") {
-		bad = bad || part == "" || part == "." || strings.HasPrefix(part, metaFolder) || len(part) > 255 || !utf8.ValidString(part) ||
-			strings.Contains(part, "\x00") || runtime.GOOS == "windows" && strings.ContainsAny(part, `\:`)
-	}
-	if bad {
-		return "", sqlerr.New(sqlerr.BadValue, "the partition value %s of %q would leave the table's folder, or is no valid name for one; change it", sqlerr.Excerpt(text), name)
-	}
-	return segment, nil
+	return slices.Compact(partitions)
 }
 
-// escapePath is Hive's escaping.
-func escapePath(text string) string {
-	var out []byte
-	for _, c := range []byte(text) {
-		if c < ' ' || strings.IndexByte("\x7f\"#%'*/:=?\\{[]^", c) >= 0 {
-			out = fmt.Appendf(out, "%%%02X", c)
-		} else {
-			out = append(out, c)
-		}
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
 	}
-	return string(out)
-}
-
-func (g *keyGenerator) Bucket(key string) int {
-	if g.buckets == 0 {
-		return -1
-	}
-	h := int32(1)
-	for _, field := range g.hashed {
-		value, part := key, int32(0)
-		if len(g.keys) > 1 {
-			value, _ = g.table.keyPart(key, field)
-			value = strings.TrimPrefix(value, nullKeyPart)
-		}
-		for _, unit := range utf16.Encode([]rune(value)) {
-			part = 31*part + int32(unit)
-		}
-		h = 31*h + part
-	}
-	return int(h&0x7fffffff) % g.buckets
+	return set
 }

@@ -2,12 +2,8 @@ package storage
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
-	"github.com/hudisql/hudisql/internal/vector"
 	"github.com/hudisql/hudisql/storage/internal/bloom"
 )
 
@@ -70,54 +66,4 @@ func (t *table) MayHold(ctx context.Context, slice *hudi.Slice, keys hudi.Keys) 
 		}
 	}
 	return false, index.rows, nil
-}
-
-// errFound stops a scan that has what it came for.
-var errFound = errors.New("found")
-
-// storedKey returns a record key from the table's newest base file or, if it has none, from a log; or "".
-func (t *table) storedKey(ctx context.Context, all []*hudi.Slice) (key string, err error) {
-	columns := []hudi.Column{hudi.Meta(hudi.RecordKey)}
-	for _, slice := range slices.Backward(all) {
-		take := func(b *vector.Batch) error {
-			key = strings.Clone(b.Columns[0].Text(0))
-			return errFound
-		}
-		if slice.Base != nil {
-			err = t.firstBaseRows(ctx, slice, columns, take)
-		} else {
-			err = t.firstLogRows(ctx, slice, columns, take)
-		}
-		if key != "" {
-			return key, nil
-		} else if err != nil && !errors.Is(err, errFound) {
-			return "", err
-		}
-	}
-	return "", nil
-}
-
-func (t *table) firstBaseRows(ctx context.Context, slice *hudi.Slice, columns []hudi.Column, take func(*vector.Batch) error) error {
-	base, err := t.openBase(ctx, slice)
-	if err != nil {
-		return err
-	}
-	defer base.Close()
-	p, err := project(t, slice, base.file.Fields, columns)
-	if err != nil {
-		return err
-	}
-	return storeError(base.name, scanParquet(ctx, base.file, p, take))
-}
-
-func (t *table) firstLogRows(ctx context.Context, slice *hudi.Slice, columns []hudi.Column, take func(*vector.Batch) error) error {
-	logs, err := t.openLogs(ctx, slice)
-	if err != nil {
-		return err
-	}
-	defer logs.Close()
-	if len(logs.blocks) == 0 {
-		return nil
-	}
-	return logs.blocks[0].Read(ctx, columns, take)
 }

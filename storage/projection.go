@@ -56,6 +56,10 @@ func (p *projection) derive(t *table, slice *hudi.Slice, stored []types.Field, c
 	}
 	index := slices.Index(p.sources, at)
 	evolve, err := evolution(column.Field.Name, stored[at].Type, column.Field)
+	var folder *folderColumn
+	if t != nil && (column.Role == hudi.Stored || column.Role == hudi.Reported) {
+		folder = t.folderColumn(slice.Partition, column.Field)
+	}
 	return func(_ int, source func(int) (*vector.Vector, error)) (*vector.Vector, error) {
 		v, err := source(index)
 		if err == nil {
@@ -63,6 +67,9 @@ func (p *projection) derive(t *table, slice *hudi.Slice, stored []types.Field, c
 		}
 		if err != nil {
 			return nil, err
+		}
+		if folder != nil {
+			v = folder.correct(v)
 		}
 		return column.Within(v), nil
 	}, err
@@ -78,7 +85,7 @@ func (p *projection) deriveKey(t *table, slice *hudi.Slice, stored []types.Field
 		parts[i], err = p.derive(t, slice, stored, keyColumns[i])
 	}
 	values, out := make([]*vector.Vector, len(parts)), vector.New(types.String)
-	format := keyFormat{fields: t.config.KeyFields, named: len(parts) > 1}
+	format := t.layout().DefaultKeyFormat()
 	return func(n int, source func(int) (*vector.Vector, error)) (_ *vector.Vector, err error) {
 		for i, part := range parts {
 			if values[i], err = part(n, source); err != nil {
@@ -86,7 +93,7 @@ func (p *projection) deriveKey(t *table, slice *hudi.Slice, stored []types.Field
 			}
 		}
 		out.Reset()
-		return out, format.appendKeys(out, values)
+		return out, format.AppendKeys(out, values)
 	}, err
 }
 

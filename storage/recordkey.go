@@ -1,169 +1,187 @@
 package storage
 
 import (
-	"bytes"
+	"context"
+	"errors"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
-	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
 )
 
-const nullKeyPart, emptyKeyPart = "__null__", "__empty__"
-
-// A generator is a kind of key generator.
-type generator uint8
-
-const (
-	unknownGenerator generator = iota
-	simpleGenerator
-	complexGenerator
-	unpartitionedGenerator
-	timestampGenerator
-	customGenerator
-)
-
-// generator returns the one that the properties name, by its class or by its type.
-func (t *table) generator() generator {
-	name := t.config.Properties[keyGeneratorType]
-	if class, ours := strings.CutPrefix(t.config.Properties[keyGeneratorClass], "org.apache.hudi.keygen."); ours {
-		name = class
-	}
-	name = strings.ToLower(strings.ReplaceAll(name, "_", ""))
-	for i, prefix := range []string{"simple", "complex", "nonpartition", "timestamp", "custom"} {
-		if strings.HasPrefix(name, prefix) {
-			return simpleGenerator + generator(i)
-		}
-	}
-	return unknownGenerator
+func (t *table) KeyColumns(ctx context.Context, keys *vector.Vector, partition string, held []*hudi.Slice,
+	columns []hudi.Column,
+) (*vector.Batch, error) {
+	return t.keyColumns(ctx, keys, partition, columns, func() ([]*hudi.Slice, error) { return held, nil })
 }
 
-// A keyFormat spells record keys.
-type keyFormat struct {
-	fields []string
-	named  bool // f1:v1,f2:v2 and not the bare value
-	// Spark's bulk insert spells a timestamp as text, and its other writers as a number.
-	timesAsText bool
-}
-
-// appendKeys appends the record key of each row.
-func (f keyFormat) appendKeys(out *vector.Vector, values []*vector.Vector) error {
-	for row := range values[0].Len {
-		start, present := len(out.Data), false
-		for i, v := range values {
-			if i > 0 {
-				out.Data = append(out.Data, ',')
-			}
-			if f.named {
-				out.Data = append(append(out.Data, f.fields[i]...), ':')
-			}
-			switch {
-			case v.IsNull(row):
-				out.Data = append(out.Data, nullKeyPart...)
-			case v.Layout == vector.Bytes && len(v.Bytes(row)) == 0:
-				out.Data = append(out.Data, emptyKeyPart...)
-			case f.timesAsText && v.Type.IsTimestamp():
-				text := v.Format(nil, row, time.UTC)
-				if !bytes.ContainsRune(text, '.') {
-					text = append(text, ".0"...)
-				}
-				out.Data, present = append(out.Data, text...), true
-			default:
-				out.Data, present = appendJavaText(out.Data, v, row), true
-			}
-		}
-		if !present {
-			return sqlerr.New(sqlerr.NullViolation, "a row's key (%s) is NULL or empty; give every row a key", strings.Join(f.fields, ", "))
-		}
-		out.AppendSpan(start, len(out.Data))
-	}
-	return nil
-}
-
-// appendJavaText appends a value as Hudi spells it in keys and paths.
-func appendJavaText(dst []byte, v *vector.Vector, row int) []byte {
-	switch t := v.Type; {
-	case t.IsTimestamp():
-		return strconv.AppendInt(dst, t.Stored(v.Ints[row]), 10)
-	case t.Kind == types.KindDecimal:
-		// BigDecimal turns to an exponent below a millionth.
-		digits := v.Decimal(row).Abs().AppendText(nil, 0)
-		if exponent := len(digits) - 1 - t.Scale; exponent < -6 {
-			return strconv.AppendInt(append(v.Decimal(row).AppendText(dst, len(digits)-1), 'E'), int64(exponent), 10)
+// keyColumns returns the columns of rows of which only the record keys are stored. It asks for the slices that held the
+// rows only if a reported value cannot be told from its key.
+func (t *table) keyColumns(ctx context.Context, keys *vector.Vector, partition string, columns []hudi.Column,
+	held func() ([]*hudi.Slice, error),
+) (*vector.Batch, error) {
+	out := &vector.Batch{Len: keys.Len, Columns: make([]*vector.Vector, len(columns))}
+	var reported []int // the columns that are key fields, and must be exact
+	for i, column := range columns {
+		out.Columns[i] = vector.New(column.Type())
+		switch field := t.keyField(column); {
+		case column.Field.Name == hudi.RecordKey:
+			out.Columns[i] = keys
+		case column.Field.Name == hudi.PartitionPath:
+			out.Columns[i].Repeat(vector.OfString(types.String, partition), keys.Len)
+		case field < 0 || column.Role == hudi.Ordering:
+			out.Columns[i].AppendNulls(keys.Len)
+		case column.Role == hudi.Reported && keys.Len > 0:
+			reported = append(reported, i)
+		default:
+			out.Columns[i], _ = t.layout().DefaultKeyFormat().Decode(keys, field, column.Type())
 		}
 	}
-	return v.Format(dst, row, time.UTC)
-}
-
-// keyColumn returns a column's values for rows of which only the record keys are stored.
-func (t *table) keyColumn(keys *vector.Vector, partition string, column hudi.Column) (*vector.Vector, error) {
-	out := vector.New(column.Type())
-	part := slices.IndexFunc(t.config.KeyFields, func(name string) bool { return strings.EqualFold(name, column.Field.Name) })
-	convert := expr.Converter(types.String, out.Type)
-	switch {
-	case column.Field.Name == hudi.PartitionPath:
-		out.Repeat(vector.OfString(types.String, partition), keys.Len)
-		return out, nil
-	case part < 0 || convert == nil:
-		out.AppendNulls(keys.Len)
+	if reported == nil {
 		return out, nil
 	}
-	texts := vector.New(types.String)
-	for row := range keys.Len {
-		text, ok := t.keyPart(keys.Text(row), part)
-		if n, err := strconv.ParseInt(text, 10, 64); err == nil && out.Type.IsTimestamp() {
-			if out.Type.Millis {
-				n *= 1000
-			}
-			text = time.UnixMicro(n).UTC().Format(time.RFC3339Nano)
-		}
-		if texts.AppendString(text); !ok {
-			texts.SetNull(row)
+	format, err := t.storedKeyFormat(ctx)
+	if err != nil {
+		return nil, err
+	}
+	wanted := []hudi.Column{hudi.Meta(hudi.RecordKey)}
+	values := &vector.Batch{Len: keys.Len}
+	uncertain := map[string][]int32{}
+	for _, i := range reported {
+		decoded, rows := format.Decode(keys, t.keyField(columns[i]), columns[i].Type())
+		wanted, values.Columns = append(wanted, columns[i]), append(values.Columns, decoded)
+		for _, row := range rows {
+			uncertain[keys.Text(int(row))] = append(uncertain[keys.Text(int(row))], row)
 		}
 	}
-	if err := convert(out, texts); err != nil {
-		return nil, corrupt("a record key does not match the key fields: %w", err)
+	if len(uncertain) > 0 {
+		from, err := held()
+		if err == nil {
+			values, err = t.lookUpKeyValues(ctx, from, wanted, uncertain, values)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for n, i := range reported {
+		out.Columns[i] = values.Columns[n]
 	}
 	return out, nil
 }
 
-// keyPart returns the text of one key field, and whether it is not NULL.
-// Nothing in a key is escaped, so a value ends only where the next field's name follows.
-func (t *table) keyPart(key string, part int) (string, bool) {
-	fields := t.config.KeyFields
-	if len(fields) == 1 {
-		if t.generator() == complexGenerator && t.config.Properties[keyComplexEncoding] != "VALUE_ONLY" {
-			key = strings.TrimPrefix(key, fields[0]+":")
-		}
-		return key, true
-	}
-	rest, value := strings.TrimPrefix(key, fields[0]+":"), ""
-	for i := 0; i <= part; i++ {
-		if value = rest; i+1 < len(fields) {
-			value, rest, _ = strings.Cut(rest, ","+fields[i+1]+":")
-		}
-	}
-	if value == emptyKeyPart {
-		return "", true
-	}
-	return value, value != nullKeyPart
+// keyField returns a column's place among the key fields, or -1.
+func (t *table) keyField(column hudi.Column) int {
+	return slices.IndexFunc(t.config.KeyFields, func(name string) bool { return strings.EqualFold(name, column.Field.Name) })
 }
 
-const keyComplexEncoding = "hoodie.table.complex.keygenerator.encoding"
+// lookUpKeyValues replaces the decoded values of some rows, given by record key, by those of a stored row with that key.
+// The first of the columns is the record key.
+func (t *table) lookUpKeyValues(ctx context.Context, in []*hudi.Slice, columns []hudi.Column, rowsByKey map[string][]int32,
+	values *vector.Batch,
+) (*vector.Batch, error) {
+	chosen := vector.Sequence(nil, 0, values.Len)
+	all := &vector.Batch{}
+	all.AppendRange(values, 0, values.Len)
+	take := func(stored *vector.Batch) error {
+		for i := range stored.Len {
+			key := stored.Columns[0].Text(i)
+			if rowsByKey[key] == nil {
+				continue
+			}
+			for _, row := range rowsByKey[key] {
+				chosen[row] = int32(all.Len)
+			}
+			all.AppendRange(&vector.Batch{Columns: stored.Columns[1:]}, i, i+1)
+			delete(rowsByKey, key)
+		}
+		if len(rowsByKey) == 0 {
+			return errEnough
+		}
+		return nil
+	}
+	for _, file := range singleFiles(in...) {
+		_, err := t.readRows(ctx, file, columns, nil, take)
+		if errors.Is(err, errEnough) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	out := &vector.Batch{}
+	out.Append(all, chosen)
+	return out, nil
+}
 
-func (t *table) KeyColumns(keys *vector.Vector, partition string, columns []hudi.Column) (_ *vector.Batch, err error) {
-	b := &vector.Batch{Len: keys.Len, Columns: make([]*vector.Vector, len(columns))}
-	for i, column := range columns {
-		if b.Columns[i] = keys; column.Field.Name != hudi.RecordKey {
-			if b.Columns[i], err = t.keyColumn(keys, partition, column); err != nil {
-				return nil, err
+// sliceAt returns the whole of a slice's file group as a commit left it, as a list of none or one.
+func (t *table) sliceAt(ctx context.Context, s *hudi.Slice, c *hudi.Commit) ([]*hudi.Slice, error) {
+	view, err := t.fileView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if group := view.byID[groupID{s.Partition, s.FileID}]; group != nil {
+		if whole := group.slice(hudi.Cut{Position: c.Position}); whole != nil {
+			return []*hudi.Slice{whole}, nil
+		}
+	}
+	return nil, nil
+}
+
+// A keyFormatKey finds the spelling of a table's keys in the cache, for one state of the table.
+type keyFormatKey struct {
+	place    place
+	position string
+}
+
+// storedKeyFormat returns the spelling that the table's record keys most likely have.
+func (t *table) storedKeyFormat(ctx context.Context) (keygen.KeyFormat, error) {
+	key := keyFormatKey{t.place, t.LatestPosition()}
+	if format, known := t.cache.shared.Get(key).(keygen.KeyFormat); known {
+		return format, nil
+	}
+	format := t.layout().DefaultKeyFormat()
+	schema, err := t.Schema(ctx, hudi.Cut{})
+	if err != nil {
+		return format, err
+	}
+	keys, err := t.lookUpAll(schema, t.config.KeyFields)
+	if err != nil || !t.layout().KeysNeedSample(keys) {
+		return format, err
+	}
+	speller, err := keygen.NewForKeys(keygen.Table{Config: t.config, Keys: keys, Ours: t.isOurs()})
+	if err != nil {
+		return format, err
+	}
+	if !t.isSpeltByUs(t.Options(nil)) {
+		sample, err := t.sampleEveryVersion(ctx, speller)
+		if err != nil {
+			return format, err
+		}
+		speller.FollowKeys(sample)
+	}
+	t.cache.shared.Put(key, speller.KeyFormat(), 512)
+	return speller.KeyFormat(), nil
+}
+
+// sampleEveryVersion samples the latest slices or, if all their rows are deleted, earlier base files.
+func (t *table) sampleEveryVersion(ctx context.Context, speller *keygen.Speller) ([]keygen.StoredRows, error) {
+	view, err := t.fileView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sample, err := t.sampleRows(ctx, speller, spreadOver(view.Slices(hudi.Cut{})))
+	if err != nil || len(sample) > 0 {
+		return sample, err
+	}
+	var earlier []*hudi.Slice
+	for _, g := range view.groups {
+		for _, base := range g.bases {
+			if !base.Missing {
+				earlier = append(earlier, &hudi.Slice{Partition: g.partition, FileID: g.fileID, Base: &base.DataFile})
 			}
 		}
 	}
-	return b, nil
+	return t.sampleRows(ctx, speller, spreadOver(earlier))
 }

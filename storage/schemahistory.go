@@ -113,6 +113,9 @@ func (c *write) extraMetadata() avro.Object {
 	if s := c.versions.at(c.time); s != nil {
 		extra["latest_schema"] = s.String()
 	}
+	if c.isOurs() && c.hasOtherWriters() {
+		extra[otherWritersMark] = "true"
+	}
 	return extra
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/types"
@@ -87,7 +88,8 @@ type Table interface {
 	// that its rows may hold. A nil text is NULL.
 	PartitionValues(partition string) map[string][]*string
 	// KeyColumns returns the columns of rows of which only the record keys are known: NULL but for the key.
-	KeyColumns(keys *vector.Vector, partition string, columns []Column) (*vector.Batch, error)
+	// Where a key does not tell its values, they are looked up in the slices of the partition that held the rows.
+	KeyColumns(ctx context.Context, keys *vector.Vector, partition string, held []*Slice, columns []Column) (*vector.Batch, error)
 	// StoresRowKinds reports whether the table is written in FULL mode.
 	StoresRowKinds(ctx context.Context) (bool, error)
 
@@ -100,8 +102,8 @@ type Table interface {
 
 	// Options returns a session's, over the table's own and the defaults for a table of its origin.
 	Options(session Options) Options
-	// KeyGenerator fails if the table cannot be written.
-	KeyGenerator(ctx context.Context, session Options) (KeyGenerator, error)
+	// KeyGenerator fails if the table cannot be written. The zone is the session's.
+	KeyGenerator(ctx context.Context, session Options, zone *time.Location) (KeyGenerator, error)
 	// MayHold reports whether a slice's base file may hold any of the keys, by its key range and Bloom filter, and its rows.
 	MayHold(ctx context.Context, slice *Slice, keys Keys) (may bool, rows int64, err error)
 	// Lock waits for the table's lock, and rolls back the writes of our own that died.
@@ -184,6 +186,11 @@ const (
 	MergeKey
 	// Ordering also gives a delete-block entry's ordering value, or NULL if it deletes unconditionally.
 	Ordering
+	// AsWritten is Stored, but a row that a global index left in its old folder keeps its own partition values.
+	AsWritten
+	// Reported is Stored for a changelog, which shows the key values of a delete-block entry. They are then exact,
+	// even where the stored rows must be read to learn them.
+	Reported
 )
 
 // Meta returns a meta column.

@@ -3,6 +3,7 @@ package hudi
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -55,7 +56,8 @@ type Definition struct {
 	PartitionBy []string
 	Properties  map[string]string // by Spark's, Flink's or Hudi's names
 	Location    string
-	Like        Table // gives the properties that are not given
+	Like        Table          // gives the properties that are not given
+	Zone        *time.Location // the session's, in which the table spells local times; nil is UTC
 }
 
 // A KeyGenerator places rows of the user's columns. One goroutine uses it at a time.
@@ -68,6 +70,16 @@ type KeyGenerator interface {
 	Matches(partition string, values map[string]*vector.Vector) (bool, error)
 	// Bucket returns the bucket of a record key, or -1 if the table has none.
 	Bucket(key string) int
+	// Verify is called under the table's lock, after the statement's rows were placed. It fails if the table spells
+	// rows in another way, so that these could duplicate or overwrite others, or if Spark could not read a new folder.
+	Verify(ctx context.Context, now Table, replaced Replaced) error
+}
+
+// Replaced says which stored rows a statement replaces, whatever their keys. The zero value is none.
+type Replaced struct {
+	All     bool
+	Written bool                        // those of the partitions that it has rows for
+	Named   []map[string]*vector.Vector // those of the partitions with these values of some partition fields
 }
 
 // Keys are record keys to look for.

@@ -58,6 +58,8 @@ type Scan struct {
 	Outputs    int
 	Conditions []*expr.Expr
 	Predicate  *hudi.Predicate
+	// AsWritten is for rewriting files: a partition column has its stored value, even where the folder says otherwise.
+	AsWritten bool
 
 	// A range read gives the changes after Begin. With FromState it first gives the state there, as inserts.
 	Begin     string

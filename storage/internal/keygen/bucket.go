@@ -1,0 +1,97 @@
+package keygen
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf16"
+)
+
+// A bucketRule is how a release finds the values to hash. Hudi takes them back out of the record key, and keys are not
+// escaped, so releases disagree on values that hold a colon or a comma.
+type bucketRule func(key string, hashed []string) []string
+
+// splitAtCommas is the rule of Hudi 0.x. It drops each piece that seems to name another field, so all keys like
+// urn:tree:1 share a bucket.
+func splitAtCommas(key string, hashed []string) (values []string) {
+	if !strings.Contains(key, ":") {
+		return []string{key}
+	}
+	for piece := range strings.SplitSeq(strings.TrimRight(key, ","), ",") {
+		name, value, named := strings.Cut(piece, ":")
+		if !named {
+			values = append(values, piece)
+		} else if slices.Contains(hashed, name) {
+			values = append(values, withoutPlaceholder(value))
+		}
+	}
+	return values
+}
+
+// splitAtNames is the rule of Hudi 1.x: a value ends at the last comma before the next colon that follows a comma.
+func splitAtNames(key string, hashed []string) (values []string) {
+	if !strings.Contains(key, ",") {
+		return []string{key}
+	}
+	for rest := key; rest != ""; {
+		name, value, named := strings.Cut(rest, ":")
+		if !named {
+			break
+		}
+		value, rest = cutValue(value)
+		if slices.Contains(hashed, name) {
+			values = append(values, withoutPlaceholder(value))
+		}
+	}
+	if values == nil {
+		return []string{key}
+	}
+	return values
+}
+
+func cutValue(text string) (value, rest string) {
+	comma := strings.IndexByte(text, ',')
+	if comma < 0 {
+		return text, ""
+	}
+	colon := strings.IndexByte(text[comma:], ':')
+	if colon < 0 {
+		return text, ""
+	}
+	end := strings.LastIndexByte(text[:comma+colon], ',')
+	return text[:end], text[end+1:]
+}
+
+// withoutPlaceholder gives NULL as the empty string, since both hash to zero.
+func withoutPlaceholder(value string) string {
+	if value == nullKeyPart || value == emptyKeyPart {
+		return ""
+	}
+	return value
+}
+
+// splitByFields is the rule of hudisql's first release, which hashed the true values. Nothing is written by it now.
+func (f KeyFormat) splitByFields(key string, hashed []string) (values []string) {
+	if len(f.fields) == 1 {
+		return []string{key}
+	}
+	for i, name := range f.fields {
+		if slices.Contains(hashed, name) {
+			value, _ := f.part(key, i)
+			values = append(values, withoutPlaceholder(value))
+		}
+	}
+	return values
+}
+
+// bucketOf takes Java's hash of a list of strings.
+func bucketOf(values []string, buckets int) int {
+	listHash := int32(1)
+	for _, value := range values {
+		valueHash := int32(0)
+		for _, unit := range utf16.Encode([]rune(value)) {
+			valueHash = 31*valueHash + int32(unit)
+		}
+		listHash = 31*listHash + valueHash
+	}
+	return int(listHash&0x7fffffff) % buckets
+}

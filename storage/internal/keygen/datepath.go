@@ -1,0 +1,191 @@
+package keygen
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/calendar"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+	"github.com/hudisql/hudisql/storage/internal/joda"
+)
+
+// A dateFormatter derives a partition's folder from a time.
+type dateFormatter interface {
+	// format takes the zone of the writer's JVM, which applies where the settings name none.
+	format(v *vector.Vector, row int, local *time.Location) (string, error)
+	isZoned() bool
+	// depth returns how many levels of folders it makes.
+	depth() int
+}
+
+// dateSettings are those of the timestamp key generator, without their prefix.
+type dateSettings map[string]string
+
+// The dateSettings that are asked for by name.
+const (
+	typeSetting   = "timestamp.type"
+	inputSetting  = "input.dateformat"
+	outputSetting = "output.dateformat"
+)
+
+func dateSettingsOf(properties map[string]string, options hudi.Options) dateSettings {
+	settings := dateSettings{}
+	add := func(from map[string]string, prefix string) {
+		for key, value := range from {
+			if name, found := strings.CutPrefix(key, prefix); found && value != "" {
+				settings[name] = value
+			}
+		}
+	}
+	add(properties, "hoodie.deltastreamer.keygen.timebased.")
+	add(properties, hudi.TimeBased)
+	add(options, hudi.TimeBased)
+	return settings
+}
+
+func badDateSetting(name string) error {
+	return sqlerr.New(sqlerr.WrongState,
+		"its timestamp key generator has no valid %s%s; SET it to what the table's writers use", hudi.TimeBased, name)
+}
+
+// unit returns what a number counts. It is zero if the values are text.
+func (s dateSettings) unit() (time.Duration, error) {
+	kind := strings.ToUpper(s[typeSetting])
+	if kind == "SCALAR" {
+		kind = strings.ToUpper(cmp.Or(s["timestamp.scalar.time.unit"], "SECONDS"))
+	}
+	switch kind {
+	case "DATE_STRING":
+		return 0, nil
+	case "NANOSECONDS":
+		return time.Nanosecond, nil
+	case "EPOCHMICROSECONDS", "MICROSECONDS":
+		return time.Microsecond, nil
+	case "EPOCHMILLISECONDS", "MILLISECONDS":
+		return time.Millisecond, nil
+	case "UNIX_TIMESTAMP", "MIXED", "SECONDS":
+		return time.Second, nil
+	case "MINUTES":
+		return time.Minute, nil
+	case "HOURS":
+		return time.Hour, nil
+	case "DAYS":
+		return day, nil
+	}
+	return 0, badDateSetting(typeSetting)
+}
+
+const day = 24 * time.Hour
+
+// zone returns the input or the output zone, or nil if the settings name none.
+func (s dateSettings) zone(side string) (*time.Location, error) {
+	name := strings.TrimSpace(cmp.Or(s["timezone"], s[side+".timezone"]))
+	zone := calendar.Zone(name)
+	if zone == nil && name != "" {
+		return nil, badDateSetting("timezone")
+	}
+	return zone, nil
+}
+
+func (s dateSettings) inputs() (patterns []joda.Pattern, err error) {
+	if s[inputSetting] == "" {
+		return nil, nil
+	}
+	const delimiterSetting = "input.dateformat.list.delimiter.regex"
+	delimiter, err := regexp.Compile(cmp.Or(strings.TrimSpace(s[delimiterSetting]), ","))
+	if err != nil {
+		return nil, badDateSetting(delimiterSetting)
+	}
+	for _, format := range delimiter.Split(s[inputSetting], -1) {
+		pattern, err := joda.Compile(strings.TrimSpace(format))
+		if err != nil {
+			return nil, err
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
+}
+
+// A datePath is the dateFormatter of Hudi's timestamp key generator.
+type datePath struct {
+	unit    time.Duration // of a number
+	inputs  []joda.Pattern
+	output  joda.Pattern
+	in, out *time.Location // nil where the settings name none
+	// countsTimes takes the number that stores a DATE or a TIMESTAMP for a count of units, as Spark's upserts do even
+	// where the unit is another. Without it a TIMESTAMP is its own moment, and a DATE its local midnight.
+	countsTimes bool
+}
+
+func (d datePath) isZoned() bool { return d.out == nil || d.in == nil && len(d.inputs) > 0 }
+func (d datePath) depth() int    { return 1 + strings.Count(d.output.Format(time.Time{}), "/") }
+
+func (d datePath) format(v *vector.Vector, row int, local *time.Location) (string, error) {
+	at, err := d.moment(v, row, local)
+	if err != nil {
+		return "", err
+	}
+	if d.out != nil {
+		at = at.In(d.out)
+	}
+	return d.output.Format(at), nil
+}
+
+// moment returns the time of a value, in the zone that applies if the settings name none for the output.
+func (d datePath) moment(v *vector.Vector, row int, local *time.Location) (time.Time, error) {
+	t := v.Type
+	switch {
+	case v.IsNull(row) && t.Kind == types.KindString && len(d.inputs) > 0:
+		// Hudi takes NULL for the time 1, and here passes that through the first input format.
+		first := time.UnixMilli(1).In(cmp.Or(d.in, d.out, time.UTC))
+		return d.parse(d.inputs[0].Format(first), local)
+	case v.IsNull(row):
+		return d.count(1).In(local), nil
+	case d.countsTimes && (t.IsTimestamp() || t.Kind == types.KindDate):
+		return d.count(t.Stored(v.Ints[row])).In(local), nil
+	case t.IsTimestamp():
+		return time.UnixMicro(v.Ints[row]).In(local), nil
+	case t.Kind == types.KindDate:
+		zone := cmp.Or(d.in, d.out, local)
+		return time.UnixMicro(calendar.FromWall(v.Ints[row]*vector.MicrosPerDay, zone)).In(zone), nil
+	case t.IsInteger() && d.unit != 0:
+		return d.count(v.Ints[row]).In(local), nil
+	}
+	text := string(v.Format(nil, row, time.UTC))
+	number, err := strconv.ParseFloat(text, 64)
+	if err == nil && d.unit != 0 && (t.Kind != types.KindString || len(d.inputs) == 0) {
+		return d.count(int64(number)).In(local), nil
+	}
+	return d.parse(text, local)
+}
+
+// count returns the time so many units after 1970. Hudi rounds it towards zero, to a millisecond.
+func (d datePath) count(n int64) time.Time {
+	switch {
+	case d.unit == 0:
+		return time.UnixMilli(n)
+	case d.unit < time.Millisecond:
+		return time.UnixMilli(n / int64(time.Millisecond/d.unit))
+	}
+	return time.UnixMilli(n * d.unit.Milliseconds())
+}
+
+func (d datePath) parse(text string, local *time.Location) (time.Time, error) {
+	for _, pattern := range d.inputs {
+		if at, ok := pattern.Parse(text, cmp.Or(d.in, local)); ok {
+			return at.In(cmp.Or(d.in, at.Location())), nil
+		}
+	}
+	return time.Time{}, unparsedDate(text)
+}
+
+func unparsedDate(text string) error {
+	return sqlerr.New(sqlerr.BadCast, "%s does not match %s%s; change the value, or SET that to what the table's writers use",
+		sqlerr.Excerpt(text), hudi.TimeBased, inputSetting)
+}

@@ -1,0 +1,148 @@
+package keygen
+
+import (
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+const (
+	nullKeyPart  = "__null__"
+	emptyKeyPart = "__empty__"
+)
+
+// A KeyFormat is one spelling of record keys.
+type KeyFormat struct {
+	style
+	fields []string
+	named  bool // f1:v1,f2:v2 and not the bare value
+}
+
+// DefaultKeyFormat returns the spelling of Spark's upserts. Where a table stores no keys, it computes them for merging.
+func (l Layout) DefaultKeyFormat() KeyFormat {
+	fields := l.config.KeyFields
+	named := len(fields) > 1 || l.config.MetaFields && l.namesSingleKey()
+	return KeyFormat{style: style{zone: time.UTC}, fields: fields, named: named}
+}
+
+// AppendKeys appends the record key of each row, given the values of each key field.
+func (f KeyFormat) AppendKeys(out *vector.Vector, values []*vector.Vector) error {
+	for row := range values[0].Len {
+		start := len(out.Data)
+		var hasValue bool
+		out.Data, hasValue = f.appendKey(out.Data, values, row)
+		if !hasValue {
+			return sqlerr.New(sqlerr.NullViolation, "a row's key (%s) is NULL or empty; give every row a key",
+				strings.Join(f.fields, ", "))
+		}
+		out.AppendSpan(start, len(out.Data))
+	}
+	return nil
+}
+
+// appendKey also reports whether any part is neither NULL nor empty.
+func (f KeyFormat) appendKey(dst []byte, values []*vector.Vector, row int) (_ []byte, hasValue bool) {
+	for i, v := range values {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if f.named {
+			dst = append(dst, f.fields[i]...)
+			dst = append(dst, ':')
+		}
+		switch {
+		case v.IsNull(row):
+			dst = append(dst, nullKeyPart...)
+		case v.Layout == vector.Bytes && len(v.Bytes(row)) == 0:
+			dst = append(dst, emptyKeyPart...)
+		default:
+			dst = f.appendValue(dst, v, row)
+			hasValue = true
+		}
+	}
+	return dst, hasValue
+}
+
+func (f KeyFormat) spell(values []*vector.Vector, row int) string {
+	key, _ := f.appendKey(nil, values, row)
+	return string(key)
+}
+
+// part returns the text of one field in a key. Nothing in a key is escaped, so a value ends where the next field's
+// name follows. It also reports whether there is only one way to split the key.
+func (f KeyFormat) part(key string, field int) (text string, exact bool) {
+	if !f.named {
+		return key, true
+	}
+	rest := strings.TrimPrefix(key, f.fields[0]+":")
+	exact = true
+	for i, name := range f.fields[1:] {
+		separator := "," + name + ":"
+		exact = exact && strings.Count(key, separator) == 1
+		var value string
+		value, rest, _ = strings.Cut(rest, separator)
+		if i == field {
+			text = value
+		}
+	}
+	if field == len(f.fields)-1 {
+		text = rest
+	}
+	return text, exact
+}
+
+// Decode returns the values that a key field has in some record keys; NULL where a key does not fit the field's type.
+// It also returns the rows whose keys do not tell the value for certain.
+func (f KeyFormat) Decode(keys *vector.Vector, field int, t *types.Type) (values *vector.Vector, uncertain []int32) {
+	texts := vector.New(types.String)
+	for row := range keys.Len {
+		text, exact := f.part(keys.Text(row), field)
+		switch {
+		case text == nullKeyPart && len(f.fields) > 1:
+			texts.AppendNulls(1)
+		case text == emptyKeyPart && len(f.fields) > 1:
+			texts.AppendString("")
+		default:
+			value, valueExact := f.sqlTextOf(text, t)
+			texts.AppendString(value)
+			exact = exact && valueExact
+		}
+		if !exact {
+			uncertain = append(uncertain, int32(row))
+		}
+	}
+	values = vector.New(t)
+	convert := expr.Converter(types.String, t)
+	if convert != nil && convert(values, texts) == nil {
+		return values, uncertain
+	}
+	// Some key does not fit, so find out which.
+	values, uncertain = vector.New(t), vector.Sequence(nil, 0, keys.Len)
+	for row := range texts.Len {
+		value := vector.OfNull(t)
+		if !texts.IsNull(row) {
+			value = cast(texts.Text(row), t)
+		}
+		values.AppendRow(value, 0)
+	}
+	return values, uncertain
+}
+
+// cast returns one value, which is NULL if the text is none of its type.
+func cast(text string, t *types.Type) *vector.Vector {
+	value := vector.New(t)
+	convert := expr.Converter(types.String, t)
+	if convert == nil || convert(value, vector.OfString(types.String, text)) != nil {
+		return vector.OfNull(t)
+	}
+	return value
+}
+
+func (f KeyFormat) in(zone *time.Location) KeyFormat {
+	f.zone = zone
+	return f
+}

@@ -1,0 +1,141 @@
+// Package keygen spells record keys, partition folders and buckets as Hudi's writers do, and reads them back.
+//
+// A table's properties do not settle the spelling. Spark's writers differ among themselves and from Flink, releases
+// differ, and some forms hold the time zone of the writer's JVM. A writer that spells a stored row in another way
+// duplicates it, or overwrites a different one. So a [Speller] starts from every spelling that the properties allow,
+// takes the likeliest that fits a sample of stored rows, and can then check further rows against it.
+//
+// The package reads no files. Begin at speller.go; value.go has the forms of single values.
+package keygen
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
+)
+
+// The table properties that say how rows are placed.
+const (
+	ClassProperty           = "hoodie.table.keygenerator.class"
+	TypeProperty            = "hoodie.table.keygenerator.type"
+	ComplexEncodingProperty = "hoodie.table.complex.keygenerator.encoding"
+	HiveStyleProperty       = "hoodie.datasource.write.hive_style_partitioning"
+	URLEncodeProperty       = "hoodie.datasource.write.partitionpath.urlencode"
+	// ZoneProperty is ours. It stands in for the zone of a JVM, in a table that we created with times in its folders.
+	ZoneProperty = "hudisql.writer.time.zone"
+
+	partitionFieldsProperty = "hoodie.table.partition.fields"
+	slashedDatesProperty    = "hoodie.datasource.write.slash.separated.date.partitioning"
+	timesAsTextProperty     = "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled"
+)
+
+// A Kind is one of Hudi's key generators.
+type Kind uint8
+
+// The kinds.
+const (
+	Unknown Kind = iota
+	Simple
+	Complex
+	Unpartitioned
+	Timestamp
+	Custom
+)
+
+// KindOf returns the generator that properties name, by its class or by its type.
+func KindOf(properties map[string]string) Kind {
+	name := properties[TypeProperty]
+	if class, builtIn := strings.CutPrefix(properties[ClassProperty], "org.apache.hudi.keygen."); builtIn {
+		name = class
+	}
+	name = strings.ToLower(strings.ReplaceAll(name, "_", ""))
+	for i, prefix := range []string{"simple", "complex", "nonpartition", "timestamp", "custom"} {
+		if strings.HasPrefix(name, prefix) {
+			return Simple + Kind(i)
+		}
+	}
+	return Unknown
+}
+
+// A Layout is what a table's properties alone say of its keys and folders.
+type Layout struct {
+	config *hudi.Config
+	kind   Kind
+}
+
+// LayoutOf returns a table's layout.
+func LayoutOf(config *hudi.Config) Layout { return Layout{config, KindOf(config.Properties)} }
+
+func (l Layout) flag(property string) bool { return isTrue(l.config.Properties[property]) }
+
+func isTrue(value string) bool { return strings.EqualFold(strings.TrimSpace(value), "true") }
+
+func splitList(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// isFlinks reports whether the generator's class is one that Flink names. Spark's have no Avro in their names.
+func (l Layout) isFlinks() bool {
+	named := l.config.Properties[ClassProperty] + l.config.Properties[TypeProperty]
+	return strings.Contains(strings.ToLower(named), "avro")
+}
+
+// A source says what a partition field's folder is made from.
+type source uint8
+
+const (
+	unknownSource source = iota
+	fromValue            // the value's own text
+	fromTime             // a date that the timestamp generator derives from the value
+)
+
+func (l Layout) sourceOf(field int) source {
+	switch l.kind {
+	case Simple, Complex:
+		return fromValue
+	case Timestamp:
+		return fromTime
+	}
+	// The custom generator's fields are listed as name:type, but version 6 stores only the names.
+	_, declared, _ := strings.Cut(splitList(l.config.Properties[partitionFieldsProperty])[field], ":")
+	switch strings.ToUpper(declared) {
+	case "SIMPLE":
+		return fromValue
+	case "TIMESTAMP":
+		return fromTime
+	}
+	return unknownSource
+}
+
+// namesSingleKey reports whether a key of one field is most likely spelt field:value.
+func (l Layout) namesSingleKey() bool {
+	if encoding := l.config.Properties[ComplexEncodingProperty]; encoding != "" {
+		return encoding != "VALUE_ONLY"
+	}
+	inferred := l.kind == Unknown || l.isFlinks()
+	return l.kind == Complex || inferred && len(l.config.PartitionFields) > 1
+}
+
+// singleKeyVaries reports whether releases or engines disagree on naming the one key field of this table.
+func (l Layout) singleKeyVaries() bool {
+	return len(l.config.KeyFields) == 1 && (l.kind == Complex || len(l.config.PartitionFields) > 1)
+}
+
+// HoldsTimes reports whether a time can reach the keys or the folders, so that a new table needs [ZoneProperty].
+func (l Layout) HoldsTimes(schema []types.Field) bool {
+	if l.kind == Timestamp || l.kind == Custom || l.flag(slashedDatesProperty) {
+		return true
+	}
+	return slices.ContainsFunc(slices.Concat(l.config.KeyFields, l.config.PartitionFields), func(name string) bool {
+		column, found := hudi.Lookup(schema, name)
+		return found && column.Type().IsTimestamp()
+	})
+}
+
+// KeysNeedSample reports whether the spelling of stored rows must be known to take a record key apart.
+func (l Layout) KeysNeedSample(keys []hudi.Column) bool {
+	isTimestamp := func(c hudi.Column) bool { return c.Type().IsTimestamp() }
+	return l.config.MetaFields && (l.singleKeyVaries() || slices.ContainsFunc(keys, isTimestamp))
+}

@@ -1,0 +1,80 @@
+package keygen
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/calendar"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A legacyDatePath is the dateFormatter of the tables that hudisql created before it stored [ZoneProperty]. Their rows
+// lie where it put them: it read the formats as Spark's, and took a DATE for its local midnight.
+type legacyDatePath struct {
+	unit    time.Duration
+	inputs  []calendar.Pattern
+	output  calendar.Pattern
+	in, out *time.Location
+}
+
+func newLegacyDatePath(settings dateSettings) (d legacyDatePath, err error) {
+	if d.unit, err = settings.unit(); err != nil {
+		return d, err
+	}
+	if d.in, err = settings.zone("input"); err != nil {
+		return d, err
+	}
+	if d.out, err = settings.zone("output"); err != nil {
+		return d, err
+	}
+	d.out = cmp.Or(d.out, time.UTC)
+	d.in = cmp.Or(d.in, d.out)
+	delimiter := cmp.Or(settings["input.dateformat.list.delimiter.regex"], ",")
+	for format := range strings.SplitSeq(settings[inputSetting], delimiter) {
+		pattern, err := calendar.Compile(strings.TrimSpace(format))
+		if err != nil {
+			return d, err
+		}
+		d.inputs = append(d.inputs, pattern)
+	}
+	if settings[outputSetting] == "" {
+		return d, badDateSetting(outputSetting)
+	}
+	d.output, err = calendar.Compile(settings[outputSetting])
+	return d, err
+}
+
+func (d legacyDatePath) isZoned() bool { return false }
+
+func (d legacyDatePath) depth() int {
+	return 1 + strings.Count(string(d.output.Format(nil, time.Time{})), "/")
+}
+
+func (d legacyDatePath) format(v *vector.Vector, row int, _ *time.Location) (string, error) {
+	micros, err := d.moment(v, row)
+	return string(d.output.Format(nil, time.UnixMicro(micros).In(d.out))), err
+}
+
+func (d legacyDatePath) moment(v *vector.Vector, row int) (micros int64, err error) {
+	text := string(v.Format(nil, row, time.UTC))
+	number, err := strconv.ParseFloat(text, 64)
+	switch {
+	case v.IsNull(row):
+		return max(d.unit.Microseconds(), 1000), nil
+	case v.Type.IsTimestamp():
+		return v.Ints[row], nil
+	case v.Type.Kind == types.KindDate:
+		return calendar.FromWall(v.Ints[row]*vector.MicrosPerDay, d.in), nil
+	case err == nil && d.unit != 0:
+		return int64(number) * d.unit.Microseconds(), nil
+	}
+	for _, pattern := range d.inputs {
+		if wall, zone, ok := pattern.Parse(text); ok {
+			return calendar.FromWall(wall, cmp.Or(zone, d.in)), nil
+		}
+	}
+	return 0, unparsedDate(text)
+}

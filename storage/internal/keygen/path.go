@@ -1,0 +1,164 @@
+package keygen
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// DefaultPartition is the folder of NULL and of the empty string.
+const DefaultPartition = "__HIVE_DEFAULT_PARTITION__"
+
+// oldDefaultPartition is what that was before Hudi 0.12.
+const oldDefaultPartition = "default"
+
+// A pathFormat is one spelling of partition paths.
+type pathFormat struct {
+	style
+	fields    []string
+	hiveStyle bool // field=value
+	escaped   bool
+	slashed   bool // Hudi 1.2 can turn 2026-02-03 into 2026/02/03
+	nullName  string
+
+	dates   dateFormatter
+	derived []bool // of each field, whether dates makes its folder; nil if of none
+
+	// unconfirmed is why the format cannot be used unless stored rows bear it out, if the settings leave it open.
+	unconfirmed error
+}
+
+func (f pathFormat) isDerived(field int) bool { return f.derived != nil && f.derived[field] }
+func (f pathFormat) isZoned() bool            { return f.style.isZoned() || f.derived != nil && f.dates.isZoned() }
+
+func (f pathFormat) in(zone *time.Location) pathFormat {
+	f.zone = zone
+	return f
+}
+
+// path returns the partition of a row, given the values of each partition field.
+func (f pathFormat) path(values []*vector.Vector, row int) (string, error) {
+	segments := make([]string, len(values))
+	for field, v := range values {
+		var err error
+		if segments[field], err = f.segment(field, v, row); err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(segments, "/"), nil
+}
+
+// spell is path for comparing. A row that has no path gets a text that is no folder's name.
+func (f pathFormat) spell(values []*vector.Vector, row int) string {
+	path, err := f.path(values, row)
+	if err != nil {
+		return "/"
+	}
+	return path
+}
+
+// segment returns one field's part of a path.
+func (f pathFormat) segment(field int, v *vector.Vector, row int) (text string, err error) {
+	escaped := f.escaped
+	switch {
+	case f.isDerived(field):
+		if text, err = f.dates.format(v, row, f.zone); err != nil {
+			return "", fmt.Errorf("the partition column %q: %w", f.fields[field], err)
+		}
+	case !v.IsNull(row):
+		text = string(f.appendValue(nil, v, row))
+		escaped = escaped || v.Type.IsTimestamp() && f.formOf(v.Type) == sqlText
+	}
+	text = cmp.Or(text, f.nullName)
+	if escaped {
+		text = escape(text)
+	}
+	if f.slashed && !f.isDerived(field) {
+		text = strings.ReplaceAll(text, "-", "/")
+	}
+	if f.hiveStyle {
+		text = f.fields[field] + "=" + text
+	}
+	return text, nil
+}
+
+// split returns each field's part of a path, or nil unless the path has just the levels that the format makes.
+func (f pathFormat) split(path string) (segments []string) {
+	levels := strings.Split(path, "/")
+	for field := range f.fields {
+		depth := 1
+		if f.isDerived(field) && !f.escaped {
+			depth = f.dates.depth()
+		}
+		if depth > len(levels) {
+			return nil
+		}
+		segments = append(segments, strings.Join(levels[:depth], "/"))
+		levels = levels[depth:]
+	}
+	if len(levels) > 0 {
+		return nil
+	}
+	return segments
+}
+
+// checkName refuses a row whose folder could not be made, or would lie outside the table.
+func (f pathFormat) checkName(values []*vector.Vector, row int) error {
+	for field, v := range values {
+		segment, err := f.segment(field, v, row)
+		if err != nil {
+			return err
+		}
+		text := string(v.Format(nil, row, time.UTC))
+		climbs := !f.isDerived(field) && (strings.HasPrefix(text, "/") || slices.Contains(strings.Split(text, "/"), ".."))
+		if climbs || slices.ContainsFunc(strings.Split(segment, "/"), isBadFolderName) {
+			return sqlerr.New(sqlerr.BadValue,
+				"the partition value %s of %q would leave the table's folder, or is no valid name for one; change it",
+				sqlerr.Excerpt(text), f.fields[field])
+		}
+	}
+	return nil
+}
+
+func isBadFolderName(name string) bool {
+	return name == "" || name == "." || name == ".." || strings.HasPrefix(name, ".hoodie") ||
+		len(name) > 255 || !utf8.ValidString(name) || strings.Contains(name, "\x00") ||
+		runtime.GOOS == "windows" && strings.ContainsAny(name, `\:`)
+}
+
+// escape is Hive's escaping, which Hudi calls URL encoding.
+func escape(text string) string {
+	var out []byte
+	for _, c := range []byte(text) {
+		if c < ' ' || strings.IndexByte("\x7f\"#%'*/:=?\\{[]^", c) >= 0 {
+			out = fmt.Appendf(out, "%%%02X", c)
+		} else {
+			out = append(out, c)
+		}
+	}
+	return string(out)
+}
+
+// Unescape undoes Hive's escaping, which leaves + and a stray % alone.
+func Unescape(text string) string {
+	var out []byte
+	for i := 0; i < len(text); i++ {
+		if text[i] == '%' && i+2 < len(text) {
+			if code, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
+				out = append(out, byte(code))
+				i += 2
+				continue
+			}
+		}
+		out = append(out, text[i])
+	}
+	return string(out)
+}

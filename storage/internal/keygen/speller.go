@@ -1,0 +1,244 @@
+package keygen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hudisql/hudisql/internal/calendar"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// A Table is what a [Speller] needs to know of a table and of the session that writes it.
+type Table struct {
+	Config           *hudi.Config
+	Keys, Partitions []hudi.Column
+	Ours             bool           // hudisql created it
+	Options          hudi.Options   // the session's, over the table's own
+	Zone             *time.Location // the session's
+}
+
+// A Speller places the rows of one statement, and remembers where. One goroutine uses it at a time.
+type Speller struct {
+	table       Table
+	layout      Layout
+	keyFormats  []KeyFormat
+	pathFormats []pathFormat
+	namedZones  []*time.Location // those that the table or the user names, in order of trust
+
+	key    choice[KeyFormat]
+	path   choice[pathFormat]
+	bucket bucketRule
+
+	buckets int      // zero without a bucket index
+	hashed  []string // the key fields that choose the bucket
+
+	// What [Speller.Follow] went by.
+	keyExamples, pathExamples []example
+
+	placed placed
+}
+
+// New returns a speller of the likeliest spelling.
+func New(table Table) (*Speller, error) {
+	s, err := NewForKeys(table)
+	if err != nil {
+		return nil, err
+	}
+	properties := table.Config.Properties
+	if named := properties[ClassProperty] + properties[TypeProperty]; s.layout.kind == Unknown && named != "" {
+		return nil, sqlerr.New(sqlerr.Unsupported, "its key generator %s is not supported; write it with Spark", named)
+	}
+	all := candidatesOf(table)
+	if err := all.checkOwnSettings(); table.Ours && err != nil {
+		return nil, err
+	}
+	if s.pathFormats, err = all.pathFormats(); err != nil {
+		return nil, err
+	}
+	s.path, _ = choose(s.pathFormats, s.namedZones)
+	if table.Ours && s.path.format.unconfirmed != nil {
+		return nil, s.path.format.unconfirmed
+	}
+	s.bucket = s.bucketRules()[0]
+	return s, s.readBucketOptions()
+}
+
+// NewForKeys returns a speller that serves only to learn the [KeyFormat], so no setting of the folders is needed.
+func NewForKeys(table Table) (s *Speller, err error) {
+	s = &Speller{table: table, layout: LayoutOf(table.Config), keyFormats: candidatesOf(table).keyFormats()}
+	if s.namedZones, err = namedZones(table); err != nil {
+		return nil, err
+	}
+	s.key, _ = choose(s.keyFormats, s.namedZones)
+	return s, nil
+}
+
+func namedZones(table Table) ([]*time.Location, error) {
+	// A LOCAL timeline is in the zone of the other writer's JVM too.
+	zones := []*time.Location{calendar.Zone(table.Options[hudi.TimelineZone]), table.Zone, time.UTC}
+	if table.Ours {
+		name := cmp.Or(table.Config.Properties[ZoneProperty], "UTC")
+		zones = slices.Insert(zones, 0, calendar.Zone(name))
+		if zones[0] == nil {
+			return nil, sqlerr.New(sqlerr.WrongState,
+				"its folders are in the time zone %s, which this machine lacks; install the zone database, or import time/tzdata", name)
+		}
+	}
+	return slices.DeleteFunc(zones, func(zone *time.Location) bool { return zone == nil }), nil
+}
+
+func (s *Speller) readBucketOptions() error {
+	options, keyFields := s.table.Options, s.table.Config.KeyFields
+	s.buckets = int(options.Int(hudi.Buckets))
+	if s.buckets == 0 && !options.Is(hudi.IndexType, "bucket") {
+		return nil
+	}
+	if s.buckets == 0 || len(keyFields) == 0 {
+		return sqlerr.New(sqlerr.BadDefinition, "a bucket index needs a key and the table's bucket count; set %s", hudi.Buckets)
+	}
+	s.hashed = splitList(options.Text(hudi.BucketFields))
+	if len(s.hashed) == 0 {
+		s.hashed = keyFields
+	}
+	for _, name := range s.hashed {
+		if !slices.Contains(keyFields, name) {
+			return sqlerr.New(sqlerr.BadDefinition, "%s takes only key fields, and %q is none", hudi.BucketFields, name)
+		}
+	}
+	return nil
+}
+
+// bucketRules returns the rule of the table's release line, and then the other.
+func (s *Speller) bucketRules() []bucketRule {
+	if s.table.Config.Version < 8 {
+		return []bucketRule{splitAtCommas, splitAtNames}
+	}
+	return []bucketRule{splitAtNames, splitAtCommas}
+}
+
+// Bucket returns the bucket of a record key, or -1 if the table has none.
+func (s *Speller) Bucket(key string) int {
+	if s.buckets == 0 {
+		return -1
+	}
+	return bucketOf(s.bucket(key, s.hashed), s.buckets)
+}
+
+// KeyFormat returns the spelling of record keys.
+func (s *Speller) KeyFormat() KeyFormat { return s.key.format }
+
+// RecordKeys appends each row's key.
+func (s *Speller) RecordKeys(out *vector.Vector, rows *vector.Batch) error {
+	values := hudi.ValuesOf(s.table.Keys, rows)
+	if s.key.format.isZoned() {
+		for row := range rows.Len {
+			if err := cmp.Or(s.key.checkZone(values, row), s.key.format.checkAge(values, row)); err != nil {
+				return err
+			}
+		}
+	}
+	if s.Varies() {
+		s.placed.noteKeys(values)
+	}
+	return s.key.format.AppendKeys(out, values)
+}
+
+// PartitionPaths appends each row's partition.
+func (s *Speller) PartitionPaths(out *vector.Vector, rows *vector.Batch) error {
+	values := hudi.ValuesOf(s.table.Partitions, rows)
+	for row := range rows.Len {
+		if repeatsPrevious(values, row) {
+			previous := out.Spans[out.Len-1]
+			out.AppendSpan(previous.Start, previous.End)
+			continue
+		}
+		path, err := s.path.format.path(values, row)
+		if err == nil {
+			err = cmp.Or(s.path.checkZone(values, row), s.path.format.checkAge(values, row))
+		}
+		if err == nil && s.placed.folders[path] == nil {
+			err = s.path.format.checkName(values, row)
+		}
+		if err != nil {
+			return err
+		}
+		s.placed.noteFolder(path, values, row)
+		out.AppendString(path)
+	}
+	return nil
+}
+
+// repeatsPrevious reports whether a row is spelt like the one before. Equal floats need not be: 0.0 equals -0.0.
+func repeatsPrevious(values []*vector.Vector, row int) bool {
+	return row > 0 && vector.CompareRows(values, row, values, row-1) == 0 &&
+		!slices.ContainsFunc(values, func(v *vector.Vector) bool { return v.Type.IsFloat() })
+}
+
+// Matches reports whether a partition is one for these values of some partition fields.
+func (s *Speller) Matches(partition string, values map[string]*vector.Vector) (bool, error) {
+	fields := s.table.Config.PartitionFields
+	segments := s.path.format.split(partition)
+	if segments == nil {
+		segments = s.layout.segments(partition)
+	}
+	var wanted []string
+	for field, name := range fields {
+		if values[name] == nil {
+			continue
+		}
+		segment, err := s.segmentOf(field, values[name])
+		if err != nil || segments != nil && segment != segments[field] {
+			return false, err
+		}
+		wanted = append(wanted, segment)
+	}
+	switch {
+	case segments != nil || len(wanted) == 0:
+		return true, nil
+	case len(wanted) == len(fields):
+		return strings.Join(wanted, "/") == partition, nil
+	}
+	return false, sqlerr.New(sqlerr.Unsupported,
+		"the partition %q has more folders than fields, so its values cannot be told apart; name every partition column, or use DELETE",
+		partition)
+}
+
+// segmentOf spells the value of one field, unless that depends on which of the possible zones is the table's.
+func (s *Speller) segmentOf(field int, value *vector.Vector) (string, error) {
+	values := make([]*vector.Vector, len(s.table.Partitions))
+	for i, column := range s.table.Partitions {
+		values[i] = vector.OfNull(column.Type())
+	}
+	values[field] = value
+	if err := s.path.checkZone(values, 0); err != nil {
+		return "", err
+	}
+	return s.path.format.segment(field, value, 0)
+}
+
+// Varies reports whether the writers of one table may well spell its rows differently, so that no sample can vouch
+// for the rest. Such are bulk inserts and upserts, two releases, or JVMs in two zones.
+func (s *Speller) Varies() bool {
+	if s.table.Config.MetaFields && (s.layout.singleKeyVaries() || slices.ContainsFunc(s.table.Keys, hasSeveralForms)) {
+		return true
+	}
+	return s.path.format.isZoned() || slices.ContainsFunc(s.table.Partitions, func(c hudi.Column) bool {
+		return c.Type().IsTimestamp()
+	})
+}
+
+func hasSeveralForms(column hudi.Column) bool {
+	t := column.Type()
+	return t.IsTimestamp() || t.IsFloat() || t.Kind == types.KindDate || t.Kind == types.KindBinary || t.Scale > 6
+}
+
+// Fingerprint is the same for two spellers of one table only if they spell alike.
+func (s *Speller) Fingerprint() string {
+	return fmt.Sprint(s.key.rank, s.key.zone, s.path.rank, s.path.zone, s.buckets, s.hashed, s.table.Options)
+}

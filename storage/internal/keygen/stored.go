@@ -1,0 +1,210 @@
+package keygen
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// StoredRows are rows of one file, with the columns of [Speller.Columns].
+type StoredRows struct {
+	*vector.Batch
+	Partition, FileID string
+	// Inserted says that no row was ever updated. Under a global index, an update may change the partition columns of
+	// a row and leave it in its folder.
+	Inserted bool
+}
+
+// Columns returns what must be read of stored rows: the record key, the key fields and the partition fields.
+func (s *Speller) Columns() []hudi.Column {
+	columns := slices.Concat([]hudi.Column{hudi.Meta(hudi.RecordKey)}, s.table.Keys, s.table.Partitions)
+	for i := range columns {
+		columns[i].Role = hudi.AsWritten
+	}
+	return columns
+}
+
+// keyExample returns false for a row that has no key, or a generated one.
+func (s *Speller) keyExample(rows StoredRows, row int) (example, bool) {
+	keys := rows.Columns[0]
+	if len(s.table.Keys) == 0 || !s.table.Config.MetaFields || keys.IsNull(row) || keys.Text(row) == "" {
+		return example{}, false
+	}
+	return example{rows.Columns[1:][:len(s.table.Keys)], row, keys.Text(row)}, true
+}
+
+// pathExample returns false for a row that tells no more than the one before it.
+func (s *Speller) pathExample(rows StoredRows, row int) (example, bool) {
+	values := rows.Columns[1+len(s.table.Keys):]
+	return example{values, row, rows.Partition}, !repeatsPrevious(values, row)
+}
+
+// Follow takes the likeliest spelling that fits a sample of the table's rows. If there is none, it keeps the likeliest
+// of all, and returns why no row may be written with it. It holds on to the sample.
+func (s *Speller) Follow(sample []StoredRows) error {
+	var inserted []bool // of each path example
+	for _, rows := range sample {
+		for row := range rows.Len {
+			if e, ok := s.pathExample(rows, row); ok {
+				s.pathExamples = append(s.pathExamples, e)
+				inserted = append(inserted, rows.Inserted)
+			}
+		}
+	}
+	s.FollowKeys(sample)
+	s.followBuckets(sample)
+	if err := s.followFolders(inserted); err != nil {
+		return err
+	}
+	for _, rows := range sample {
+		if err := s.Check(rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// FollowKeys is the part of [Speller.Follow] that chooses the [KeyFormat].
+func (s *Speller) FollowKeys(sample []StoredRows) {
+	for _, rows := range sample {
+		for row := range rows.Len {
+			if e, ok := s.keyExample(rows, row); ok {
+				s.keyExamples = append(s.keyExamples, e)
+			}
+		}
+	}
+	s.key, _ = choose(s.keyFormats, s.namedZones, s.keyExamples...)
+}
+
+func (s *Speller) followFolders(inserted []bool) error {
+	all := s.pathExamples
+	var found bool
+	s.path, found = choose(s.pathFormats, s.namedZones, all...)
+	if !found {
+		s.pathExamples = nil
+		for i, e := range all {
+			if inserted[i] || s.isExplained(e) {
+				s.pathExamples = append(s.pathExamples, e)
+			}
+		}
+		s.path, _ = choose(s.pathFormats, s.namedZones, s.pathExamples...)
+	}
+	index := strings.ToUpper(s.table.Options.Text(hudi.IndexType))
+	switch {
+	case len(s.pathExamples) > 0:
+		return s.checkDroppedTimes()
+	case s.path.format.unconfirmed != nil:
+		return s.path.format.unconfirmed
+	case len(all) > 0 && !s.table.Ours && !strings.Contains(index, "GLOBAL") && index != "RECORD_INDEX":
+		// That every row has left its partition is less likely than a spelling that we do not know.
+		return s.folderMismatch(all[0])
+	}
+	return nil
+}
+
+// checkDroppedTimes refuses a zone for times that only the folders hold, since reads take those for UTC.
+func (s *Speller) checkDroppedTimes() error {
+	dropped := s.layout.flag("hoodie.datasource.write.drop.partition.columns")
+	if dropped && s.path.format.style.isZoned() && s.path.zone.String() != s.namedZones[0].String() {
+		return sqlerr.New(sqlerr.Unsupported,
+			"only its folders hold its TIMESTAMP partition column, which is supported in UTC and not in %s; write it with Spark",
+			s.namedZones[0])
+	}
+	return nil
+}
+
+// isExplained reports whether any spelling puts a row in its folder.
+func (s *Speller) isExplained(e example) bool {
+	_, found := choose(s.pathFormats, s.namedZones, e)
+	return found
+}
+
+var bucketFileID = regexp.MustCompile(`^0000\d{4}-`)
+
+// BucketOfFile returns the bucket that a file id begins with, or -1.
+func BucketOfFile(fileID string) int {
+	if !bucketFileID.MatchString(fileID) {
+		return -1
+	}
+	bucket, _ := strconv.Atoi(fileID[:8])
+	return bucket
+}
+
+func (s *Speller) followBuckets(sample []StoredRows) {
+	for _, rule := range s.bucketRules() {
+		if !slices.ContainsFunc(sample, func(rows StoredRows) bool { return s.firstOutOfBucket(rows, rule) >= 0 }) {
+			s.bucket = rule
+			return
+		}
+	}
+}
+
+// firstOutOfBucket returns the first row that none of the rules puts in its file's bucket, or -1.
+func (s *Speller) firstOutOfBucket(rows StoredRows, rules ...bucketRule) int {
+	bucket := BucketOfFile(rows.FileID)
+	if s.buckets == 0 || bucket < 0 {
+		return -1
+	}
+	for row := range rows.Len {
+		e, hasKey := s.keyExample(rows, row)
+		holds := func(rule bucketRule) bool { return bucketOf(rule(e.text, s.hashed), s.buckets) == bucket }
+		if hasKey && !slices.ContainsFunc(rules, holds) {
+			return row
+		}
+	}
+	return -1
+}
+
+// Check fails if we would give one of some stored rows another key, folder or bucket than it has.
+func (s *Speller) Check(rows StoredRows) error {
+	for row := range rows.Len {
+		if e, ok := s.keyExample(rows, row); ok && !fits(s.key.format, e) {
+			better, found := choose(s.keyFormats, s.namedZones, append(slices.Clip(s.keyExamples), e)...)
+			return mismatch("has the record key", e.text, s.key.format.spell(e.values, e.row), adviceFor(better, found))
+		}
+		if e, ok := s.pathExample(rows, row); ok && !fits(s.path.format, e) && (rows.Inserted || s.isExplained(e)) {
+			return s.folderMismatch(e)
+		}
+	}
+	// A write looks for its keys in every bucket, so a row that another release's rule placed is not duplicated.
+	if row := s.firstOutOfBucket(rows, splitAtCommas, splitAtNames, s.key.format.splitByFields); row >= 0 {
+		key := rows.Columns[0].Text(row)
+		return sqlerr.New(sqlerr.WrongState,
+			"its key %s is in bucket %d, and would go to bucket %d of %d; set %s and %s to what its other writers use",
+			sqlerr.Excerpt(key), BucketOfFile(rows.FileID), s.Bucket(key), s.buckets, hudi.Buckets, hudi.BucketFields)
+	}
+	return nil
+}
+
+func (s *Speller) folderMismatch(e example) error {
+	ours, err := s.path.format.path(e.values, e.row)
+	if err != nil {
+		return sqlerr.New(sqlerr.WrongState, "the folder of a stored row cannot be worked out: %w", err)
+	}
+	better, found := choose(s.pathFormats, s.namedZones, append(slices.Clip(s.pathExamples), e)...)
+	advice := adviceFor(better, found)
+	if !found && s.path.format.derived != nil {
+		advice = fmt.Sprintf("SET %s* to what its other writers use, or %s", hudi.TimeBased, advice)
+	}
+	return mismatch("is in the partition", e.text, ours, advice)
+}
+
+// adviceFor names the next step, given the choice that a row which does not fit leads to.
+func adviceFor[F format[F]](better choice[F], found bool) string {
+	if found && better.format.isZoned() {
+		return fmt.Sprintf("SET time_zone to that of its other writers, such as '%s'", better.zone)
+	}
+	return "write it with the engine that wrote that row, or give all rows one spelling with INSERT OVERWRITE of the whole table"
+}
+
+func mismatch(relation, stored, ours, advice string) error {
+	return sqlerr.New(sqlerr.WrongState,
+		"a stored row %s %q, which this write would spell %q, so it could duplicate or overwrite rows; %s",
+		relation, stored, ours, advice)
+}
