@@ -20,13 +20,19 @@ func findStored(stored []types.Field, field types.Field) int {
 	return slices.IndexFunc(stored, func(f types.Field) bool { return f.ID == field.ID })
 }
 
-func sameIDs(from, to *types.Type) bool {
-	return slices.EqualFunc(from.Fields, to.Fields, func(a, b types.Field) bool { return a.ID == b.ID && sameIDs(a.Type, b.Type) })
+// sameStorage reports whether two equal types also agree, at any depth, on field ids and on the unit of timestamps.
+func sameStorage(from, to *types.Type) bool {
+	return from.Millis == to.Millis && !mayBeRelabelled(from, to) && slices.EqualFunc(from.Fields, to.Fields, func(a, b types.Field) bool {
+		return a.ID == b.ID && sameStorage(a.Type, b.Type)
+	})
 }
 
 // sameValues reports whether a file's values are held just as the table's are, so that they only need relabelling.
 // Files disagree on the zone flag and the logical types, and the table's schema decides.
 func sameValues(from, to *types.Type) bool {
+	if mayBeRelabelled(from, to) || lostMillisLabel(from, to) {
+		return false
+	}
 	return expr.HeldAlike(from, to) && (from.Kind != types.KindFloat || to.Kind == types.KindFloat) ||
 		from.IsTimestamp() && to.IsTimestamp() || from.Kind == types.KindInt && to.Kind == types.KindDate ||
 		from.Kind == types.KindBigInt && to.IsTimestamp() && !to.Millis || from.IsTimestamp() && to.Kind == types.KindBigInt
@@ -36,31 +42,28 @@ func sameValues(from, to *types.Type) bool {
 func evolution(name string, from *types.Type, field types.Field) (evolver, error) {
 	to, out := field.Type, vector.New(field.Type)
 	switch {
-	case from.Equal(to) && from.Millis == to.Millis && sameIDs(from, to):
+	case from.Equal(to) && sameStorage(from, to):
 		return func(v *vector.Vector) (*vector.Vector, error) { return v, nil }, nil
 	case from.IsNested() && from.Kind == to.Kind:
 		return nestedEvolution(name, from, to)
-	case from.Kind == types.KindFloat && to.Kind == types.KindDouble && field.ID != 0:
-		// Under schema on read Hudi goes by the digits, so 0.1 stays 0.1.
+	case from.Kind == types.KindFloat && to.Kind == types.KindDouble:
+		// Hudi goes by the digits, so 0.1 stays 0.1.
 		digits, format, parse := vector.New(types.String), expr.Converter(from, types.String), expr.Converter(types.String, to)
 		return func(v *vector.Vector) (*vector.Vector, error) {
 			return out, cmp.Or(format(digits, v), parse(out, digits))
 		}, nil
-	case sameValues(from, to) || from.IsFloat() && to.Kind == types.KindDouble:
+	case sameValues(from, to):
 		return func(v *vector.Vector) (*vector.Vector, error) {
 			*out = *v
 			out.Type = to
 			return out, nil
 		}, nil
+	case mayBeRelabelled(from, to):
+		return mapIntegers(out, repairMillis), nil
+	case lostMillisLabel(from, to):
+		return mapIntegers(out, func(micros int64) int64 { return micros / 1000 }), nil
 	case from.Kind == types.KindBigInt && to.IsTimestamp():
-		return func(v *vector.Vector) (*vector.Vector, error) {
-			out.Reset()
-			out.AppendRange(v, 0, v.Len)
-			for i := range out.Ints {
-				out.Ints[i] *= 1000
-			}
-			return out, nil
-		}, nil
+		return mapIntegers(out, func(millis int64) int64 { return millis * 1000 }), nil
 	}
 	allowed := from.IsNumeric() && to.IsNumeric() && (from.Kind <= to.Kind || to.Kind == types.KindDecimal) || to.Kind == types.KindString && !from.IsNested() ||
 		from.Kind == types.KindString && (to.Kind == types.KindDate || to.Kind == types.KindDecimal)
@@ -68,6 +71,17 @@ func evolution(name string, from *types.Type, field types.Field) (evolver, error
 		return func(v *vector.Vector) (*vector.Vector, error) { return out, convert(out, v) }, nil
 	}
 	return nil, unsupported("column %q is %s here and %s in the table's schema, a change of type that is not supported", name, from, to)
+}
+
+func mapIntegers(out *vector.Vector, convert func(int64) int64) evolver {
+	return func(v *vector.Vector) (*vector.Vector, error) {
+		out.Reset()
+		out.AppendRange(v, 0, v.Len)
+		for i, n := range out.Ints {
+			out.Ints[i] = convert(n)
+		}
+		return out, nil
+	}
 }
 
 func nestedEvolution(name string, from, to *types.Type) (evolver, error) {

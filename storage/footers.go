@@ -59,6 +59,7 @@ func (t *table) footerOf(ctx context.Context, slice *hudi.Slice, src store.File,
 		return nil, err
 	}
 	f.fileVersion, f.file = version, f.file.On(nil)
+	f.file.Fields = withProvenLabels(f.file)
 	t.cache.shared.Put(key, f, int64(f.file.FooterSize())+f.held.content.Size())
 	return f, nil
 }

@@ -198,6 +198,8 @@ var plainTypes = [...]*types.Type{
 	types.Null, types.Boolean, types.Int, types.BigInt, types.Float, types.Double, types.Binary, types.String, types.Binary, types.String,
 }
 
+var timeUnits = map[string]types.TimeUnit{"millis": types.Milliseconds, "micros": types.Microseconds}
+
 func (s *Schema) sqlType(object Object) *types.Type {
 	if slices.ContainsFunc(s.children, func(child *Schema) bool { return child.Type == nil }) {
 		return nil
@@ -230,7 +232,7 @@ func (s *Schema) sqlType(object Object) *types.Type {
 	case logical == "date" && s.kind == kindInt:
 		return types.Date
 	case unit != "" && s.kind == kindLong:
-		t := &types.Type{Kind: types.KindTimestamp, Millis: unit == "millis"}
+		t := &types.Type{Kind: types.KindTimestamp, Millis: unit == "millis", Label: timeUnits[unit]}
 		if s.nanos = unit == "nanos"; base == "local-" {
 			t.Kind = types.KindTimestampNTZ
 		}

@@ -34,6 +34,11 @@ type valueFormat struct {
 	julian   bool // Spark wrote old dates in its legacy calendar
 }
 
+var timeUnits = map[schema.TimeUnitType]types.TimeUnit{
+	schema.TimeUnitMillis: types.Milliseconds,
+	schema.TimeUnitMicros: types.Microseconds,
+}
+
 type schemaReader struct {
 	leaves int
 	julian bool
@@ -142,8 +147,10 @@ func (r *schemaReader) primitive(p *schema.PrimitiveNode, slot levels, defined u
 			r.err = sqlerr.New(sqlerr.Unsupported, "column %q is a %s; decimals have at most 38 digits", p.Name(), n.typ)
 		}
 	case schema.TimestampLogicalType:
-		if n.typ, n.format.unit = types.Timestamp, logical.TimeUnit(); !logical.IsAdjustedToUTC() {
-			n.typ = types.TimestampNTZ
+		n.format.unit = logical.TimeUnit()
+		n.typ = &types.Type{Kind: types.KindTimestampNTZ, Label: timeUnits[n.format.unit]}
+		if logical.IsAdjustedToUTC() {
+			n.typ.Kind = types.KindTimestamp
 		}
 	case schema.IntLogicalType:
 		if n.format.unsigned = !logical.IsSigned(); n.format.unsigned && logical.BitWidth() == 32 {

@@ -1,0 +1,50 @@
+package storage
+
+import (
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/storage/internal/parquet"
+)
+
+// Before Hudi 1.1, Streamer labelled milliseconds as microseconds. Where the table's schema has since been set right,
+// Spark takes such a file's numbers for milliseconds, and so do we. But Spark itself writes true microseconds into
+// tables that Flink keeps in milliseconds. Those are told by their size: as milliseconds they would lie beyond 9999.
+
+// The first and the last millisecond of the years 1 to 9999. As microseconds, they are in 1968 and 1978.
+const minMillis, maxMillis = -62_135_596_800_000, 253_402_300_799_999
+
+// mayBeRelabelled reports whether a file claims microseconds where the table has milliseconds.
+func mayBeRelabelled(stored, table *types.Type) bool {
+	return stored.Kind == types.KindTimestamp && stored.Label == types.Microseconds &&
+		table.Kind == types.KindTimestamp && table.Millis
+}
+
+// repairMillis returns the microseconds of a number that may be either unit.
+func repairMillis(n int64) int64 {
+	if n >= minMillis && n <= maxMillis {
+		return n * 1000
+	}
+	return n
+}
+
+// lostMillisLabel reports whether the table has a file's milliseconds as plain numbers, as some writers leave them.
+func lostMillisLabel(stored, table *types.Type) bool {
+	return stored.Label == types.Milliseconds && table.Kind == types.KindBigInt
+}
+
+// withProvenLabels takes the doubt off the columns whose statistics show true microseconds. Then their values from the
+// 1970s stay as they are too, and the statistics can be used.
+func withProvenLabels(file *parquet.File) []types.Field {
+	fields := slices.Clone(file.Fields)
+	for i, field := range fields {
+		if field.Type.Kind != types.KindTimestamp || field.Type.Label != types.Microseconds {
+			continue
+		}
+		least, greatest := file.Bound(i, -1), file.Bound(i, 1)
+		if least != nil && greatest != nil && (least.Ints[0] < minMillis || greatest.Ints[0] > maxMillis) {
+			fields[i].Type = types.Timestamp
+		}
+	}
+	return fields
+}
