@@ -111,22 +111,29 @@ var knownFileOptions = map[string]fileOption{
 		return err == nil
 	}),
 	"types": oneText("names with types, as in 'zip STRING, `unit price` DECIMAL(10,2)'", func(o *exchange.Options, text string) bool {
-		o.Types = parseColumns(text)
-		return o.Types != nil
+		columns := parseColumns(text)
+		o.Types = append(o.Types, columns...)
+		return columns != nil
 	}),
 }
 
-// parseColumns reads what CREATE TABLE takes between its parentheses, or returns nil.
+// parseColumns reads names with types, as CREATE TABLE takes them, or returns nil.
 func parseColumns(text string) []types.Field {
 	statements, err := sqlparse.Parse("CREATE TABLE t (" + text + "\n)")
 	if err != nil || len(statements) != 1 {
 		return nil
 	}
-	return handle.OpenStatement(statements[0]).Statement.(*ast.CreateTable).Columns
+	create := handle.OpenStatement(statements[0]).Statement.(*ast.CreateTable)
+	isRequired := func(column types.Field) bool { return column.Required }
+	if create.PrimaryKey != nil || slices.ContainsFunc(create.Columns, isRequired) {
+		return nil // no reader enforces a constraint
+	}
+	return create.Columns
 }
 
 // fileOptions applies the arguments of a reader or of COPY.
 func (p *planner) fileOptions(o *exchange.Options, owner string, allowed []string, args []ast.Argument) error {
+	given := map[string]bool{}
 	for _, arg := range args {
 		arg = withName(arg)
 		name, at := cmp.Or(optionAliases[arg.Name], arg.Name), arg.Value.Pos()
@@ -136,6 +143,10 @@ func (p *planner) fileOptions(o *exchange.Options, owner string, allowed []strin
 		if !slices.Contains(allowed, name) {
 			return sqlerr.At(at, sqlerr.BadValue, "%s has no option %s%s", owner, sqlerr.Excerpt(name), sqlerr.Suggest(name, allowed, "it takes "+strings.Join(allowed, ", ")))
 		}
+		if given[name] && name != "types" && name != "dateformat" {
+			return sqlerr.At(at, sqlerr.BadValue, "the option %s is given twice; keep one", name)
+		}
+		given[name] = true
 		texts, err := p.fileOptionValue(arg.Value)
 		if err != nil {
 			return err

@@ -38,7 +38,7 @@ func (p *planner) aggregateCall(s scope, n *ast.Call, only *expr.Expr) (*expr.Ag
 	}
 	name := n.Name
 	if n.Within != nil {
-		key, err := p.bind(s, n.Within.Expr)
+		key, err := p.withinKey(s, n)
 		if name, args = name+" within", append(args, key, expr.Boolean(n.Within.Descending)); err != nil || !expr.IsAggregate(name) {
 			return nil, cmp.Or(err, unsupported(n, "WITHIN GROUP after "+n.Name))
 		}
@@ -248,4 +248,15 @@ func nullExcept(exprs []*expr.Expr, kept []int) []*expr.Expr {
 		row[at] = exprs[at]
 	}
 	return row
+}
+
+// withinKey binds the order of WITHIN GROUP. The aggregates sort NULL as the least value, and those that join strings keep its rows.
+func (p *planner) withinKey(s scope, n *ast.Call) (*expr.Expr, error) {
+	key, err := p.bind(s, n.Within.Expr)
+	joinsStrings := slices.Contains([]string{"listagg", "string_agg", "group_concat"}, n.Name)
+	nullIsLeast := n.Within.NullsFirst != n.Within.Descending
+	if err != nil || !joinsStrings || nullIsLeast {
+		return key, err
+	}
+	return p.env.Call("struct", p.compose("isnull", key), key)
 }

@@ -19,6 +19,9 @@ func (p *planner) insert(s *ast.Insert, w *plan.Write) error {
 	if err != nil {
 		return err
 	}
+	if err := checkOperationHint(s, w); err != nil {
+		return err
+	}
 	p.chooseOperation(s, w, static)
 	fields := inputFields(w)
 	exprs := make([]*expr.Expr, len(fields))
@@ -104,6 +107,20 @@ func insertTargets(s *ast.Insert, w *plan.Write, filled []*expr.Expr) (targets [
 		}
 	}
 	return targets, nil
+}
+
+// checkOperationHint refuses an operation that the statement would not carry out.
+func checkOperationHint(s *ast.Insert, w *plan.Write) error {
+	hasKey := len(w.Table.Config().KeyFields) > 0
+	switch {
+	case w.Operation == hudi.OpUpsert && !hasKey:
+		return sqlerr.At(s.Pos(), sqlerr.Unsupported, "%s has no key, so operation(upsert) could only append; drop the hint", w.Table.Name())
+	case s.Overwrite && hasKey && (w.Operation == hudi.OpInsert || w.Operation == hudi.OpBulkInsert):
+		return sqlerr.At(s.Pos(), sqlerr.Unsupported,
+			"operation(%s) is not supported with OVERWRITE, since an overwrite keeps one row for each key; drop the hint",
+			strings.ToLower(w.Operation))
+	}
+	return nil
 }
 
 func (p *planner) chooseOperation(s *ast.Insert, w *plan.Write, static map[string]*vector.Vector) {

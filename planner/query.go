@@ -132,7 +132,7 @@ func (p *planner) bindOrder(b *boundBlock, orderBy []ast.SortKey) error {
 		}
 		for _, e := range exprs {
 			if e.Type.Collation.IgnoresCase() {
-				e = p.env.Folded(e)
+				e = p.env.Folded(e, e.Type.Collation)
 			}
 			if err := b.orderBy(e, key); err != nil {
 				return err

@@ -54,6 +54,9 @@ func (p *planner) sourceUnder(source ast.Source, hints []ast.Hint) (r *relation,
 		node, err = p.query(s.Query)
 		alias = s.Alias
 	case *ast.TableFunction:
+		if s.Outer && !isGenerator(s.Name) {
+			return nil, sqlerr.At(s.Pos(), sqlerr.Unsupported, "LATERAL VIEW OUTER takes a generator such as explode; use LEFT JOIN for %s", s.Name)
+		}
 		if strings.HasPrefix(s.Name, "hudi_") {
 			if r, err = p.hudiFunction(s); err != nil {
 				return nil, sqlerr.Place(s.Pos(), err)

@@ -31,7 +31,9 @@ func (f *fragment) call(s *stream) {
 	}
 	f.marks[index].call = build
 	f.print(")", ast.At(s.consumed))
-	s.afterCall(call)
+	if call.Name != "cast" && call.Name != "try_cast" {
+		s.afterCall(call)
+	}
 }
 
 // afterCall takes the clauses that may follow an aggregate or a window function.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/client"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
 // mysqlStatement takes one of the statements that MySQL's clients send and Spark lacks, or returns nil.
@@ -47,8 +48,15 @@ func (s *stream) begin(at ast.At) ast.Node {
 			begin.ReadOnly = true
 		case !begin.ReadOnly && s.accept("read", "write"):
 			begin.ReadWrite = true
-		case !s.accept("with", "consistent", "snapshot"):
-			s.unexpected("one of READ ONLY and READ WRITE, or WITH CONSISTENT SNAPSHOT")
+		case s.sees("with", "consistent", "snapshot"):
+			fail(int(s.peek().start), sqlerr.Unsupported,
+				"WITH CONSISTENT SNAPSHOT is not supported, since a transaction takes each table's snapshot when it first uses it; "+
+					"leave it out, or read each table with TIMESTAMP AS OF")
+		case s.sees("isolation", "level"):
+			fail(int(s.peek().start), sqlerr.Unsupported,
+				"ISOLATION LEVEL is not supported here; leave it out, since every transaction has snapshot isolation")
+		default:
+			s.unexpected("one of READ ONLY and READ WRITE")
 		}
 	})
 	return begin

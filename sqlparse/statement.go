@@ -20,7 +20,7 @@ func (s *stream) statement() ast.Node {
 		return s.query()
 	}
 	s.refuse("load data", "grant", "revoke", "analyze", "refresh function", "refresh materialized", "cache", "msck",
-		"rename", "savepoint", "rollback to", "lock", "prepare", "execute", "optimize", "vacuum")
+		"rename", "savepoint", "rollback to", "release savepoint", "lock", "unlock", "xa", "prepare", "execute", "optimize", "vacuum")
 	switch word := s.acceptOne(append(statementWords, "desc", "refresh", "commit", "rollback")...); word {
 	case "insert", "replace":
 		return s.insert(t.at(), word == "replace", nil)
@@ -61,6 +61,7 @@ func (s *stream) statement() ast.Node {
 		return &ast.Use{At: t.at(), Database: s.identifier()}
 	case "commit", "rollback":
 		s.acceptOne("transaction", "work")
+		s.refuse("to savepoint", "and chain", "release")
 		return &ast.Transaction{At: t.at(), Verb: word}
 	}
 	s.unexpected("a statement" + sqlerr.Suggest(t.text, statementWords, "begin with SELECT, INSERT, CREATE, SHOW or the like"))
@@ -113,7 +114,7 @@ func (s *stream) show(at ast.At) ast.Node {
 			show.Partition = s.partition()
 		}
 	}
-	if s.accept("like") {
+	if show.What != "create" && s.accept("like") {
 		show.Like = s.expression()
 	}
 	return show

@@ -4,22 +4,29 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/internal/vector"
 )
 
+// The collations that ignore both case and accents, and follow no one language.
+var caselessRules = []string{"general_ci", "unicode_ci", "unicode_520_ci", "0900_ai_ci"}
+
 func init() {
+	operator("without_accents(s)", typed(types.String, eachText(appendWithoutAccents), types.String))
 	operator("collate(s, name)", func(env *Env, args []*Expr) (*Expr, error) {
 		name := strings.ToLower(constantText(args[1]))
-		charset, _, _ := strings.Cut(name, "_")
+		charset, rules, _ := strings.Cut(name, "_")
 		text, err := env.Cast(args[0], types.String)
 		switch {
 		case err != nil:
 			return nil, err
 		case name == "binary" || client.IsUTF8(charset) && strings.HasSuffix(name, "_bin"):
 			return text.collated(types.NamedByBytes), nil
-		case client.IsUTF8(charset) && strings.HasSuffix(name, "_ci"):
+		case client.IsUTF8(charset) && slices.Contains(caselessRules, rules):
 			return text.collated(types.NamedCaseless), nil
 		}
 		return nil, sqlerr.New(sqlerr.Unsupported, "the collation %s is not supported; SHOW COLLATION lists those there are", sqlerr.Excerpt(name))
@@ -55,7 +62,7 @@ func (env *Env) CallCollated(name string, args ...*Expr) (*Expr, error) {
 	case slices.Contains(comparisons, name):
 		args = slices.Clone(args)
 		for i, arg := range args {
-			args[i] = env.Folded(arg)
+			args[i] = env.Folded(arg, collation)
 		}
 	}
 	e, err := env.Call(name, args...)
@@ -65,12 +72,21 @@ func (env *Env) CallCollated(name string, args ...*Expr) (*Expr, error) {
 	return e, err
 }
 
-// Folded returns a string in the one case in which it compares, and any other value as it is.
-func (env *Env) Folded(e *Expr) *Expr {
+func appendWithoutAccents(dst []byte, in []*vector.Vector, i int) ([]byte, error) {
+	isAccent := func(r rune) bool { return r >= 0x300 && r <= 0x36f } // Unicode's combining diacritical marks
+	kept := slices.DeleteFunc([]rune(norm.NFD.String(in[0].Text(i))), isAccent)
+	return append(dst, norm.NFC.String(string(kept))...), nil
+}
+
+// Folded returns a string in the one form in which a collation that ignores case compares it, and any other value as it is.
+func (env *Env) Folded(e *Expr, collation types.Collation) *Expr {
 	if e.Type.Kind != types.KindString {
 		return e
 	}
 	lower, err := env.Call("lower", e)
+	if err == nil && collation == types.NamedCaseless {
+		lower, err = env.Call("without_accents", lower)
+	}
 	if err != nil {
 		return e // too large for any call, which the next one reports
 	}

@@ -13,7 +13,7 @@ import (
 const defaultTimeFormat = "yyyy-MM-dd HH:mm:ss"
 
 func init() {
-	times.scalar("current_timestamp|now([digits])", "When the statement began. MySQL's digits are ignored: it has six.", nowAs(types.Timestamp))
+	times.scalar("current_timestamp|now([digits])", "When the statement began, with six digits of a second, or so many.", bindNow)
 	times.scalar("current_date|curdate()", "The day on which the statement began.", nowAs(types.Date))
 	times.scalar("localtimestamp()", "When the statement began, as a TIMESTAMP_NTZ.", nowAs(types.TimestampNTZ))
 
@@ -79,6 +79,21 @@ func (env *Env) now() *Expr { return Constant(vector.OfInt(types.Timestamp, env.
 
 func nowAs(t *types.Type) binder {
 	return func(env *Env, _ []*Expr) (*Expr, error) { return env.Cast(env.now(), t) }
+}
+
+func bindNow(env *Env, args []*Expr) (*Expr, error) {
+	if len(args) == 0 {
+		return env.now(), nil
+	}
+	digits := args[0].Value
+	if digits == nil || !digits.Type.IsInteger() || digits.IsNull(0) || digits.Ints[0] < 0 || digits.Ints[0] > 6 {
+		return nil, sqlerr.New(sqlerr.BadValue, "the digits of a second are a number from 0 to 6")
+	}
+	unit := time.Second
+	for range digits.Ints[0] {
+		unit /= 10
+	}
+	return Constant(vector.OfInt(types.Timestamp, env.Now.Truncate(unit).UnixMicro())), nil
 }
 
 // temporal makes a TIMESTAMP of a STRING or NULL argument.

@@ -3,9 +3,13 @@ package mysqlwire
 import (
 	"bytes"
 	"errors"
+	"strings"
 	"testing"
 
+	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/handle"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/sqlparse"
 )
 
 // FuzzReadPacket holds that what is read is within the limit, and is framed again as it came.
@@ -45,6 +49,41 @@ func FuzzDecodeLogin(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input []byte) {
 		if l, capabilities, err := decodeLogin(input); err == nil && (capabilities&^offered != 0 || !bytes.Contains(input, l.proof)) {
 			t.Errorf("got %+v and %#x", l, capabilities)
+		}
+	})
+}
+
+// FuzzStringOfAClient holds that the parser reads a respelt string as MySQL's manual says that MySQL does.
+func FuzzStringOfAClient(f *testing.F) {
+	for _, seed := range []string{`\012\0\101\0\1\1`, `\u0041\U00000041\Z\%\_\q\\0`, `\'--1 /*! \" #`, "\xff\\\xfe"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, escaped string) {
+		inSparkSpelling(escaped) // as any text, on which it must not fail
+		var want []byte
+		for i := 0; i < len(escaped); i++ {
+			c := escaped[i]
+			if c == '\'' || c == '\\' && i+1 == len(escaped) {
+				return
+			}
+			if c == '\\' {
+				i++
+				c = escaped[i]
+				if at := strings.IndexByte("0bnrtZ", c); at >= 0 {
+					c = "\x00\b\n\r\t\x1a"[at]
+				} else if c == '%' || c == '_' {
+					want = append(want, '\\')
+				}
+			}
+			want = append(want, c)
+		}
+		parsed, err := sqlparse.Parse(inSparkSpelling("VALUES (_binary'" + escaped + "')"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		row := handle.OpenStatement(parsed[0]).Statement.(*ast.Query).Body.(*ast.Values).Rows[0]
+		if got := row[0].(*ast.Literal).Text; got != string(want) {
+			t.Errorf("%q is read as %q, not %q", escaped, got, want)
 		}
 	})
 }

@@ -45,6 +45,7 @@ const (
 type login struct {
 	user, database, plugin string
 	proof                  []byte
+	collation              byte
 }
 
 // handshake greets a client, and returns its login once that is proven.
@@ -69,6 +70,7 @@ func (s *session) handshake() (login, error) {
 	if l, s.capabilities, err = decodeLogin(packet); err != nil {
 		return l, err
 	}
+	s.foreignCharset = !isUnicodeCollation(l.collation)
 	return l, s.authenticate(l)
 }
 
@@ -85,7 +87,9 @@ func greeting(id uint32, capabilities uint64, nonce []byte) []byte {
 func decodeLogin(packet []byte) (l login, capabilities uint64, err error) {
 	p := &payload{rest: packet}
 	capabilities = p.fixed(4) & offered
-	p.take(tlsRequestSize - 4)
+	p.take(4) // the size of its largest packet
+	l.collation = byte(p.fixed(1))
+	p.take(tlsRequestSize - 9)
 	if l.user = p.terminated(); capabilities&canCountedProof != 0 {
 		l.proof = p.counted()
 	} else {

@@ -56,13 +56,14 @@ type session struct {
 	ctx     context.Context
 	end     context.CancelCauseFunc // stops the statement, and closes the socket
 
-	nonce        []byte
-	capabilities uint64
-	client       *client.Client
-	engine       engine
-	tx           *transaction
-	prepared     preparedSet
-	moreResults  bool // other statements of the same text follow the one that runs
+	nonce          []byte
+	capabilities   uint64
+	client         *client.Client
+	engine         engine
+	tx             *transaction
+	prepared       preparedSet
+	foreignCharset bool // the client logged in with another than UTF-8, and has not sent SET NAMES
+	moreResults    bool // other statements of the same text follow the one that runs
 
 	mutex    sync.Mutex
 	activity activity
@@ -176,8 +177,15 @@ func (s *session) command(p *payload) error {
 		return errMalformed
 	}
 	switch code {
-	case comQuery:
-		return s.query(string(p.rest))
+	case comQuery, comPrepare:
+		text, err := s.clientText(p.rest)
+		if err != nil {
+			return err
+		}
+		if code == comPrepare {
+			return s.prepare(text)
+		}
+		return s.query(text)
 	case comInitDB:
 		return s.query("USE " + quoted(string(p.rest)))
 	case comFieldList:
@@ -202,8 +210,6 @@ func (s *session) command(p *payload) error {
 		}
 		s.writeEOF()
 		return nil
-	case comPrepare:
-		return s.prepare(string(p.rest))
 	case comExecute, comLongData, comCloseStatement, comResetStatement:
 		return s.usePrepared(code, p)
 	}

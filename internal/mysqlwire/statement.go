@@ -92,7 +92,7 @@ func (s *session) execute(st statement, args []driver.NamedValue, format rowForm
 		case *ast.ShowProcesses:
 			return s.showProcesses(n.Full, format)
 		case *ast.SetVariables:
-			return s.confirm(s.setVariables(r, exec))
+			return s.confirm(s.setVariables(r, n, exec))
 		case *ast.Use:
 			err := exec()
 			if err == nil {

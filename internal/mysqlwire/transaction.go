@@ -3,6 +3,7 @@ package mysqlwire
 import (
 	"context"
 	"database/sql/driver"
+	"slices"
 
 	"github.com/hudisql/hudisql/internal/ast"
 )
@@ -104,11 +105,20 @@ func (s *session) transacted(r *run, statement ast.Node, do func() error) (err e
 }
 
 // setVariables runs a SET, which may end the transaction.
-func (s *session) setVariables(r *run, do func() error) error {
+func (s *session) setVariables(r *run, set *ast.SetVariables, do func() error) error {
+	forNextTransaction := slices.ContainsFunc(set.Assignments, func(a ast.VariableAssignment) bool { return a.Once })
+	if forNextTransaction && s.tx != nil && (s.tx.explicit || s.tx.wrote) {
+		return errInTransaction
+	}
 	autocommit, readOnly := s.client.Autocommit(), s.client.ReadOnly()
-	switch err := do(); {
-	case err != nil || s.tx == nil:
+	if err := do(); err != nil {
 		return err
+	}
+	if slices.ContainsFunc(set.Assignments, func(a ast.VariableAssignment) bool { return a.Name == "character_set_client" }) {
+		s.foreignCharset = false
+	}
+	switch {
+	case s.tx == nil:
 	case s.client.Autocommit() && !autocommit:
 		return s.commit(r)
 	case s.client.ReadOnly() != readOnly && !s.tx.explicit && !s.tx.wrote:
