@@ -109,3 +109,21 @@ func TestCommittedPathThatDoesNotParse(t *testing.T) {
 	m.commit(firstSync, nil, m.file("p=x/part-0.parquet", "", "SELECT 1 AS id"))
 	refuse(t, open(t, m.warehouse), "SELECT * FROM t", "XX001", "p=x/part-0.parquet")
 }
+
+// Nothing in a listing tells an adopted file from a stray, so the archive has to.
+func TestAdoptedFilesOfArchivedCommits(t *testing.T) {
+	m := newMirror(t)
+	m.commit(firstSync, nil, m.file("p=x/0.parquet", "_"+firstSync+"_hudiext", "SELECT 1 AS id"))
+	m.commit(secondSync, nil, m.file("p=x/1.parquet", "_"+secondSync+"_hudiext", "SELECT 2 AS id"))
+	metadata := func(instant string) []byte {
+		return must(os.ReadFile(filepath.Join(m.folder, ".hoodie", instant+".replacecommit")))
+	}
+	// The same two commits in version 8, whose archive is Parquet.
+	m.write(".hoodie/hoodie.properties", "hoodie.table.name=t\nhoodie.table.version=8\nhoodie.table.partition.fields=p\n")
+	m.write(".hoodie/timeline/"+secondSync+"_"+secondSync+".replacecommit", string(metadata(secondSync)))
+	m.write(".hoodie/timeline/history/manifest_1", `{"files": [{"fileName": "archived.parquet", "fileLen": 1}]}`)
+	m.file(".hoodie/timeline/history/archived.parquet", "", fmt.Sprintf(
+		"SELECT '%s' AS instantTime, '%[1]s' AS completionTime, 'replacecommit' AS action, X'%x' AS metadata",
+		firstSync, metadata(firstSync)))
+	expect(t, open(t, m.warehouse), "SELECT * FROM t", "1|x", "2|x")
+}
