@@ -104,6 +104,12 @@ func TestAdoptedFilesOfIceberg(t *testing.T) {
 	expect(t, db, "SELECT id FROM t", "1", "2", "3")
 }
 
+func TestAdoptedFileWithMappedColumns(t *testing.T) {
+	m := newMirror(t)
+	m.commit(firstSync, nil, m.file("Xy/0.parquet", "_"+firstSync+"_hudiext", "SELECT 1 AS `col-5f422f40-de70-45b2-88ab-1d5c90e94db1`"))
+	refuse(t, open(t, m.warehouse), "SELECT id FROM t", "0A000", "column mapping")
+}
+
 func TestCommittedPathThatDoesNotParse(t *testing.T) {
 	m := newMirror(t)
 	m.commit(firstSync, nil, m.file("p=x/part-0.parquet", "", "SELECT 1 AS id"))

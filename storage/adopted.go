@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/storage/internal/keygen"
 )
 
@@ -76,6 +77,17 @@ func (g *fileGroup) isAdopted() bool {
 func (t *table) refuseToChangeMirror() error {
 	return unsupported("cannot write %s, since Apache XTable made it of another format's files, which that format owns; "+
 		"write the Delta or Iceberg table and sync again, or copy the rows with CREATE TABLE … AS SELECT", t.Name())
+}
+
+// Under column mapping, Delta's files call each column by a UUID, and only Delta's log has the real names.
+var mappedColumn = regexp.MustCompile(`^col-[0-9a-f]{8}-[0-9a-f-]{27}$`)
+
+// checkColumnsNotMapped refuses an adopted file whose values would read as NULL.
+func checkColumnsNotMapped(stored []types.Field) error {
+	if slices.ContainsFunc(stored, func(f types.Field) bool { return mappedColumn.MatchString(f.Name) }) {
+		return unsupported("Delta's column mapping is not supported, since Hudi's commits do not hold it; read the Delta table itself")
+	}
+	return nil
 }
 
 // adoptedPartitionValue returns the text of a partition field in a folder of adopted files. Delta and Iceberg both

@@ -58,6 +58,11 @@ func (t *table) footerOf(ctx context.Context, slice *hudi.Slice, src store.File,
 	if f, err = readFooter(ctx, src, t.isRemote()); err != nil {
 		return nil, err
 	}
+	if slice.Base.Adopted {
+		if err := checkColumnsNotMapped(f.file.Fields); err != nil {
+			return nil, err
+		}
+	}
 	f.fileVersion, f.file = version, f.file.On(nil)
 	f.file.Fields = withProvenLabels(f.file)
 	t.cache.shared.Put(key, f, int64(f.file.FooterSize())+f.held.content.Size())
