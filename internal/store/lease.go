@@ -19,6 +19,8 @@ const (
 	longestPoll = 100 * time.Millisecond
 	// A process that takes a lease again and again stands back after so long, for those that poll.
 	longestTurn = 2 * time.Second
+	// A swap loses only to a write that changes the version. So many refusals of one version are the store's fault.
+	maxRefusals = 10
 )
 
 // A Swapper replaces a file only if nobody else has.
@@ -38,12 +40,16 @@ type leaseRecord struct {
 // Leases makes locks out of files. Those who wait for one stand in line here, and only the first asks the store.
 type Leases struct {
 	Files Swapper
+	// Skew, if set, says how far the store's clock is ahead of ours. A lease lasts until both clocks have passed its end,
+	// so a writer whose clock is wrong neither takes a live lease nor offers its own.
+	Skew  func() time.Duration
 	lines sync.Map // name to *leaseLine
 }
 
 // A leaseLine is this process's dealings with one lease. Whoever has the turn owns the other fields.
 type leaseLine struct {
 	files       Swapper
+	skew        func() time.Duration
 	name, owner string
 	turn        chan struct{}
 
@@ -60,7 +66,11 @@ func (l *Leases) Take(ctx context.Context, name string, terms Terms) (Lock, erro
 	if terms.Patience > 0 {
 		impatient = time.After(terms.Patience)
 	}
-	found, _ := l.lines.LoadOrStore(name, &leaseLine{files: l.Files, name: name, owner: uuid.NewString(), turn: make(chan struct{}, 1)})
+	skew := l.Skew
+	if skew == nil {
+		skew = func() time.Duration { return 0 }
+	}
+	found, _ := l.lines.LoadOrStore(name, &leaseLine{files: l.Files, skew: skew, name: name, owner: uuid.NewString(), turn: make(chan struct{}, 1)})
 	line := found.(*leaseLine)
 	if err := line.awaitTurn(ctx, impatient); err != nil {
 		return nil, err
@@ -94,22 +104,27 @@ func (l *leaseLine) take(ctx context.Context, term time.Duration, impatient <-ch
 		return until, err
 	}
 	// Most often the file is as we left it, which saves reading it.
-	free := l.version != ""
+	if l.version != "" {
+		if until, err = l.claim(ctx, term); !errors.Is(err, fs.ErrExist) {
+			return until, err
+		}
+	}
+	refusals := map[string]int{} // by version
 	for pause := longestPoll / 16; ; pause = min(2*pause, longestPoll) {
-		if !free {
-			l.busySince = time.Now()
-			if free, err = l.isFree(ctx); err != nil {
-				return until, err
-			}
+		l.busySince = time.Now()
+		free, err := l.isFree(ctx)
+		if err != nil {
+			return until, err
 		}
 		if free {
-			until, free = wallClock().Add(term), false
-			if err = l.write(ctx, until, false); errors.Is(err, fs.ErrExist) {
-				continue
-			} else if err != nil {
-				l.release(ctx, time.Second) // in case it took effect
+			if until, err = l.claim(ctx, term); !errors.Is(err, fs.ErrExist) {
+				return until, err
 			}
-			return until, err
+			refusals[l.version]++
+			if refusals[l.version] == maxRefusals {
+				return until, sqlerr.New(sqlerr.StoreFailed,
+					"the store keeps refusing to replace %s, although nobody changes it; check that it honours conditional writes", l.name)
+			}
 		}
 		select {
 		case <-time.After(pause/2 + rand.N(pause/2)):
@@ -119,6 +134,16 @@ func (l *leaseLine) take(ctx context.Context, term time.Duration, impatient <-ch
 			return until, ctx.Err()
 		}
 	}
+}
+
+// claim writes the lease as ours over the version that was last seen, or gives [fs.ErrExist].
+func (l *leaseLine) claim(ctx context.Context, term time.Duration) (until time.Time, err error) {
+	until = wallClock().Add(term)
+	err = l.write(ctx, until, false)
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		l.release(ctx, time.Second) // in case it took effect
+	}
+	return until, err
 }
 
 // standBack leaves a gap in which another process can poll, read and write, once this one has left none for a while.
@@ -136,7 +161,7 @@ func (l *leaseLine) standBack(ctx context.Context) error {
 func (l *leaseLine) isFree(ctx context.Context) (bool, error) {
 	l.version = ""
 	record, version, err := l.read(ctx)
-	left := time.Until(time.UnixMilli(record.ValidUntil))
+	left := time.Until(time.UnixMilli(record.ValidUntil)) - min(l.skew(), 0)
 	switch {
 	case err != nil:
 		return false, err
@@ -164,7 +189,7 @@ func (l *leaseLine) read(ctx context.Context) (record leaseRecord, version strin
 }
 
 func (l *leaseLine) write(ctx context.Context, until time.Time, expired bool) error {
-	content, _ := json.Marshal(leaseRecord{expired, until.UnixMilli(), l.owner})
+	content, _ := json.Marshal(leaseRecord{expired, until.Add(max(l.skew(), 0)).UnixMilli(), l.owner})
 	start := time.Now()
 	version, err := l.files.Swap(ctx, l.name, content, l.version)
 	if err == nil {

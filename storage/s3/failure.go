@@ -52,6 +52,20 @@ func (f *failure) wrongRegion(used string) bool {
 	return f.region != "" && f.region != used && (f.status == http.StatusMovedPermanently || f.status == http.StatusBadRequest)
 }
 
+// require fails unless a reply holds an item. The SDK takes an empty 200 for success, though S3 sends that status
+// before it knows the outcome of a slow request, and a gateway may send it for none.
+func require(item string, value *string) error {
+	if aws.ToString(value) != "" {
+		return nil
+	}
+	return badReply("it has no " + item)
+}
+
+// badReply is the failure of a request whose reply claims success, and does not show it.
+func badReply(flaw string) *failure {
+	return &failure{status: http.StatusOK, code: "BadReply", message: flaw, passing: true}
+}
+
 // Codes that pass although their status, which may even be 200, does not say so.
 var passingCodes = []string{"InternalError", "SlowDown", "ServiceUnavailable", "RequestTimeout", "ConditionalRequestConflict", "OperationAborted", "BadDigest", "IncompleteBody"}
 
@@ -69,6 +83,9 @@ func failureOf(err error, keys aws.Credentials) *failure {
 		// Without a code, the reply was cut short or garbled.
 		if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 			f.code, f.message = refusal.ErrorCode(), strings.TrimSuffix(refusal.ErrorMessage(), ".")
+			if f.code == "PreconditionFailed" {
+				f.status = http.StatusPreconditionFailed // also where it came within a 200
+			}
 			f.passing = slices.Contains(passingCodes, f.code) || f.status == http.StatusTooManyRequests || f.status == http.StatusRequestTimeout ||
 				f.status >= http.StatusInternalServerError && f.status != http.StatusNotImplemented
 		}

@@ -235,7 +235,7 @@ func TestRepliesThatAreNoListing(t *testing.T) {
 	for _, body := range []string{"<html>Welcome</html>", "", "<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>"} {
 		server := s3test.ServeHandler(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) }))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		if _, err := bucketAt(t, server).List(ctx, root+"/d"); err == nil || errors.Is(err, fs.ErrNotExist) || ctx.Err() != nil {
+		if _, err := impatient(t, server).List(ctx, root+"/d"); err == nil || errors.Is(err, fs.ErrNotExist) || ctx.Err() != nil {
 			t.Errorf("%q gave %v", body, err)
 		}
 		cancel()

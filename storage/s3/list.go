@@ -3,6 +3,7 @@ package s3
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"net/url"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
+	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
 )
 
@@ -65,25 +67,40 @@ func (b *bucket) scan(ctx context.Context, prefix, delimiter string, visit func(
 	if delimiter != "" {
 		input.Delimiter = &delimiter
 	}
+	tokens := map[string]bool{"": true} // those that lead nowhere new
 	for {
-		var page *sdk.ListObjectsV2Output
-		err := b.request(ctx, func(ctx context.Context, client *sdk.Client) (err error) {
-			if page, err = client.ListObjectsV2(ctx, &input); err == nil && page.IsTruncated == nil {
-				return &failure{message: "the reply is no listing of a bucket"} // which the SDK takes for an empty one
-			}
-			return err
-		})
-		if err == nil {
-			err = visit(entriesOf(page))
-		}
-		if err != nil || !*page.IsTruncated {
+		page, err := b.listPage(ctx, &input)
+		if err != nil {
 			return err
 		}
-		if next := aws.ToString(page.NextContinuationToken); next == "" || next == aws.ToString(input.ContinuationToken) {
+		entries := entriesOf(page)
+		if slices.ContainsFunc(entries, func(e store.Entry) bool { return !strings.HasPrefix(e.Name, prefix) }) {
+			return &failure{message: "the server lists keys that were not asked for"}
+		}
+		if err := visit(entries); err != nil || !*page.IsTruncated {
+			return err
+		}
+		next := aws.ToString(page.NextContinuationToken)
+		if tokens[next] {
 			return &failure{message: "the server cuts a listing short, and does not say where it goes on"}
 		}
-		input.ContinuationToken = page.NextContinuationToken
+		tokens[next], input.ContinuationToken = true, page.NextContinuationToken
 	}
+}
+
+func (b *bucket) listPage(ctx context.Context, input *sdk.ListObjectsV2Input) (page *sdk.ListObjectsV2Output, err error) {
+	err = b.request(ctx, func(ctx context.Context, client *sdk.Client) (err error) {
+		page, err = client.ListObjectsV2(ctx, input)
+		if err == nil && page.IsTruncated == nil {
+			return badReply("it is no listing of a bucket") // which the SDK takes for an empty one
+		}
+		return err
+	})
+	// S3 lists a prefix without keys as empty. So this is a gateway's page, and must not pass for a missing folder.
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, sqlerr.New(sqlerr.StoreFailed, "the server answers a listing with 404; check s3.endpoint and s3.path_style")
+	}
+	return page, err
 }
 
 func entriesOf(page *sdk.ListObjectsV2Output) []store.Entry {

@@ -9,12 +9,12 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
 )
 
@@ -54,7 +54,7 @@ func (b *bucket) Swap(ctx context.Context, name string, content []byte, version 
 	if version == "" {
 		return b.put(ctx, b.key(name), content, absent())
 	}
-	return b.put(ctx, b.key(name), content, condition{ifMatch: &version})
+	return b.put(ctx, b.key(name), content, b.matching(version))
 }
 
 // put writes an object in one request, and returns its version. An unmet condition gives [fs.ErrExist].
@@ -67,10 +67,11 @@ func (b *bucket) put(ctx context.Context, key string, content []byte, c conditio
 	err = b.request(ctx, func(ctx context.Context, client *sdk.Client) error {
 		input.Body = bytes.NewReader(content)
 		reply, err := client.PutObject(ctx, &input)
-		if err == nil {
-			version = aws.ToString(reply.ETag)
+		if err != nil || strings.HasSuffix(key, "/") { // servers that keep folders of their own give a marker no ETag
+			return err
 		}
-		return err
+		version = aws.ToString(reply.ETag)
+		return require("ETag", reply.ETag)
 	})
 	if statusOf(err) == http.StatusPreconditionFailed || c.ifMatch != nil && errors.Is(err, fs.ErrNotExist) {
 		return b.recognise(ctx, key, token, b.taken(key))
@@ -106,7 +107,10 @@ func (b *bucket) Signed(ctx context.Context, name string) (bool, error) {
 func (b *bucket) head(ctx context.Context, key string) (object *sdk.HeadObjectOutput, err error) {
 	err = b.request(ctx, func(ctx context.Context, client *sdk.Client) (err error) {
 		object, err = client.HeadObject(ctx, &sdk.HeadObjectInput{Bucket: &b.name, Key: &key})
-		return err
+		if err != nil {
+			return err
+		}
+		return require("ETag", object.ETag)
 	})
 	return object, err
 }
@@ -114,26 +118,6 @@ func (b *bucket) head(ctx context.Context, key string) (object *sdk.HeadObjectOu
 func digest(content []byte) *string {
 	sum := md5.Sum(content)
 	return aws.String(base64.StdEncoding.EncodeToString(sum[:]))
-}
-
-// checkConditional tries both conditions on an object of its own beside a name, before the first write relies on either.
-func (b *bucket) checkConditional(ctx context.Context, beside string) error {
-	return b.conditional.do(ctx, func() error {
-		key := b.key(store.Join(beside, "..", ".hudisql-probe-"+rand.Text()))
-		if _, err := b.put(ctx, key, []byte("probe"), condition{}); err != nil {
-			return err
-		}
-		defer b.tidy(ctx, func(ctx context.Context) error { return b.delete(ctx, []string{key}) })
-		for header, unmet := range map[string]condition{"If-None-Match": absent(), "If-Match": {ifMatch: aws.String(`"00000000000000000000000000000000"`)}} {
-			if _, err := b.put(ctx, key, []byte(header), unmet); err == nil || statusOf(err) == http.StatusNotImplemented {
-				return sqlerr.New(sqlerr.Unsupported, "the server of %s does not honour conditional writes (%s), so two writers could overwrite each other's commits; "+
-					"upgrade it, or only read from it", b.root, header)
-			} else if !errors.Is(err, fs.ErrExist) {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 // tidy removes what a call left, even if that was cancelled, but without keeping it waiting for long.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
@@ -26,14 +27,37 @@ func (b *bucket) ReadVersion(ctx context.Context, name string) (content []byte, 
 	err = b.get(ctx, name, func(*sdk.GetObjectInput) {}, func(object *sdk.GetObjectOutput) error {
 		const trusted = 64 << 20 // of a length that the server claims
 		buffer := bytes.NewBuffer(make([]byte, 0, min(max(aws.ToInt64(object.ContentLength), 0), trusted)+bytes.MinRead))
-		_, err := buffer.ReadFrom(object.Body)
+		if _, err := buffer.ReadFrom(object.Body); err != nil {
+			return err
+		}
 		content, version = buffer.Bytes(), aws.ToString(object.ETag)
-		return err
+		if object.ContentLength == nil {
+			return b.confirmSize(ctx, name, version, len(content))
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, "", err
 	}
 	return content, version, nil
+}
+
+// confirmSize is for a reply without a length, which may end where its connection broke and still look whole.
+func (b *bucket) confirmSize(ctx context.Context, name, version string, size int) error {
+	object, err := b.head(ctx, b.key(name))
+	if err != nil {
+		return err
+	}
+	if sameVersion(*object.ETag, version) && aws.ToInt64(object.ContentLength) == int64(size) {
+		return nil
+	}
+	return badReply("it is cut short")
+}
+
+// sameVersion compares ETags, which a gateway may mark as weak or leave without quotes.
+func sameVersion(a, b string) bool {
+	bare := func(tag string) string { return strings.Trim(strings.TrimPrefix(tag, "W/"), `"`) }
+	return bare(a) == bare(b)
 }
 
 // get asks for an object. Each attempt has its input filled in anew.
@@ -50,6 +74,9 @@ func (b *bucket) get(ctx context.Context, name string, fill func(*sdk.GetObjectI
 			return err
 		}
 		defer func() { _ = object.Body.Close() }()
+		if err := require("ETag", object.ETag); err != nil {
+			return err
+		}
 		return read(object)
 	})
 }
@@ -91,14 +118,16 @@ func (f *file) ReadAt(ctx context.Context, p []byte, offset int64) error {
 	} else if len(p) == 0 {
 		return ctx.Err()
 	}
-	// An attempt goes on where the one before it broke off.
+	// An attempt goes on where the one before it broke off. It sends no If-Match, which servers read in different ways.
 	err := f.bucket.get(ctx, f.name, func(input *sdk.GetObjectInput) {
-		input.Range, input.IfMatch = byteRange(offset, len(p)), f.version
+		input.Range = byteRange(offset, len(p))
 	}, func(object *sdk.GetObjectOutput) error {
 		first, end, _, err := extentOf(object)
 		switch {
 		case err != nil:
 			return err
+		case f.version != nil && !sameVersion(*f.version, *object.ETag):
+			return &failure{status: http.StatusPreconditionFailed}
 		case first != offset:
 			return &failure{message: "the server ignores the range that a read asks for"}
 		case end-first < int64(len(p)):
@@ -108,10 +137,10 @@ func (f *file) ReadAt(ctx context.Context, p []byte, offset int64) error {
 		p, offset = p[n:], offset+int64(n)
 		return err
 	})
-	switch statusOf(err) {
-	case http.StatusRequestedRangeNotSatisfiable:
+	switch status := statusOf(err); {
+	case status == http.StatusRequestedRangeNotSatisfiable && f.version == nil:
 		return io.ErrUnexpectedEOF
-	case http.StatusPreconditionFailed:
+	case status == http.StatusRequestedRangeNotSatisfiable, status == http.StatusPreconditionFailed:
 		return sqlerr.New(sqlerr.StoreFailed, "it was replaced while it was being read; run the statement again")
 	}
 	return err

@@ -2,8 +2,8 @@ package s3
 
 import (
 	"context"
+	"errors"
 	"maps"
-	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -137,31 +137,37 @@ func hasControl(key string) bool {
 }
 
 func (b *bucket) deleteOne(ctx context.Context, key string) error {
-	return b.request(ctx, func(ctx context.Context, client *sdk.Client) error {
+	err := b.request(ctx, func(ctx context.Context, client *sdk.Client) error {
 		_, err := client.DeleteObject(ctx, &sdk.DeleteObjectInput{Bucket: &b.name, Key: &key})
 		return err
 	})
+	if f, ok := errors.AsType[*failure](err); ok && f.code == "NoSuchKey" { // as some servers answer a repeated attempt
+		return nil
+	}
+	return err
 }
 
+// deleteBatch has the server confirm each key. The others are deleted one by one, which also gives a refusal its own error.
 func (b *bucket) deleteBatch(ctx context.Context, keys []string) error {
-	batch := &types.Delete{Quiet: aws.Bool(true)}
+	batch := &types.Delete{}
 	for _, key := range keys {
 		batch.Objects = append(batch.Objects, types.ObjectIdentifier{Key: &key})
 	}
-	return b.request(ctx, func(ctx context.Context, client *sdk.Client) error {
-		reply, err := client.DeleteObjects(ctx, &sdk.DeleteObjectsInput{Bucket: &b.name, Delete: batch}, sdk.WithAPIOptions(smithyhttp.AddContentChecksumMiddleware))
+	deleted := map[string]bool{}
+	err := b.request(ctx, func(ctx context.Context, client *sdk.Client) error {
+		input := &sdk.DeleteObjectsInput{Bucket: &b.name, Delete: batch}
+		reply, err := client.DeleteObjects(ctx, input, sdk.WithAPIOptions(smithyhttp.AddContentChecksumMiddleware))
 		if err != nil {
 			return err
 		}
-		for _, refused := range reply.Errors {
-			f := &failure{status: http.StatusOK, code: aws.ToString(refused.Code), message: "cannot delete " + aws.ToString(refused.Key)}
-			if f.passing = slices.Contains(passingCodes, f.code); f.code == "AccessDenied" {
-				f.status = http.StatusForbidden
-			}
-			if f.code != "NoSuchKey" {
-				return f
-			}
+		for _, object := range reply.Deleted {
+			deleted[aws.ToString(object.Key)] = true
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	left := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return deleted[key] })
+	return inParallel(ctx, left, b.deleteOne)
 }

@@ -21,9 +21,8 @@ const (
 	// A server that has never answered is more likely misnamed than busy.
 	maxUnanswered, longestUnanswered = 3, 8 * time.Second
 
-	firstBackoff    = 25 * time.Millisecond
-	longestBackoff  = 5 * time.Second
-	credentialsWait = time.Minute
+	firstBackoff   = 25 * time.Millisecond
+	longestBackoff = 5 * time.Second
 )
 
 // An attempt sends one request, and reads all of the reply.
@@ -55,9 +54,10 @@ func (b *bucket) request(ctx context.Context, try attempt) error {
 			b.answered.Store(true)
 		}
 		// A gateway that gives up does not stop the server behind it.
-		uncertain = uncertain || f.status == 0 && !f.unsent || f.status == http.StatusBadGateway || f.status == http.StatusGatewayTimeout
+		unanswered := f.status == 0 && !f.unsent || f.status == http.StatusOK
+		uncertain = uncertain || unanswered || f.status == http.StatusBadGateway || f.status == http.StatusGatewayTimeout
 		f.attempts, f.uncertain = attempts, uncertain
-		again := f.passing || b.followRegion(client, f)
+		again := f.passing || b.followRegion(client, f) || b.credentials.renewAfter(ctx, f, keys)
 		unreachable := !b.answered.Load() && attempts >= maxUnanswered && (f.unsent || stalled && patience >= longestUnanswered)
 		if !again || unreachable || attempts == maxAttempts || stalled && stalls > 1 && patience >= longestStall {
 			return b.explain(f, client.Options())
@@ -77,9 +77,7 @@ func (b *bucket) prepare(ctx context.Context) (client *sdk.Client, keys aws.Cred
 	if err != nil {
 		return nil, keys, err
 	}
-	bounded, cancel := context.WithTimeout(ctx, credentialsWait)
-	defer cancel()
-	if keys, err = client.Options().Credentials.Retrieve(bounded); err == nil || ctx.Err() != nil {
+	if keys, err = b.credentials.Retrieve(ctx); err == nil || ctx.Err() != nil {
 		return client, keys, ctx.Err()
 	}
 	return nil, keys, noCredentials(err)
@@ -110,8 +108,11 @@ func watch(ctx context.Context, patience time.Duration, try func(context.Context
 	return errors.Is(context.Cause(ctx), errStalled), err
 }
 
-// A watchedClient tells [watch] of the bytes that move.
-type watchedClient struct{ sdk.HTTPClient }
+// A watchedClient tells [watch] of the bytes that move, and a clock of the time in each reply.
+type watchedClient struct {
+	sdk.HTTPClient
+	clock *serverClock
+}
 
 func (c watchedClient) Do(request *http.Request) (*http.Response, error) {
 	progress, watched := request.Context().Value(progressKey{}).(func())
@@ -123,6 +124,7 @@ func (c watchedClient) Do(request *http.Request) (*http.Response, error) {
 	}
 	response, err := c.HTTPClient.Do(request)
 	if err == nil {
+		c.clock.note(response)
 		response.Body = watchedBody{response.Body, progress}
 	}
 	return response, err

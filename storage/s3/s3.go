@@ -43,8 +43,11 @@ type bucket struct {
 	timeout    time.Duration // how long a first attempt may stand still
 
 	client      atomic.Pointer[sdk.Client]
-	answered    atomic.Bool   // the server has been reached
-	conditional once          // it honours conditional writes
+	answered    atomic.Bool // the server has been reached
+	conditional once        // it honours conditional writes
+	bareETags   atomic.Bool // it takes an ETag in If-Match only without quotes
+	credentials *credentials
+	clock       serverClock
 	partSlots   chan struct{} // one for each part on its way
 	leases      store.Leases
 }
@@ -59,6 +62,7 @@ func open(root string, settings map[string]string) (store.Store, error) {
 	timeout, _ := time.ParseDuration(settings[store.S3Timeout])
 	b := &bucket{name: name, root: root, settings: settings, timeout: cmp.Or(timeout, defaultTimeout), partSlots: make(chan struct{}, partsAtOnce)}
 	b.conditional.turn, b.leases.Files = make(chan struct{}, 1), b
+	b.credentials, b.leases.Skew = newCredentials(b.fetchCredentials), b.clock.skew
 	return b, nil
 }
 
@@ -73,7 +77,7 @@ func (b *bucket) connect(ctx context.Context) (*sdk.Client, error) {
 	if client := b.client.Load(); client != nil {
 		return client, nil
 	}
-	loaded, err := config.LoadDefaultConfig(ctx, config.WithRegion(b.settings[store.S3Region]), config.WithLogger(logging.Nop{}))
+	loaded, err := b.loadConfig(ctx)
 	if err != nil {
 		return nil, sqlerr.New(sqlerr.StoreFailed, "cannot load AWS's configuration: %s; check AWS_PROFILE and the files in ~/.aws", scrub(err.Error()))
 	}
@@ -81,7 +85,21 @@ func (b *bucket) connect(ctx context.Context) (*sdk.Client, error) {
 	return b.client.Load(), nil
 }
 
+func (b *bucket) loadConfig(ctx context.Context) (aws.Config, error) {
+	return config.LoadDefaultConfig(ctx, config.WithRegion(b.settings[store.S3Region]), config.WithLogger(logging.Nop{}))
+}
+
+// fetchCredentials goes through AWS's chain afresh, so that it also finds keys that were replaced in a file.
+func (b *bucket) fetchCredentials(ctx context.Context) (aws.Credentials, error) {
+	loaded, err := b.loadConfig(ctx)
+	if err != nil {
+		return aws.Credentials{}, err
+	}
+	return loaded.Credentials.Retrieve(ctx)
+}
+
 func (b *bucket) configure(o *sdk.Options) {
+	o.Credentials = b.credentials
 	if endpoint := b.settings[store.S3Endpoint]; endpoint != "" {
 		o.BaseEndpoint = &endpoint
 	}
@@ -97,7 +115,7 @@ func (b *bucket) configure(o *sdk.Options) {
 	if !ok {
 		transport = awshttp.NewBuildableClient()
 	}
-	o.HTTPClient = watchedClient{transport.WithTransportOptions(func(t *http.Transport) {
+	o.HTTPClient = watchedClient{clock: &b.clock, HTTPClient: transport.WithTransportOptions(func(t *http.Transport) {
 		t.MaxIdleConns, t.MaxIdleConnsPerHost = idleConnections, idleConnections
 		t.IdleConnTimeout = 15 * time.Second // S3 hangs up soon after
 	})}

@@ -92,10 +92,11 @@ func (u *upload) sendPart() {
 		err := b.request(u.ctx, func(ctx context.Context, client *sdk.Client) error {
 			input.Body = bytes.NewReader(content)
 			reply, err := client.UploadPart(ctx, &input)
-			if err == nil {
-				part.ETag = reply.ETag
+			if err != nil {
+				return err
 			}
-			return err
+			part.ETag = reply.ETag
+			return require("ETag", reply.ETag)
 		})
 		if err != nil {
 			u.stop(err)
@@ -111,6 +112,9 @@ func (u *upload) start() error {
 		reply, err := client.CreateMultipartUpload(ctx, &sdk.CreateMultipartUploadInput{
 			Bucket: &u.bucket.name, Key: &u.key, Metadata: map[string]string{tokenItem: u.token},
 		})
+		if err == nil {
+			err = require("UploadId", reply.UploadId)
+		}
 		if err == nil {
 			u.id = reply.UploadId
 		}
@@ -141,10 +145,13 @@ func (u *upload) complete() error {
 		parts.Parts = append(parts.Parts, *part)
 	}
 	err := b.request(u.ctx, func(ctx context.Context, client *sdk.Client) error {
-		_, err := client.CompleteMultipartUpload(ctx, &sdk.CompleteMultipartUploadInput{
+		reply, err := client.CompleteMultipartUpload(ctx, &sdk.CompleteMultipartUploadInput{
 			Bucket: &b.name, Key: &u.key, UploadId: u.id, MultipartUpload: parts, IfNoneMatch: u.condition.ifNoneMatch,
 		})
-		return err
+		if err != nil {
+			return err
+		}
+		return require("ETag", reply.ETag)
 	})
 	switch statusOf(err) {
 	case http.StatusPreconditionFailed:

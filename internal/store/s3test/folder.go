@@ -111,7 +111,10 @@ func (f *Folder) change(w http.ResponseWriter, r *http.Request, key string, body
 	case query.Has("uploadId"):
 		f.continueUpload(w, r, key, body)
 	case query.Has("delete"):
-		var batch struct{ Object []struct{ Key string } }
+		var batch struct {
+			Quiet  bool
+			Object []struct{ Key string }
+		}
 		if xml.Unmarshal(body, &batch) != nil || len(batch.Object) > pageSize {
 			Refuse(w, http.StatusBadRequest, "MalformedXML", "Bad batch.")
 			return
@@ -119,7 +122,10 @@ func (f *Folder) change(w http.ResponseWriter, r *http.Request, key string, body
 		for _, object := range batch.Object {
 			f.delete(object.Key)
 		}
-		reply(w, "DeleteResult", struct{}{})
+		if batch.Quiet {
+			batch.Object = nil
+		}
+		reply(w, "DeleteResult", struct{ Deleted []struct{ Key string } }{batch.Object})
 	case r.Method == http.MethodDelete:
 		f.delete(key)
 		w.WriteHeader(http.StatusNoContent)
@@ -245,7 +251,7 @@ func (f *Folder) continueUpload(w http.ResponseWriter, r *http.Request, key stri
 		}
 		if f.put(w, r, key, content, u.header) {
 			delete(f.uploads, id)
-			reply(w, "CompleteMultipartUploadResult", struct{ Key string }{key})
+			reply(w, "CompleteMultipartUploadResult", struct{ Key, ETag string }{key, f.version(f.path(key))})
 		}
 	}
 }

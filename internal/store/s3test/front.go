@@ -33,10 +33,13 @@ type Fault int
 const (
 	None Fault = iota
 	Throttle
-	Conflict // of two conditional writes; other requests are throttled
+	Conflict    // of two conditional writes; other requests are throttled
+	EmptyBefore // a 200 with nothing in it, as when S3 or a gateway gives up after sending the status
+	ErrorWithin // a 200 that holds an error; requests whose reply has no XML are throttled
 	HangUpBefore
 	StallBefore
 	FailAfter
+	EmptyAfter
 	HangUpAfter
 	StallAfter
 	CutBody
@@ -125,7 +128,11 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		f.next.ServeHTTP(w, r)
 	case fault == Conflict && r.Method == http.MethodPut && r.Header.Get("If-None-Match")+r.Header.Get("If-Match") != "":
 		Refuse(w, http.StatusConflict, "ConditionalRequestConflict", "Another write is under way.")
-	case fault == Throttle || fault == Conflict:
+	case fault == EmptyBefore && r.Method != http.MethodDelete: // whose success has nothing to show for it
+		w.WriteHeader(http.StatusOK)
+	case fault == ErrorWithin && (r.Method == http.MethodPost || r.URL.Query().Has("list-type")):
+		Refuse(w, http.StatusOK, "InternalError", "Something broke.")
+	case fault < HangUpBefore:
 		Refuse(w, http.StatusServiceUnavailable, "SlowDown", "Too many requests.")
 	case fault == DenyAfter:
 		f.next.ServeHTTP(httptest.NewRecorder(), r)
@@ -144,6 +151,9 @@ func (f *Front) spoil(w http.ResponseWriter, r *http.Request, fault Fault) {
 	}
 	if fault == FailAfter {
 		Refuse(w, http.StatusInternalServerError, "InternalError", "Something broke.")
+		return
+	}
+	if fault == EmptyAfter {
 		return
 	}
 	if fault >= CutBody && reply.Body.Len() > 0 {

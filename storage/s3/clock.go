@@ -1,0 +1,25 @@
+package s3
+
+import (
+	"net/http"
+	"sync/atomic"
+	"time"
+)
+
+// A serverClock knows how far the server's clock is ahead of ours, by the Date of its last reply.
+type serverClock struct{ ahead atomic.Int64 }
+
+func (c *serverClock) note(reply *http.Response) {
+	const resolution = 2 * time.Second // Date is in whole seconds, and takes time to arrive
+	date, err := http.ParseTime(reply.Header.Get("Date"))
+	if err != nil {
+		return
+	}
+	ahead := time.Until(date)
+	if ahead.Abs() < resolution {
+		ahead = 0
+	}
+	c.ahead.Store(int64(ahead))
+}
+
+func (c *serverClock) skew() time.Duration { return time.Duration(c.ahead.Load()) }
