@@ -56,7 +56,7 @@ func TestImportKeepsDigitsOnEveryPath(t *testing.T) {
 		"MERGE INTO t USING FILE s ON t.id = s.id WHEN MATCHED THEN UPDATE SET *",
 		"MERGE INTO t USING v s ON false WHEN NOT MATCHED THEN INSERT VALUES (2, s.price)",
 	} {
-		refuse(t, db, strings.ReplaceAll(statement, "FILE", fine), "22003", "would lose digits")
+		refuse(t, db, strings.ReplaceAll(statement, "FILE", fine), "22003", `column "price"`)
 	}
 	expect(t, db, "SELECT * FROM t", "1|2.5")
 	run(t, db, "MERGE INTO t USING v ON t.id = v.id WHEN MATCHED AND v.price < 5 THEN UPDATE SET *",

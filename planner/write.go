@@ -64,8 +64,8 @@ func (p *planner) writeTo(ctx context.Context, table hudi.Table, given []ast.Hin
 
 // assign casts a value for storing in a column.
 func (p *planner) assign(e *expr.Expr, column types.Field) (*expr.Expr, error) {
-	imported := e.Type.HasOrigin()
-	e, err := p.env.Assign(e, column.Type)
+	imported := e.Type.IsImported()
+	e, err := p.env.AssignToColumn(e, column)
 	if err != nil {
 		return nil, fmt.Errorf("column %q: %w", column.Name, err)
 	}

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
 )
 
 // expression prints operands and operators in turn, up to the first token that can be neither.
@@ -71,8 +73,22 @@ func callOf(name string, at ast.At) func([]ast.Expr) ast.Expr {
 }
 
 func castTo(s *stream, at ast.At, try bool) func([]ast.Expr) ast.Expr {
+	// A type has no sizes but a decimal's, so those that would change the value are dealt with here.
+	var sizes []token
+	if group := s.peekAt(1); group.kind == parensToken {
+		sizes = *group.group
+	}
 	to := s.dataType()
-	return func(args []ast.Expr) ast.Expr { return &ast.Cast{At: at, Value: args[0], Type: to, Try: try} }
+	if to.Kind == types.KindBinary && len(sizes) > 0 || to.IsFloat() && len(sizes) > 1 {
+		fail(int(sizes[0].start), sqlerr.Unsupported, "a size is not supported in a cast to %s; use substr or round", to)
+	}
+	return func(args []ast.Expr) ast.Expr {
+		cast := &ast.Cast{At: at, Value: args[0], Type: to, Try: try}
+		if !to.IsTimestamp() || len(sizes) == 0 {
+			return cast
+		}
+		return operation("cut_fraction", cast, &ast.Literal{At: sizes[0].at(), Text: sizes[0].text})
+	}
 }
 
 // infix prints what follows an operand, and reports whether another operand is due.

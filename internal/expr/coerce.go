@@ -137,9 +137,6 @@ func (env *Env) Assign(e *Expr, t *types.Type) (*Expr, error) {
 	if !assignable(e.Type, t) && (!isBit(e) || t.Kind != types.KindBoolean) {
 		return nil, sqlerr.New(sqlerr.TypeMismatch, "a value of type %s does not go into %s; add a CAST", e.Type, t)
 	}
-	if e.Type.HasOrigin() {
-		return env.castKeepingDigits(e, t)
-	}
 	return env.Cast(e, t)
 }
 

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -15,27 +16,33 @@ import (
 // A column's type is often that of the first file, and a later one may have finer values.
 // So storing a file's value, unlike any other, never rounds it.
 
-// castKeepingDigits is Cast, except that an imported value which would lose digits is an error.
-func (env *Env) castKeepingDigits(e *Expr, to *types.Type) (*Expr, error) {
+// AssignToColumn is [Env.Assign], except that an imported value which would lose digits is an error.
+func (env *Env) AssignToColumn(e *Expr, column types.Field) (*Expr, error) {
+	to := column.Type
+	assigned, err := env.Assign(e, to)
+	if err != nil || !e.Type.IsImported() {
+		return assigned, err
+	}
 	if err := checkImport(e.Type, to); err != nil {
 		return nil, err
 	}
 	check := digitCheckFor(e.Type, to, env.Zone)
-	convert := castKernel(e.Type, to, env.Zone, false)
-	if check == nil || convert == nil {
-		return env.Cast(e, to)
+	if check == nil {
+		return assigned, nil
 	}
+	convert := castKernel(e.Type, to, env.Zone, false)
+	label := Text(column.Name) // which tells this call from one for another column of the same type
 	return call(to, func(out *vector.Vector, in []*vector.Vector) error {
 		if err := convert(out, in); err != nil {
 			return err
 		}
 		for i := range out.Len {
 			if err := check(in[0], i, out, i); err != nil {
-				return err
+				return fmt.Errorf("column %q: %w", column.Name, err)
 			}
 		}
 		return nil
-	}, e).finish("exact_cast"), nil
+	}, e, label).finish("exact_cast"), nil
 }
 
 // keepImport leaves a file's text a file's text after it was trimmed or otherwise cleaned.
@@ -87,7 +94,7 @@ func digitCheckFor(from, to *types.Type, zone *time.Location) digitCheck {
 			return nil
 		}
 		return sqlerr.New(sqlerr.OutOfRange,
-			"the file's value %s would lose digits in a column of type %s; widen the column, or CAST the value to accept the loss",
+			"the file's value %s would lose digits as %s; widen the column, or CAST the value to accept the loss",
 			sqlerr.Excerpt(string(given.Format(nil, i, zone))), column)
 	}
 }

@@ -13,6 +13,7 @@ import (
 const defaultTimeFormat = "yyyy-MM-dd HH:mm:ss"
 
 func init() {
+	operator("cut_fraction(t, digits)", bindCutFraction)
 	times.scalar("current_timestamp|now([digits])", "When the statement began, with six digits of a second, or so many.", bindNow)
 	times.scalar("current_date|curdate()", "The day on which the statement began.", nowAs(types.Date))
 	times.scalar("localtimestamp()", "When the statement began, as a TIMESTAMP_NTZ.", nowAs(types.TimestampNTZ))
@@ -85,15 +86,22 @@ func bindNow(env *Env, args []*Expr) (*Expr, error) {
 	if len(args) == 0 {
 		return env.now(), nil
 	}
-	digits := args[0].Value
+	return env.Call("cut_fraction", env.now(), args[0])
+}
+
+// bindCutFraction leaves a timestamp with so many digits of a second.
+func bindCutFraction(_ *Env, args []*Expr) (*Expr, error) {
+	digits := args[1].Value
 	if digits == nil || !digits.Type.IsInteger() || digits.IsNull(0) || digits.Ints[0] < 0 || digits.Ints[0] > 6 {
 		return nil, sqlerr.New(sqlerr.BadValue, "the digits of a second are a number from 0 to 6")
 	}
-	unit := time.Second
+	unit := int64(1e6)
 	for range digits.Ints[0] {
 		unit /= 10
 	}
-	return Constant(vector.OfInt(types.Timestamp, env.Now.Truncate(unit).UnixMicro())), nil
+	return call(args[0].Type, eachInt(func(in []*vector.Vector, i int) int64 {
+		return calendar.FloorDiv(in[0].Ints[i], unit) * unit
+	}), args...), nil
 }
 
 // temporal makes a TIMESTAMP of a STRING or NULL argument.

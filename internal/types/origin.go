@@ -59,6 +59,11 @@ func (t *Type) HasOrigin() bool {
 	return t.Origin != Origin{} || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.HasOrigin() })
 }
 
+// IsImported reports whether values of t, or a part of them, were read from a file.
+func (t *Type) IsImported() bool {
+	return t.Origin.Import != nil || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.IsImported() })
+}
+
 // WithOrigin returns t with an origin, which for a nested type goes to each scalar in it.
 func (t *Type) WithOrigin(origin Origin) *Type {
 	if !t.IsNested() && t.Origin == origin {
