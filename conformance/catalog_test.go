@@ -46,7 +46,7 @@ func TestShowCreateMakesAnEqualTable(t *testing.T) {
 	}
 	got := lines(t, copies, "SHOW TBLPROPERTIES own")
 	for _, property := range lines(t, source, "SHOW TBLPROPERTIES own") {
-		if !slices.Contains(got, property) {
+		if !slices.Contains(got, property) && !strings.HasPrefix(property, "hudisql.created.at|") {
 			t.Errorf("the copy lacks %s; it has %q", property, got)
 		}
 	}

@@ -24,6 +24,9 @@ func scaled(variable string, standard int) int {
 
 // runChild runs a statement for each number in a range, and prints the number once it has returned.
 func runChild(statement string) int {
+	if statement == modelWriter {
+		return runModelWriter(os.Args[1], must(strconv.Atoi(os.Args[2])), must(strconv.Atoi(os.Args[3])))
+	}
 	db := must(sql.Open("hudi", os.Args[1]))
 	for n, end := must(strconv.Atoi(os.Args[2])), must(strconv.Atoi(os.Args[3])); n < end; n++ {
 		if _, err := db.Exec(strings.ReplaceAll(statement, "{n}", strconv.Itoa(n))); err != nil {
@@ -55,7 +58,7 @@ func TestProcessesTakeTurns(t *testing.T) {
 					}
 				})
 			}
-			// Meanwhile a reader gets whole snapshots, or is told that a clean overtook it.
+			// Meanwhile a reader gets whole snapshots.
 			done := make(chan struct{})
 			go func() { all.Wait(); close(done) }()
 			for last, running := 0, true; running; time.Sleep(10 * time.Millisecond) {
@@ -66,7 +69,7 @@ func TestProcessesTakeTurns(t *testing.T) {
 				}
 				var n, rows, keys int
 				err := db.QueryRowContext(t.Context(), "SELECT max(n), count(*), count(DISTINCT id) FROM t").Scan(&n, &rows, &keys)
-				if code := codeOf(err); code != "58P01" && code != "72000" && (err != nil || n < last || rows != keys) {
+				if err != nil || n < last || rows != keys {
 					t.Errorf("after %d, read %d in %d rows of %d keys: %v", last, n, rows, keys, err)
 				}
 				last = max(last, n)

@@ -87,7 +87,7 @@ func TestLargeWritesSpillAndSplit(t *testing.T) {
 func TestTablesLookAfterThemselves(t *testing.T) {
 	for _, version := range []string{"6", "8"} {
 		folder := t.TempDir()
-		db := open(t, folder+"?hoodie.parquet.small.file.limit=0&hoodie.keep.min.commits=11&hoodie.keep.max.commits=12")
+		db := open(t, folder+"?hoodie.parquet.small.file.limit=0&hoodie.clean.commits.retained=10&hoodie.keep.min.commits=11&hoodie.keep.max.commits=12")
 		run(t, db, "CREATE TABLE t (id INT, n INT) TBLPROPERTIES (type='mor', primaryKey='id', hoodie.table.version="+version+")")
 		for n := range 60 {
 			run(t, db, fmt.Sprintf("INSERT INTO t VALUES (%d, 0), (0, %[1]d)", n))
@@ -126,7 +126,7 @@ func TestPendingWriteOfAnotherEngine(t *testing.T) {
 		db := open(t, warehouseOf(t, table))
 		want := append(lines(t, db, "SELECT * FROM "+table), "9|new|1|x")
 		_, err := db.ExecContext(t.Context(), "INSERT INTO "+table+" VALUES (9, 'new', 1, 'x')")
-		_, advice, _ := strings.Cut(fmt.Sprint(err), "dead, ")
+		_, advice, _ := strings.Cut(fmt.Sprint(err), "may be lost, ")
 		advice, _, _ = strings.Cut(advice, " (SQLSTATE")
 		run(t, db, advice, "INSERT INTO "+table+" VALUES (9, 'new', 1, 'x')")
 		expect(t, db, "SELECT * FROM "+table, want...)

@@ -45,6 +45,7 @@ type Connector struct {
 	pool      poolState
 	memory    *memory.Budget
 	queues    sync.Map
+	readers   hudi.Readers
 	// The position of the last commit by any connection, for one that has made none since the pool handed it out.
 	lastPosition atomic.Value
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
@@ -21,7 +22,7 @@ func (l *lapsed) note(pool, text settings, keys []string) {
 	isDynamic := func(s settings) bool { return strings.EqualFold(s.options[hudi.OverwriteMode], "dynamic") }
 	for _, key := range keys {
 		switch {
-		case key == databaseSetting && !strings.EqualFold(pool.database, text.database):
+		case key == setting.Database && !strings.EqualFold(pool.database, text.database):
 			l.database = text.database
 		case key == hudi.OverwriteMode && isDynamic(pool) != isDynamic(text):
 			l.overwriteMode = text.options[hudi.OverwriteMode]
@@ -33,7 +34,7 @@ func (l *lapsed) note(pool, text settings, keys []string) {
 func (l *lapsed) settle(keys []string) {
 	for _, key := range keys {
 		switch key {
-		case databaseSetting:
+		case setting.Database:
 			l.database = ""
 		case hudi.OverwriteMode:
 			l.overwriteMode = ""
@@ -72,6 +73,8 @@ func writesToCurrentDatabase(statement ast.Node) bool {
 	case *ast.CreateTable:
 		name = s.Name.Parts
 	case *ast.AlterTable:
+		name = s.Table.Parts
+	case *ast.DropIndex:
 		name = s.Table.Parts
 	case *ast.Truncate:
 		name = s.Table.Parts

@@ -172,7 +172,7 @@ func TestArchivalWaitsForTheMetadataTable(t *testing.T) {
 		dsn += "&hoodie.keep.min.commits=1&hoodie.keep.max.commits=2"
 		var times []string
 		for id := range 4 {
-			mustRun(t, dsn, fmt.Sprintf("INSERT INTO t VALUES (%d, 'ours', 99, 'p9')", id))
+			mustRun(t, dsn, fmt.Sprintf("SET hoodie.index.type = SIMPLE; INSERT INTO t VALUES (%d, 'ours', 99, 'p9')", id))
 			times = append(times, mustRun(t, dsn, "SELECT max(_hoodie_commit_time) FROM t"))
 		}
 		active := func() map[string]string { return frozenTable{}.load(t, s, sparksRoot, "").timeline("").completed }
@@ -188,10 +188,10 @@ func TestArchivalWaitsForTheMetadataTable(t *testing.T) {
 
 func TestMetadataTableThatCannotBeKeptIsDroppedOnlyIfAsked(t *testing.T) {
 	const write = "DELETE FROM t"
-	for cause, c := range map[string]struct{ table, lost string }{
-		"record_index": {"record_index_v6", "nothing"},
-		"missed":       {"orders_mor_v8", "metadata/.hoodie/timeline/2"},
-		"no base file": {"orders_cow_v6", "metadata/files/files"},
+	for cause, c := range map[string]struct{ table, lost, advice string }{
+		"record_index": {"record_index_v6", "nothing", "DROP INDEX record_index"},
+		"missed":       {"orders_mor_v8", "metadata/.hoodie/timeline/2", "hoodie.metadata.enable=false"},
+		"no base file": {"orders_cow_v6", "metadata/files/files", "hoodie.metadata.enable=false"},
 	} {
 		s, dsn := faulty(t, sparksTable(t, "corpus/"+c.table))
 		before := frozenTable{}.load(t, s, sparksRoot, "")
@@ -201,7 +201,7 @@ func TestMetadataTableThatCannotBeKeptIsDroppedOnlyIfAsked(t *testing.T) {
 			}
 		}
 		_, err := once(t, dsn, write)
-		if text := fmt.Sprint(err); !strings.Contains(text, cause) || !strings.Contains(text, "hoodie.metadata.enable=false") || len(frozenTable{}.load(t, s, sparksRoot, "")) != len(before) {
+		if text := fmt.Sprint(err); !strings.Contains(text, cause) || !strings.Contains(text, c.advice) || len(frozenTable{}.load(t, s, sparksRoot, "")) != len(before) {
 			t.Errorf("%s: got %v, or files changed; want a refusal that says %q", c.table, err, cause)
 		}
 		mustRun(t, dsn+"&hoodie.metadata.enable=false", write)

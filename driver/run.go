@@ -25,7 +25,7 @@ func (c *conn) planSession(args arguments) *plan.Session {
 	shared, _ := c.connector.lastPosition.Load().(string)
 	session := &plan.Session{
 		Warehouse: c.connector.warehouse, Database: s.database, ReadOnly: s.readOnly, Threads: s.threads, Zone: s.zone,
-		Memory: c.connector.memory, TempDir: s.tempDir, Options: s.options, Queues: &c.connector.queues,
+		Memory: c.connector.memory, TempDir: s.tempDir, Options: s.options, Queues: &c.connector.queues, Readers: &c.connector.readers,
 		LastPosition: cmp.Or(c.lastPosition, shared), Arguments: args.positional, NamedArguments: args.named,
 		Optimize: s.optimizer, BatchRows: s.batchRows, DefaultZone: c.connector.settings.zone,
 	}

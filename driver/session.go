@@ -8,6 +8,7 @@ import (
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/handle"
+	"github.com/hudisql/hudisql/internal/setting"
 )
 
 // sessionState is what SET and USE change.
@@ -124,7 +125,7 @@ func (c *conn) use(ctx context.Context, scope scope, database string) error {
 		s.database = database
 		return s, nil
 	}
-	return c.change(scope, use, databaseSetting)
+	return c.change(scope, use, setting.Database)
 }
 
 func (c *conn) checkDatabase(ctx context.Context, database string) error {

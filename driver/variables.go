@@ -1,12 +1,14 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
@@ -15,23 +17,23 @@ func (c *conn) setVariables(ctx context.Context, scope scope, set *plan.SetVaria
 	var ours, variables []client.Change
 	var keys []string
 	for _, change := range set.Changes {
-		known, isSetting := knownSettings[change.Name]
-		if !isSetting && !strings.HasPrefix(change.Name, "hoodie.") {
+		// No variable of MySQL's that a client may set has a dot in its name.
+		if !setting.Allows(setting.DSN, change.Name) && !strings.Contains(change.Name, ".") {
 			variables = append(variables, change)
 			continue
 		}
 		switch {
-		case isSetting && change.Default:
-			change.Value = known.get(&c.connector.settings)
+		case change.Default:
+			change.Value = cmp.Or(c.connector.settings.values()[setting.Name(change.Name)], setting.Default(change.Name))
 		case change.Name == "time_zone" && strings.EqualFold(change.Value, "system"):
 			change.Value = "UTC"
 		}
 		ours = append(ours, change)
-		keys = append(keys, change.Name)
+		keys = append(keys, setting.Name(change.Name))
 	}
 	setAll := func(s settings) (_ settings, err error) {
 		for _, change := range ours {
-			if s, err = s.with(change.Name, change.Value, false); err != nil {
+			if s, err = s.with(setting.Set, change.Name, change.Value); err != nil {
 				break
 			}
 		}

@@ -102,7 +102,7 @@ func (r *run) writeBase(ctx context.Context, write hudi.Write, route *router, d 
 	}
 	room = vector.Batch{}
 	err = d.rows.each(ctx, func(b *vector.Batch) error {
-		return keep(b, func(row int32) bool { return isDelete(b, int(row)) }, func(own *vector.Batch) error { return cmp.Or(cdc.arrive(own), out.add(own)) })
+		return keep(b, func(row int32) bool { return isRemoval(b, int(row)) }, func(own *vector.Batch) error { return cmp.Or(cdc.arrive(own), out.add(own)) })
 	})
 	if err == nil {
 		err = cdc.finish(ctx)

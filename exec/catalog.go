@@ -33,6 +33,8 @@ func (r *run) perform(ctx context.Context, command plan.Command) (rows *plan.Val
 		err = r.createTable(ctx, n)
 	case *plan.AlterTable:
 		err = r.alterTable(ctx, n)
+	case *plan.DropIndex:
+		err = r.dropIndex(ctx, n)
 	case *plan.ChangeView:
 		err = r.changeView(ctx, n)
 	case *plan.CreateDatabase:
@@ -66,9 +68,17 @@ func (r *run) createTable(ctx context.Context, n *plan.CreateTable) error {
 		err = r.write(ctx, fill)
 	}
 	if err != nil && sqlerr.CodeOf(err) != sqlerr.OutcomeUnknown {
-		err = errors.Join(err, warehouse.Drop(context.WithoutCancel(ctx), n.Name))
+		err = errors.Join(err, r.dropIfEmpty(context.WithoutCancel(ctx), n.Name))
 	}
 	return err
+}
+
+// dropIfEmpty undoes a CREATE TABLE, unless another writer has used the table since.
+func (r *run) dropIfEmpty(ctx context.Context, name hudi.Name) error {
+	if table, err := r.session.Warehouse.Open(ctx, name); err == nil && table.LatestPosition() != hudi.Start {
+		return nil
+	}
+	return r.session.Warehouse.Drop(ctx, name)
 }
 
 func (r *run) alterTable(ctx context.Context, n *plan.AlterTable) (err error) {
@@ -81,8 +91,20 @@ func (r *run) alterTable(ctx context.Context, n *plan.AlterTable) (err error) {
 		if n.Changes != nil {
 			return w.AlterColumns(ctx, n.Changes)
 		}
+		if n.Unset != nil {
+			return "", w.UnsetProperties(ctx, n.Unset, n.IfExists)
+		}
 		return "", w.SetProperties(ctx, n.Properties)
 	})
+	return err
+}
+
+func (r *run) dropIndex(ctx context.Context, n *plan.DropIndex) error {
+	found, err := n.Table.DropIndex(ctx, r.session.Options, n.Name)
+	if err == nil && !found && n.MustExist {
+		return sqlerr.New(sqlerr.BadValue, "%s has no index %s; the property hoodie.table.metadata.partitions lists them",
+			n.Table.Name(), sqlerr.Excerpt(n.Name))
+	}
 	return err
 }
 

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -27,9 +26,12 @@ type changeSet struct {
 	placeIDs   map[placeID]int32
 	keys       map[string]*hudi.Keys // by partition
 
-	// The keys that are deleted from every partition, and the identities that each has.
-	everywhere *vector.KeyTable
-	siblings   [][]int32
+	// The keys of a table whose key is global, and those that are deleted from every partition.
+	tableKeys tableKeys
+	// keepsKeys has a search note the key and the commit time of all that it finds.
+	keepsKeys bool
+	// collisions is nil unless the rows may hold different keys that are spelt alike.
+	collisions *collisions
 }
 
 // An identity is a partition and a record key, with its state as the rows are applied.
@@ -38,9 +40,17 @@ type identity struct {
 	stored  int32 // into the look-up's results, plus one
 	final   int32 // the last row that won, plus one
 	version int32 // the row of values that holds its ordering value
+	key     int32 // its number among the table keys, plus one
+	next    int32 // the next identity with that key, plus one
 	kind    rowKind
 	lived   bool // a row of this commit made it visible
 	listed  bool // in a delete block
+}
+
+// win makes a row the identity's winner so far.
+func (x *identity) win(row int32, v version) {
+	x.final, x.version, x.kind = row+1, int32(v.row), v.kind
+	x.lived = x.lived || !v.kind.removes()
 }
 
 type placeID struct {
@@ -61,7 +71,7 @@ func newChangeSet(ctx context.Context, statements []*staged) (*changeSet, error)
 	c := &changeSet{
 		staged: statements[0], statements: statements, values: emptyBatch(statements[0].rule.ordering),
 		prints: vector.NewKeyTable(types.BigInt, types.BigInt), placeIDs: map[placeID]int32{}, keys: map[string]*hudi.Keys{},
-		everywhere: vector.NewKeyTable(types.String),
+		tableKeys: newTableKeys(),
 	}
 	total := 0
 	for _, s := range statements {
@@ -71,24 +81,23 @@ func newChangeSet(ctx context.Context, statements []*staged) (*changeSet, error)
 		c.identities = make([]identity, 0, total)
 		c.prints.Reserve(total)
 		c.values.Reserve(total)
+		c.collisions = newCollisions(statements)
 	}
 	p := newPrinter()
-	err := c.eachBatch(ctx, func(b *vector.Batch, _ int32) error { return c.index(b, p, total) })
-	if c.siblings = make([][]int32, c.everywhere.Len()); err != nil || len(c.siblings) == 0 {
-		return c, err
+	for _, s := range statements {
+		if err := s.rows.each(ctx, func(b *vector.Batch) error { return c.index(s, b, p, total) }); err != nil {
+			return nil, err
+		}
+	}
+	if c.tableKeys.isEmpty() && c.collisions == nil {
+		return c, nil
 	}
 	return c, c.eachBatch(ctx, func(b *vector.Batch, first int32) error {
-		for row, key := range c.everywhere.Find(&p.probe, b.Columns[hudi.RecordKeyAt]) {
-			c.addSibling(key, c.targets[int(first)+row])
+		for row, key := range c.tableKeys.find(p, b.Columns[hudi.RecordKeyAt]) {
+			c.link(key, c.targets[int(first)+row])
 		}
-		return nil
+		return c.collisions.addRows(c, b, first)
 	})
-}
-
-func (c *changeSet) addSibling(key, id int32) {
-	if key >= 0 && id >= 0 && !slices.Contains(c.siblings[key], id) {
-		c.siblings[key] = append(c.siblings[key], id)
-	}
 }
 
 // eachBatch hands over the rows, with the number of the first of each batch.
@@ -106,18 +115,21 @@ func (c *changeSet) eachBatch(ctx context.Context, visit func(b *vector.Batch, f
 	return nil
 }
 
-func (c *changeSet) index(b *vector.Batch, p *printer, total int) error {
+func (c *changeSet) index(s *staged, b *vector.Batch, p *printer, total int) error {
 	keys, partitions := b.Columns[hudi.RecordKeyAt], b.Columns[hudi.PartitionPathAt]
 	var ids []int32
 	if c.indexed {
 		c.values.AppendRange(&vector.Batch{Columns: hudi.ValuesOf(c.rule.ordering, &vector.Batch{Columns: b.Columns[hudi.MetaCount:]})}, 0, b.Len)
 		ids = c.prints.Add(p.identities(keys, func(row int) string {
 			if partitions.IsNull(row) {
-				return "/" // no partition's path
+				return anyPartition
 			}
 			return partitions.Text(row)
 		}))
 		c.identities = vector.Padded(c.identities, c.prints.Len())
+	}
+	if s.isGlobal() {
+		c.tableKeys.add(p, keys)
 	}
 	at := int32(-1)
 	for row := range b.Len {
@@ -126,8 +138,8 @@ func (c *changeSet) index(b *vector.Batch, p *printer, total int) error {
 			return err
 		}
 		if partitions.IsNull(row) {
-			c.noteKey("/", keys.Text(row), total)
-			c.targets = append(c.targets, -1-c.everywhere.Add(vector.OfString(types.String, keys.Text(row)))[0])
+			c.noteKey(anyPartition, keys.Text(row), total)
+			c.targets = append(c.targets, -1-c.tableKeys.add(p, vector.OfString(types.String, keys.Text(row)))[0])
 			continue
 		}
 		if id := (placeID{partitions.Text(row), c.generator.Bucket(keys.Text(row))}); at < 0 || c.places[at].placeID != id {
@@ -137,7 +149,11 @@ func (c *changeSet) index(b *vector.Batch, p *printer, total int) error {
 			c.targets = append(c.targets, at)
 			continue
 		}
-		c.noteKey(c.places[at].partition, keys.Text(row), total)
+		if s.isGlobal() {
+			c.noteKey(anyPartition, keys.Text(row), total)
+		} else {
+			c.noteKey(c.places[at].partition, keys.Text(row), total)
+		}
 		c.targets, c.identities[ids[row]].place = append(c.targets, ids[row]), at
 	}
 	return nil
@@ -174,7 +190,9 @@ func (c *changeSet) noteKey(partition, key string, total int) {
 }
 
 func (c *changeSet) size() int64 {
-	return c.prints.Size() + c.values.Size() + int64(20*cap(c.identities)+5*cap(c.targets))
+	const identitySize, rowSize = 28, 5
+	tableKeys := c.tableKeys.prints.Size() + int64(4*cap(c.tableKeys.first))
+	return c.prints.Size() + c.values.Size() + tableKeys + int64(identitySize*cap(c.identities)+rowSize*cap(c.targets))
 }
 
 // A printer looks up identities by their fingerprints, for one goroutine.

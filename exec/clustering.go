@@ -55,6 +55,7 @@ func (c clustering) choose(all []*hudi.Slice, options hudi.Options) (chosen [][]
 // cluster joins small file groups under the table's lock. It returns a row if it did.
 func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.Values, error) {
 	done, table, options := plan.Listing("timestamp, input_group_size:count, state, involved_partitions"), w.Table(), w.Options()
+	c.order = splitArgument(options[hudi.ClusterOrder])
 	all, files, err := w.Slices(ctx, c.partitions)
 	chosen := c.choose(all, options)
 	if err != nil || len(chosen) == 0 {
@@ -78,6 +79,9 @@ func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.V
 		}
 	}
 	if err := files.Check("", slices.Concat(chosen...)...); err != nil {
+		return nil, err
+	}
+	if err := w.CheckKeysMayMove(ctx); err != nil {
 		return nil, err
 	}
 	write, err := w.Begin(ctx, hudi.OpCluster, slices.Concat(chosen...)...)

@@ -10,30 +10,27 @@ import (
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
-// commit writes staged statements as one commit. A transaction that has read the table gives its snapshot's position.
-func (r *run) commit(ctx context.Context, w hudi.Writer, statements []*staged, snapshot string) (position string, err error) {
+// commit writes staged statements as one commit. A transaction that has read the table gives its snapshot, and any other nil.
+func (r *run) commit(ctx context.Context, w hudi.Writer, statements []*staged, snapshot hudi.Table) (position string, err error) {
 	if err := verifySpelling(ctx, w.Table(), statements); err != nil {
 		return "", err
 	}
 	c, err := newChangeSet(ctx, statements)
-	claim := r.memory.Claim("the keys of this write")
-	defer claim.Release()
-	if err = cmp.Or(err, claim.Resize(c.size())); err != nil {
+	if err != nil {
 		return "", err
 	}
-	route := &router{decision: &decision{changeSet: c, transaction: snapshot != ""}, table: w.Table(), options: w.Options(), groups: map[string][]*group{}}
+	claim := r.memory.Claim("the keys of this write")
+	defer claim.Release()
+	if err := claim.Resize(c.size()); err != nil {
+		return "", err
+	}
+	route := &router{decision: &decision{changeSet: c}, table: w.Table(), options: w.Options(), groups: map[string][]*group{}}
 	groups, replaced, err := route.findGroups(ctx, w)
 	if err != nil || len(c.targets)+len(replaced) == 0 && !slices.ContainsFunc(statements, func(s *staged) bool { return s.count > 0 }) {
 		return "", err
 	}
 	if c.indexed {
-		if route.stored, err = r.lookUp(ctx, c, w.Table(), groups, snapshot); err != nil {
-			return "", err
-		}
-		if err := route.fold(); err != nil {
-			return "", err
-		}
-		if err := route.chooseFiles(); err != nil {
+		if err := r.resolve(ctx, w, route.decision, snapshot, groups, replaced); err != nil {
 			return "", err
 		}
 	}
@@ -53,10 +50,36 @@ func (r *run) commit(ctx context.Context, w hudi.Writer, statements []*staged, s
 	if err := checkPlans(route.destinations, replaced, w.Table().Config().CDCMode()); err != nil {
 		return "", err
 	}
+	if len(replaced) > 0 || slices.ContainsFunc(route.destinations, func(d *destination) bool { return d.counts.Inserts > 0 }) {
+		if err := w.CheckKeysMayMove(ctx); err != nil {
+			return "", err
+		}
+	}
 	if !slices.ContainsFunc(route.destinations, func(d *destination) bool { return d.FileID != "" && (d.rewrite || c.full) }) {
 		c.prints, c.targets = nil, nil // the largest part of a load, and only stored rows are matched against it
 	}
 	return r.writeFiles(ctx, w, route, replaced)
+}
+
+// resolve looks up the keys in the groups that stay, and settles what becomes of each.
+func (r *run) resolve(ctx context.Context, w hudi.Writer, d *decision, snapshot hudi.Table, groups, replaced []*group) (err error) {
+	if snapshot != nil {
+		if err := r.checkConflicts(ctx, d.changeSet, snapshot, w.Table(), groups); err != nil {
+			return err
+		}
+	}
+	if d.stored, err = r.lookUp(ctx, d.changeSet, w.Table(), groups); err != nil {
+		return err
+	}
+	if err := d.fold(); err != nil {
+		return err
+	}
+	if d.scope == hudi.UnknownScope {
+		if err := r.checkNewKeys(ctx, w, d, replaced); err != nil {
+			return err
+		}
+	}
+	return d.chooseFiles()
 }
 
 // findGroups splits the table's file groups into those that stay and those that an overwrite replaces.
@@ -66,7 +89,7 @@ func (r *router) findGroups(ctx context.Context, w hudi.Writer) (kept, replaced 
 		written[p.partition] = true
 	}
 	var needed []string
-	if r.Operation != hudi.OpOverwriteTable && (r.Dynamic || len(r.Partitions) == 0) && r.everywhere.Len() == 0 {
+	if r.Operation != hudi.OpOverwriteTable && (r.Dynamic || len(r.Partitions) == 0) && r.tableKeys.isEmpty() {
 		needed = slices.Collect(maps.Keys(written))
 	}
 	all, files, err := w.Slices(ctx, needed)
@@ -82,7 +105,7 @@ func (r *router) findGroups(ctx context.Context, w hudi.Writer) (kept, replaced 
 		}
 		if replace {
 			replaced = append(replaced, g)
-		} else if written[slice.Partition] || r.everywhere.Len() > 0 {
+		} else if written[slice.Partition] || !r.tableKeys.isEmpty() {
 			if err := files.Check("", slice); err != nil {
 				return nil, nil, err
 			}

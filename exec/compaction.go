@@ -6,6 +6,7 @@ import (
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
 // A compaction says which of its two halves to do.
@@ -14,6 +15,7 @@ type compaction struct {
 	ifIdle            bool     // do not wait for a compaction that is running
 	only              []*group // nil for every group that has logs
 	instant           string   // the one plan to run, or empty for all
+	called            bool     // by the user, who must learn if it cannot be done
 }
 
 // scheduleCompaction returns the plan's instant, or "" if no group needs one.
@@ -60,6 +62,15 @@ func (r *run) compactOnce(ctx context.Context, w hudi.Writer, c *compaction, don
 	pending = slices.DeleteFunc(pending, func(instant string) bool { return !c.execute || c.instant != "" && instant != c.instant })
 	if err != nil {
 		return false, err
+	}
+	if len(pending) == 0 && c.called && c.execute {
+		if err := checkNoForeignPlan(ctx, w, hudi.OpCompact); err != nil {
+			return false, err
+		}
+		if c.instant != "" {
+			return false, sqlerr.New(sqlerr.BadValue, "%s has no pending compaction %s; op => 'schedule' makes one, "+
+				"and hudi_query_timeline lists them", w.Table().Name(), sqlerr.Excerpt(c.instant))
+		}
 	}
 	if len(pending) == 0 {
 		if !c.schedule {

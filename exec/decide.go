@@ -11,11 +11,12 @@ import (
 // A decision applies a change set's rows, in order and by the table's merge rule, to what is stored.
 type decision struct {
 	*changeSet
-	stored      []stored
-	transaction bool
+	stored []stored
 
-	deletesIn map[int32][]int32 // of a row that deletes from every partition, the identities that it does delete
-	idle      map[int32]bool    // deletes that have nothing to delete and no row to store
+	deletesIn   map[int32][]int32 // of a row that deletes from every partition, the identities that it does delete
+	removesFrom map[int32][]int32 // of a row with a global key, the identities in other partitions that it removes
+	idle        map[int32]bool    // rows that change nothing, and are not to be stored even in a FULL table
+	scratch     []int32
 }
 
 // mustCompact says that some file groups have to be compacted before the rows can take effect.
@@ -59,68 +60,135 @@ func (d *decision) isLive(x *identity) bool {
 }
 
 func (d *decision) fold() error {
-	d.deletesIn, d.idle = map[int32][]int32{}, map[int32]bool{}
-	row := int32(0)
+	d.deletesIn, d.removesFrom, d.idle = map[int32][]int32{}, map[int32][]int32{}, map[int32]bool{}
+	first := int32(0)
 	for _, s := range d.statements {
-		first, matched := row, map[int32]int32{}
-		for ; row < first+int32(s.rows.rows); row++ {
-			ids := d.targets[row : row+1]
-			if ids[0] < 0 {
-				ids = slices.DeleteFunc(slices.Clone(d.siblings[-1-ids[0]]), func(id int32) bool { return !d.isLive(&d.identities[id]) })
-				d.deletesIn[row] = ids
+		if err := d.foldStatement(s, first); err != nil {
+			return err
+		}
+		first += int32(s.rows.rows)
+	}
+	return nil
+}
+
+func (d *decision) foldStatement(s *staged, first int32) error {
+	end := first + int32(s.rows.rows)
+	paired := d.pairUpdates(s, first, end)
+	matched := map[int32]int32{}
+	for row := first; row < end; row++ {
+		ids := d.targets[row : row+1]
+		switch {
+		case paired[row]:
+			continue
+		case ids[0] < 0:
+			ids = slices.DeleteFunc(d.identitiesOfKey(nil, -1-ids[0]), func(id int32) bool { return !d.isLive(&d.identities[id]) })
+			d.deletesIn[row] = ids
+		case s.isGlobal():
+			if err := d.applyGlobal(row, first, s); err != nil {
+				return err
 			}
-			for _, id := range ids {
-				x := &d.identities[id]
-				if stored := d.storedOf(x); s.Matched && x.final == 0 && stored != nil && stored.visible > 1 {
-					matched[id] = stored.visible * int32(1+vector.Bit(s.Update))
-				}
-				if _, ambiguous := matched[id]; ambiguous && !s.Update {
-					matched[id]--
-				}
-				if err := d.apply(x, row, first, s); err != nil {
-					return err
-				}
+			continue
+		}
+		for _, id := range ids {
+			x := &d.identities[id]
+			if stored := d.storedOf(x); s.Matched && x.final == 0 && stored != nil && stored.visible > 1 {
+				matched[id] = stored.visible * int32(1+vector.Bit(s.Update))
+			}
+			if _, ambiguous := matched[id]; ambiguous && !s.Update {
+				matched[id]--
+			}
+			if err := d.apply(x, row, first, s); err != nil {
+				return err
 			}
 		}
-		for _, left := range matched {
-			if left != 0 {
-				return sqlerr.New(sqlerr.Unsupported, "%s holds a key several times, and changing some of its rows is not supported; DELETE all of them, or INSERT the one to keep", d.Table.Name())
-			}
+	}
+	for _, left := range matched {
+		if left != 0 {
+			return sqlerr.New(sqlerr.Unsupported, "%s holds a key several times, and changing some of its rows is not supported; "+
+				"DELETE all of them, or INSERT the one to keep", d.Table.Name())
 		}
 	}
 	return nil
 }
 
-// apply lets one row meet an identity. first is the first row of its statement.
-func (d *decision) apply(x *identity, row, first int32, s *staged) error {
-	v, stored, live := d.versionAt(record{kind: d.kinds[row]}, row), d.storedOf(x), d.isLive(x)
-	if d.transaction && (stored != nil && stored.changed || s.Matched && !live && x.final <= first) {
-		return sqlerr.New(sqlerr.Conflict, "another writer changed a row of %s that this transaction changes too; %w", d.Table.Name(), errLost)
+// pairUpdates returns the -U rows of a statement that UPSERT mode drops, since a later row says what becomes of their key.
+// Any other -U becomes a delete, or a row that left its partition or a filter would stay behind.
+func (d *decision) pairUpdates(s *staged, first, end int32) map[int32]bool {
+	if d.full || !slices.Contains(d.kinds[first:end], updateBefore) {
+		return nil
 	}
-	if s.mustBeNew && live {
-		return sqlerr.New(sqlerr.BadValue, "the update gives a row of %s the key and the partition of another; DELETE that one first", d.Table.Name())
+	paired, seen := map[int32]bool{}, map[int32]bool{}
+	for row := end - 1; row >= first; row-- {
+		id := d.targets[row]
+		if id >= 0 && s.isGlobal() {
+			id = -d.identities[id].key // as a delete from every partition names its key
+		}
+		switch {
+		case d.kinds[row] != updateBefore:
+		case seen[id]:
+			paired[row] = true
+		default:
+			d.kinds[row] = deletion
+		}
+		seen[id] = true
 	}
-	older, exists := d.current(x)
-	lacksOrdering := len(v.ordering) > 0 && v.ordering[0].IsNull(v.row)
-	if v.kind == deletion && !live && (lacksOrdering || len(v.ordering) == 0) && d.full {
-		d.idle[row] = true
-	}
-	if v.kind == deletion && lacksOrdering && exists {
+	return paired
+}
+
+// versionOf returns a row as it meets an identity. A delete without an ordering value takes that of the row that it meets.
+func (d *decision) versionOf(row int32, x *identity) version {
+	v := d.versionAt(record{kind: d.kinds[row]}, row)
+	if older, exists := d.current(x); exists && v.kind == deletion && len(v.ordering) > 0 && v.ordering[0].IsNull(v.row) {
 		v.row = older.row
 	}
-	wins := !exists || d.rule.beatsLog(v, older)
-	if x.final == 0 && exists && stored.log < 0 {
-		wins = d.shows(v, stored)
+	return v
+}
+
+// beats reports whether a row wins against an identity's winner so far, by the merge rule.
+func (d *decision) beats(row int32, x *identity) bool {
+	older, exists := d.current(x)
+	switch {
+	case !exists:
+		return true
+	case x.final == 0 && d.storedOf(x).log < 0:
+		return d.shows(d.versionOf(row, x), d.storedOf(x))
 	}
-	// A +I of a key that an earlier statement deleted always takes effect.
-	if !wins && v.kind == insert && !live && x.final <= first {
-		if wins = true; d.full && x.final != 0 {
-			return sqlerr.New(sqlerr.Unsupported, "a FULL table cannot store a delete and then an insert with a lower ordering value in one commit; commit the delete first")
-		}
+	return d.rule.beatsLog(d.versionOf(row, x), older)
+}
+
+// revives reports whether a row is a +I of a key that an earlier statement deleted, which always takes effect.
+func (d *decision) revives(row, first int32, x *identity) bool {
+	return d.kinds[row] == insert && !d.isLive(x) && x.final <= first
+}
+
+func (d *decision) keyTaken() error {
+	return sqlerr.New(sqlerr.BadValue, "the update gives a row of %s the key of another; DELETE that one first", d.Table.Name())
+}
+
+func errLateInsert() error {
+	return sqlerr.New(sqlerr.Unsupported,
+		"a FULL table cannot store a delete and then an insert with a lower ordering value in one commit; commit the delete first")
+}
+
+// apply lets one row meet an identity. first is the first row of its statement.
+func (d *decision) apply(x *identity, row, first int32, s *staged) error {
+	live := d.isLive(x)
+	if s.mustBeNew && live {
+		return d.keyTaken()
 	}
-	if wins && !d.idle[row] {
-		x.final, x.version, x.kind, x.lived = row+1, int32(v.row), v.kind, x.lived || !v.kind.removes()
+	lacksOrdering := len(d.values.Columns) == 0 || d.values.Columns[0].IsNull(int(row))
+	if d.full && d.kinds[row] == deletion && !live && lacksOrdering {
+		d.idle[row] = true // there is nothing to delete, and no row to store
+		return nil
 	}
+	switch {
+	case d.beats(row, x):
+	case !d.revives(row, first, x):
+		return nil
+	case d.full && x.final != 0:
+		return errLateInsert()
+	}
+	x.win(row, d.versionOf(row, x))
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/memory"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -21,6 +22,8 @@ type duplicates struct {
 	steps []*expr.Program
 	held  *memory.Claim
 
+	collisions *collisions
+
 	identities *vector.KeyTable
 	versions   vector.Batch // as a write's input: the given rows, the stored ones, and then each result
 	given      []int32      // the identity of each given row
@@ -31,7 +34,8 @@ type duplicates struct {
 func (r *run) stageDuplicates(ctx context.Context, u *updater) error {
 	d := &duplicates{
 		updater: u, plan: u.stored.OnDuplicate, identities: vector.NewKeyTable(types.String, types.String),
-		held: r.memory.Claim("an INSERT with IGNORE or ON DUPLICATE KEY UPDATE, or a REPLACE,"),
+		collisions: collisionsOf(u.stored.staged),
+		held:       r.memory.Claim("an INSERT with IGNORE or ON DUPLICATE KEY UPDATE, or a REPLACE,"),
 	}
 	defer d.held.Release()
 	for _, step := range d.plan.Steps {
@@ -54,6 +58,25 @@ func (r *run) stageDuplicates(ctx context.Context, u *updater) error {
 	return d.finish(ctx)
 }
 
+// identify returns what makes two rows duplicates: their key and, unless that is global, their partition.
+func (d *duplicates) identify(by *stager, in *vector.Batch) (keys, partitions *vector.Vector, err error) {
+	keys, partitions, err = by.identify(in)
+	if by.scope.IsGlobal() {
+		partitions = keys
+	}
+	return keys, partitions, err
+}
+
+// checkSameKey fails if a row is a duplicate of one of the versions only by the way that Hudi spells their keys.
+func (d *duplicates) checkSameKey(in *vector.Batch, row int, version int32) error {
+	own := hudi.ValuesOf(d.collisions.columns, userColumns(in))
+	other := hudi.ValuesOf(d.collisions.columns, userColumns(&d.versions))
+	if d.collisions.signature(own, row) != d.collisions.signature(other, int(version)) {
+		return d.collisions.refuse(own, row)
+	}
+	return nil
+}
+
 func (d *duplicates) account() error {
 	return d.held.Resize(d.versions.Size() + d.identities.Size() + int64(8*len(d.given)+8*len(d.first)))
 }
@@ -64,30 +87,38 @@ func (d *duplicates) addGiven(in *vector.Batch) error {
 			return sqlerr.New(sqlerr.Unsupported, "%s with IGNORE, REPLACE or ON DUPLICATE KEY UPDATE is not supported; use a plain INSERT", plan.RowKindColumn)
 		}
 	}
-	keys, partitions, err := d.added.identify(in)
+	keys, partitions, err := d.identify(d.added, in)
 	if err != nil {
 		return err
 	}
-	for _, id := range d.identities.Add(keys, partitions) {
+	d.versions.AppendRange(in, 0, in.Len)
+	for row, id := range d.identities.Add(keys, partitions) {
 		if int(id) == len(d.first) {
 			d.first = append(d.first, int32(len(d.given)))
+		} else if err := d.checkSameKey(in, row, d.first[id]); err != nil {
+			return err
 		}
 		d.given = append(d.given, id)
 	}
-	d.versions.AppendRange(in, 0, in.Len)
 	return d.account()
 }
 
 func (d *duplicates) addStored(in *vector.Batch) error {
-	keys, partitions, err := d.stored.identify(in)
+	keys, partitions, err := d.identify(d.stored, in)
 	if err != nil {
 		return err
 	}
 	var found []int32
 	for row, id := range d.identities.Find(&vector.Probe{}, keys, partitions) {
-		if id >= 0 {
-			d.first[id], found = int32(d.versions.Len+len(found)), append(found, int32(row))
+		if id < 0 {
+			continue
 		}
+		if int(d.first[id]) < len(d.given) {
+			if err := d.checkSameKey(in, row, d.first[id]); err != nil {
+				return err
+			}
+		}
+		d.first[id], found = int32(d.versions.Len+len(found)), append(found, int32(row))
 	}
 	if len(found) > 0 {
 		d.versions.Append(in, found)
@@ -125,7 +156,7 @@ func (d *duplicates) apply(ctx context.Context, rows []int32) error {
 		}
 	}
 	result := &vector.Batch{Len: len(rows), Columns: slices.Concat(proposed.Columns[:plan.InputColumns], current.Columns)}
-	keys, partitions, err := d.added.identify(result)
+	keys, partitions, err := d.identify(d.added, result)
 	if err != nil {
 		return err
 	}

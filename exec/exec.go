@@ -28,6 +28,7 @@ type run struct {
 	spills      *spills
 	joinFilters *joinFilters
 	shared      *sync.Map // of *sharedRows, by *plan.Shared
+	reads       []func()  // each ends the note that a state is being read
 
 	// Under EXPLAIN ANALYZE, each operator has a copy of the run, with its own measure.
 	measures *sync.Map // of *measure, by plan.Node
@@ -47,6 +48,9 @@ func (r *run) alone() *run {
 
 // close frees what the statement's operators left behind.
 func (r *run) close() {
+	for _, done := range r.reads {
+		done()
+	}
 	r.spills.close()
 	r.memory.Close()
 }
@@ -57,6 +61,7 @@ func Start(ctx context.Context, planned handle.Plan) (handle.Result, error) {
 	p := handle.OpenPlan(planned)
 	root, run := p.Root, newRun(p.Session)
 	announce(ctx, root)
+	run.noteReads(root)
 	r := &result{batches: make(chan *vector.Batch), returned: make(chan struct{}), cancel: func() {}}
 	if command, ok := root.(plan.Command); ok {
 		rows, err := run.perform(ctx, command)

@@ -87,6 +87,7 @@ func (f *follower) deliverNext(ctx context.Context) (bool, error) {
 	// Each commit has a run of its own, so that nothing of it stays behind.
 	r := newRun(f.session)
 	defer r.close()
+	r.noteReads(node)
 	before, again := f.taken, tally{}
 	err = r.inOrder(ctx, node, func(b *vector.Batch) error {
 		repeated := min(before.rows-again.rows, b.Len)

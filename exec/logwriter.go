@@ -59,6 +59,11 @@ func isDelete(b *vector.Batch, row int) bool {
 	return b.Columns[hudi.OperationAt].Text(row) == kindStored[deletion]
 }
 
+// isRemoval is isDelete in UPSERT mode, where a -U that is stored at all is a delete.
+func isRemoval(b *vector.Batch, row int) bool {
+	return isDelete(b, row) || b.Columns[hudi.OperationAt].Text(row) == kindStored[updateBefore]
+}
+
 func (l *logFile) addDelete(b *vector.Batch, row int) {
 	l.deletes.AppendRange(&vector.Batch{Columns: []*vector.Vector{b.Columns[hudi.RecordKeyAt], identitiesOf(b)}}, row, row+1)
 }
@@ -67,7 +72,7 @@ func (l *logFile) addDelete(b *vector.Batch, row int) {
 func (l *logFile) addUpsert(b *vector.Batch) {
 	var live []int32
 	for row := range b.Len {
-		if isDelete(b, row) {
+		if isRemoval(b, row) {
 			l.addDelete(b, row)
 		} else {
 			live = append(live, int32(row))

@@ -27,51 +27,77 @@ type stored struct {
 	record    record
 	visible   int32    // how many rows the identity has; more than one if it has duplicates
 	others    []*group // further groups that have one of them
-	changed   bool     // since the transaction's snapshot
 }
 
 // A finding is a base row or a winning log record with a key that is looked for.
 type finding struct {
-	id                     int32
-	key                    string // only of one that is deleted from every partition
-	position               int32  // -1 in a log
-	record                 record
-	visible, afterSnapshot bool
+	id       int32 // of its identity, or -1 if only a table key matched
+	tableKey int32 // or -1
+	position int32 // -1 in a log
+	record   record
+	visible  bool
+	// The key is kept if there is no identity. Both are if the change set asks for them.
+	key, commitTime string
 }
 
 // A finder looks in one file slice.
 type finder struct {
 	*changeSet
-	group    *group
-	snapshot string
-	printer  *printer
-	found    []finding
-	ordering *vector.Batch // of each finding
-	hits     []int32
+	group   *group
+	printer *printer
+	found   []finding
+	details *vector.Batch // of each finding: its ordering value, and then the columns that tell colliding keys apart
+	hits    []int32
+	numbers []int32
 }
 
-// lookUp finds the stored versions of the identities, in the file groups whose key ranges and Bloom filters allow them.
-func (r *run) lookUp(ctx context.Context, c *changeSet, table hudi.Table, groups []*group, snapshot string) (results []stored, err error) {
+// lookUp finds the stored versions of the identities.
+func (r *run) lookUp(ctx context.Context, c *changeSet, table hudi.Table, groups []*group) (results []stored, err error) {
+	err = r.search(ctx, c, table, groups, func(f *finder) (err error) {
+		results, err = f.note(results)
+		return err
+	})
+	return results, err
+}
+
+// search looks for a change set's keys in the file groups whose key ranges and Bloom filters allow them.
+// It then hands over what each group holds, in order.
+func (r *run) search(ctx context.Context, c *changeSet, table hudi.Table, groups []*group, take func(*finder) error) error {
 	finders, merger := make([]*finder, len(groups)), r.newMerger(1)
-	err = r.each(ctx, len(groups), func(ctx context.Context, index, _ int) error {
-		if g := groups[index]; c.keys[g.Partition] != nil || c.keys["/"] != nil {
-			finders[index] = &finder{changeSet: c, group: g, snapshot: snapshot, printer: newPrinter(), ordering: emptyBatch(c.rule.ordering)}
-			return finders[index].search(ctx, merger, table)
+	err := r.each(ctx, len(groups), func(ctx context.Context, index, _ int) error {
+		g := groups[index]
+		if c.keys[g.Partition] == nil && c.keys[anyPartition] == nil {
+			return nil
 		}
-		return nil
+		finders[index] = &finder{changeSet: c, group: g, printer: newPrinter(), details: emptyBatch(c.detailColumns())}
+		return finders[index].search(ctx, merger, table)
 	})
 	for i, f := range finders {
-		if finders[i] = nil; f != nil && err == nil {
-			results = f.note(results)
+		finders[i] = nil
+		if f != nil && err == nil {
+			err = take(f)
 		}
 	}
-	return results, err
+	return err
+}
+
+func (c *changeSet) detailColumns() []hudi.Column {
+	if c.collisions == nil {
+		return c.rule.ordering
+	}
+	return slices.Concat(c.rule.ordering, c.collisions.columns)
+}
+
+// wanted returns the keys that are looked for in the finder's partition.
+func (f *finder) wanted() []*hudi.Keys {
+	both := []*hudi.Keys{f.keys[f.group.Partition], f.keys[anyPartition]}
+	return slices.DeleteFunc(both, func(keys *hudi.Keys) bool { return keys == nil })
 }
 
 func (f *finder) search(ctx context.Context, g *merger, table hudi.Table) error {
 	slice, inBase := *f.group.Slice, false
-	for _, keys := range []*hudi.Keys{f.keys[slice.Partition], f.keys["/"]} {
-		if keys != nil && slice.Base != nil && !inBase {
+	for _, keys := range f.wanted() {
+		if slice.Base != nil && !inBase {
 			var err error
 			if inBase, _, err = table.MayHold(ctx, &slice, *keys); err != nil {
 				return err
@@ -81,7 +107,7 @@ func (f *finder) search(ctx context.Context, g *merger, table hudi.Table) error 
 	if !inBase {
 		slice.Base = nil
 	}
-	m, err := g.merge(ctx, table, &slice, f.rule, slices.Concat([]hudi.Column{f.rule.key}, f.rule.ordering))
+	m, err := g.merge(ctx, table, &slice, f.rule, slices.Concat([]hudi.Column{f.rule.key}, f.detailColumns()))
 	if err != nil {
 		return err
 	}
@@ -97,33 +123,38 @@ func (f *finder) search(ctx context.Context, g *merger, table hudi.Table) error 
 		for i, row := range f.match(won.Columns[0]) {
 			found, record := &f.found[len(f.found)-len(f.hits)+i], recordOf(&won, row)
 			found.position, found.record, found.visible = -1, record, !record.kind.removes()
-			found.afterSnapshot = f.snapshot != "" && m.logs.commits[record.commit].Position > f.snapshot
+			found.commitTime = m.logs.commits[record.commit].Requested
 		}
-		f.ordering.Append(&vector.Batch{Columns: won.Columns[1:]}, f.hits)
+		f.details.Append(&vector.Batch{Columns: won.Columns[1:]}, f.hits)
 		return nil
 	})
 }
 
 // match starts a finding for each key that is looked for, and returns their rows.
 func (f *finder) match(keys *vector.Vector) []int32 {
-	ids := f.find(f.printer, f.group.Partition, keys)
-	var everywhere []int32
-	if f.everywhere.Len() > 0 {
-		everywhere = f.everywhere.Find(&vector.Probe{}, keys)
+	f.numbers = f.numbers[:0]
+	if !f.tableKeys.isEmpty() {
+		f.numbers = append(f.numbers, f.tableKeys.find(f.printer, keys)...)
 	}
 	f.hits = f.hits[:0]
-	for row, id := range ids {
-		if everywhere != nil && everywhere[row] >= 0 {
-			f.found, f.hits = append(f.found, finding{id: id, key: strings.Clone(keys.Text(row))}), append(f.hits, int32(row))
-		} else if id >= 0 {
-			f.found, f.hits = append(f.found, finding{id: id}), append(f.hits, int32(row))
+	for row, id := range f.find(f.printer, f.group.Partition, keys) {
+		found := finding{id: id, tableKey: -1}
+		if len(f.numbers) > 0 {
+			found.tableKey = f.numbers[row]
 		}
+		if id < 0 && found.tableKey < 0 {
+			continue
+		}
+		if id < 0 || f.keepsKeys {
+			found.key = strings.Clone(keys.Text(row))
+		}
+		f.found, f.hits = append(f.found, found), append(f.hits, int32(row))
 	}
 	return f.hits
 }
 
 func (f *finder) searchBase(ctx context.Context, table hudi.Table, m *merged) error {
-	columns := slices.Concat([]hudi.Column{f.rule.key, hudi.Meta(hudi.Operation), hudi.Meta(hudi.CommitTime)}, f.rule.ordering)
+	columns := slices.Concat([]hudi.Column{f.rule.key, hudi.Meta(hudi.Operation), hudi.Meta(hudi.CommitTime)}, f.detailColumns())
 	tasks, _, err := m.base.Plan(ctx, columns, f.keyPredicate(table))
 	if err != nil {
 		return err
@@ -146,14 +177,12 @@ func (f *finder) searchBase(ctx context.Context, table hudi.Table, m *merged) er
 			found.position = int32(first) + int32(row)
 			found.record.kind, err = kindOf(false, false, read[1], row)
 			found.visible = !found.record.kind.removes() && (m.superseded == nil || !m.superseded.has(int64(found.position)))
-			if f.snapshot != "" && err == nil {
-				var position string
-				position, err = table.PositionOf(ctx, cmp.Or(read[2].Text(row), m.slice.Base.Instant))
-				found.afterSnapshot = position > f.snapshot
+			if f.keepsKeys {
+				found.commitTime = cmp.Or(strings.Clone(read[2].Text(row)), m.slice.Base.Instant)
 			}
 		}
 		if err == nil {
-			f.ordering.Append(&vector.Batch{Columns: read[3:]}, f.hits)
+			f.details.Append(&vector.Batch{Columns: read[3:]}, f.hits)
 		}
 		return err
 	})
@@ -161,29 +190,32 @@ func (f *finder) searchBase(ctx context.Context, table hudi.Table, m *merged) er
 
 // keyPredicate lets a few keys skip the pages that cannot hold them.
 func (f *finder) keyPredicate(table hudi.Table) *hudi.Predicate {
-	keys := f.keys[f.group.Partition]
-	if keys == nil || keys.All == nil || keys.All.Len > 256 || f.keys["/"] != nil || !table.Config().MetaFields {
-		return nil
-	}
 	either := &hudi.Predicate{}
-	for i := range keys.All.Len {
-		either.Any = append(either.Any, &hudi.Predicate{Field: f.rule.key.Field, Op: "=", Value: vector.OfString(types.String, keys.All.Text(i))})
+	for _, keys := range f.wanted() {
+		if keys.All == nil || keys.All.Len > 256 || !table.Config().MetaFields {
+			return nil
+		}
+		for i := range keys.All.Len {
+			key := vector.OfString(types.String, keys.All.Text(i))
+			either.Any = append(either.Any, &hudi.Predicate{Field: f.rule.key.Field, Op: "=", Value: key})
+		}
 	}
 	return either
 }
 
 // note adds the findings to the change set. Of the groups that know an identity, one that shows it counts.
-func (f *finder) note(results []stored) []stored {
+func (f *finder) note(results []stored) ([]stored, error) {
 	c, first := f.changeSet, int32(f.values.Len)
-	c.values.AppendRange(f.ordering, 0, f.ordering.Len)
+	c.values.AppendRange(&vector.Batch{Columns: f.details.Columns[:len(c.rule.ordering)]}, 0, f.details.Len)
 	local := map[int32]*stored{}
 	for i, found := range f.found {
-		if found.key != "" {
-			key := vector.OfString(types.String, found.key)
-			found.id = c.prints.Add(f.printer.identities(key, func(int) string { return f.group.Partition }))[0]
-			c.identities = vector.Padded(c.identities, c.prints.Len())
-			c.identities[found.id].place = c.placeOf(placeID{f.group.Partition, c.generator.Bucket(found.key)})
-			c.addSibling(c.everywhere.Find(&f.printer.probe, key)[0], found.id)
+		if found.id < 0 {
+			found.id = f.addIdentity(found)
+		}
+		if found.visible && c.collisions != nil {
+			if err := c.collisions.meet(c, found.id, f.details.Columns[len(c.rule.ordering):], i); err != nil {
+				return nil, err
+			}
 		}
 		x := &c.identities[found.id]
 		if x.stored == 0 {
@@ -201,20 +233,28 @@ func (f *finder) note(results []stored) []stored {
 	}
 	for id, here := range local {
 		s := &results[c.identities[id].stored-1]
-		here.changed = here.changed || s.changed
-		switch s.changed = here.changed; {
+		switch {
 		case s.visible > 0 && here.visible > 0:
 			s.visible, s.others = s.visible+here.visible, append(s.others, here.group)
 		case s.visible == 0 && (here.visible > 0 || here.position >= 0):
 			*s = *here
 		}
 	}
-	return results
+	return results, nil
+}
+
+// addIdentity returns the identity of a table key in the finder's partition, which no row of the change set names.
+func (f *finder) addIdentity(found finding) int32 {
+	c, key := f.changeSet, vector.OfString(types.String, found.key)
+	id := c.prints.Add(f.printer.identities(key, func(int) string { return f.group.Partition }))[0]
+	c.identities = vector.Padded(c.identities, c.prints.Len())
+	c.identities[id].place = c.placeOf(placeID{f.group.Partition, c.generator.Bucket(found.key)})
+	c.link(found.tableKey, id)
+	return id
 }
 
 func (s *stored) add(found finding, value int32) {
 	s.visible += int32(vector.Bit(found.visible))
-	s.changed = s.changed || found.afterSnapshot
 	switch {
 	case found.position < 0:
 		s.log, s.record = value, found.record

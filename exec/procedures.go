@@ -1,60 +1,127 @@
 package exec
 
 import (
-	"cmp"
 	"context"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
-// call runs a table service by name.
+// call runs a procedure that changes a table.
 func (r *run) call(ctx context.Context, n *plan.Service) (*plan.Values, error) {
-	args, options := n.Args, n.Options
 	if n.Procedure == "run_compaction" {
-		op := cmp.Or(args["op"], "run")
-		return r.compact(ctx, n.Table, options, compaction{schedule: op != "execute" && args["timestamp"] == "", execute: op != "schedule", instant: args["timestamp"]})
+		return r.callCompaction(ctx, n)
 	}
-	w, err := n.Table.Lock(ctx, options)
+	lock := n.Table.Lock
+	if n.Procedure == "rollback_to_savepoint" || n.Procedure == "rollback_to_instant" {
+		// A compaction writes its files without the table's lock. Were it undone meanwhile, they would stay for good.
+		compactor, err := n.Table.LockCompactions(ctx, n.Options, false)
+		if err != nil {
+			return nil, err
+		}
+		defer compactor.Unlock()
+		lock = compactor.Lock
+	}
+	w, err := lock(ctx, n.Options)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	list := func(text string) []string { return strings.FieldsFunc(text, func(r rune) bool { return r == ',' }) }
-	result := ""
-	switch n.Procedure {
+	switch args := n.Args; n.Procedure {
 	case "run_clustering":
-		var c clustering
-		if args["order"] != "" {
-			c.order = list(strings.ReplaceAll(args["order"], " ", ""))
-		}
-		if args["selected_partitions"] != "" {
-			c.partitions = list(args["selected_partitions"])
-		}
-		return r.cluster(ctx, w, c)
+		return r.callClustering(ctx, w, args["selected_partitions"])
 	case "run_clean":
-		done := plan.Listing("start_clean_time, total_files_deleted:count, earliest_commit_to_retain")
-		cleaned, err := w.Clean(ctx, int(w.Options().Int(hudi.CleanRetained)))
-		if cleaned.Instant != "" {
-			done.Add(cleaned.Instant, int64(cleaned.Files), cleaned.EarliestRetained)
-		}
-		return done, err
+		return r.callClean(ctx, w, numberOf(args["trigger_max_commits"]))
 	case "archive_commits":
+		count, err := archive(ctx, w, numberOf(args["retain_commits"])+1)
 		done := plan.Listing("result:count, archived_commits:count")
-		count, err := archive(ctx, w, w.Options())
 		done.Add(int64(0), int64(count))
 		return done, err
 	case "create_savepoint":
-		result, err = "create_savepoint_result", w.Savepoint(ctx, args["commit_time"], args["user"], args["comments"])
+		return succeeded("create_savepoint_result"), w.Savepoint(ctx, args["commit_time"], args["user"], args["comments"])
 	case "delete_savepoint":
-		result, err = "delete_savepoint_result", w.DeleteSavepoint(ctx, args["instant_time"])
+		return succeeded("delete_savepoint_result"), w.DeleteSavepoint(ctx, args["instant_time"])
 	case "rollback_to_savepoint":
-		result, err = "rollback_savepoint_result", w.Restore(ctx, args["instant_time"])
-	default:
-		result, err = "rollback_result", w.Rollback(ctx, args["instant_time"])
+		return succeeded("rollback_savepoint_result"), w.Restore(ctx, args["instant_time"])
+	case "rollback_to_instant":
+		return succeeded("rollback_result"), w.Rollback(ctx, args["instant_time"])
 	}
-	done := plan.Listing(result + ":flag")
+	return nil, sqlerr.New(sqlerr.Internal, "the procedure %s has no executor", n.Procedure)
+}
+
+// numberOf returns an argument that was checked to be a number, or 0 if it is not given.
+func numberOf(argument string) int {
+	n, _ := strconv.Atoi(argument)
+	return n
+}
+
+func succeeded(column string) *plan.Values {
+	done := plan.Listing(column + ":flag")
 	done.Add(int64(1))
+	return done
+}
+
+func splitArgument(list string) (parts []string) {
+	for part := range strings.SplitSeq(list, ",") {
+		if part = strings.TrimSpace(part); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+func (r *run) callCompaction(ctx context.Context, n *plan.Service) (*plan.Values, error) {
+	op, instant := n.Args["op"], n.Args["timestamp"]
+	if op == "schedule" && instant != "" {
+		return nil, sqlerr.New(sqlerr.Unsupported, "scheduling a compaction at the timestamp %s is not supported, "+
+			"since a plan takes the next instant; leave it out", sqlerr.Excerpt(instant))
+	}
+	c := compaction{schedule: op != "execute" && instant == "", execute: op != "schedule", instant: instant, called: true}
+	return r.compact(ctx, n.Table, n.Options, c)
+}
+
+// checkNoForeignPlan keeps a CALL from reporting success while it leaves the file groups of a pending plan as they are.
+func checkNoForeignPlan(ctx context.Context, w hudi.Writer, operation string) error {
+	pending, err := w.ForeignPlans(ctx, operation)
+	if len(pending) == 0 || err != nil {
+		return err
+	}
+	service := map[string]string{hudi.OpCompact: "compaction", hudi.OpCluster: "clustering"}[operation]
+	return sqlerr.New(sqlerr.WrongState, "another engine's %s %s is pending on %s; let that engine finish it, or cancel it with "+
+		"CALL rollback_to_instant(table => '%[3]s', instant_time => '%[2]s'), which loses no row", service, pending[0], w.Table().Name())
+}
+
+func (r *run) callClustering(ctx context.Context, w hudi.Writer, selected string) (*plan.Values, error) {
+	if err := checkNoForeignPlan(ctx, w, hudi.OpCluster); err != nil {
+		return nil, err
+	}
+	c := clustering{partitions: splitArgument(selected)}
+	all, _, err := w.Slices(ctx, c.partitions)
+	if err != nil {
+		return nil, err
+	}
+	for _, partition := range c.partitions {
+		if !slices.ContainsFunc(all, func(s *hudi.Slice) bool { return s.Partition == partition }) {
+			return nil, sqlerr.New(sqlerr.BadValue, "%s has no partition %s; SHOW PARTITIONS lists their paths",
+				w.Table().Name(), sqlerr.Excerpt(partition))
+		}
+	}
+	return r.cluster(ctx, w, c)
+}
+
+// callClean cleans if there have been at least so many commits since the last clean.
+func (r *run) callClean(ctx context.Context, w hudi.Writer, commits int) (*plan.Values, error) {
+	done := plan.Listing("start_clean_time, total_files_deleted:count, earliest_commit_to_retain")
+	if commits > 1 && w.WritesSince(hudi.OpClean) < commits {
+		return done, nil
+	}
+	cleaned, err := w.Clean(ctx, w.Options().Retention(), r.session.Readers.Oldest(w.Table()))
+	if cleaned.Instant != "" {
+		done.Add(cleaned.Instant, int64(cleaned.Files), cleaned.EarliestRetained)
+	}
 	return done, err
 }

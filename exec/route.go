@@ -123,7 +123,7 @@ func (r *router) destinationFor(row, id int32) *destination {
 	x := &r.identities[id]
 	p, g := r.places[x.place], r.groupOf(x)
 	switch {
-	case r.full && r.idle[row], !r.full && (x.final != row+1 || !r.isWritten(x)):
+	case r.full && r.idle[row] && id == r.targets[row], !r.full && (x.final != row+1 || !r.isWritten(x)):
 		return nil
 	case g != nil:
 		return r.destinationOf(g, p.bucket)
@@ -150,21 +150,41 @@ func (r *router) route(ctx context.Context, into *spill) error {
 	r.tombstones = map[int32]*destination{}
 	ids, part := vector.New(types.BigInt), &vector.Batch{}
 	var touched []*destination
-	return r.eachBatch(ctx, func(b *vector.Batch, first int32) error {
+	// choose sends a row of the batch at hand to wherever the row of the change set goes for an identity.
+	choose := func(inBatch, row, id int32, kind rowKind) {
+		d := r.destinationFor(row, id)
+		if d == nil {
+			return
+		}
+		if len(d.chosen) == 0 {
+			touched = append(touched, d)
+		}
+		d.chosen, d.ids = append(d.chosen, inBatch), append(d.ids, int64(id))
+		d.count(kind, r.indexed && r.identities[id].stored != 0 && r.storedOf(&r.identities[id]).visible > 0)
+	}
+	var extended vector.Batch
+	return r.eachBatch(ctx, func(given *vector.Batch, first int32) error {
 		touched = touched[:0]
-		for row := first; row < first+int32(b.Len); row++ {
-			targets := r.targets[row : row+1]
-			if targets[0] < 0 {
-				targets = r.deletesIn[row]
-			}
-			for _, id := range targets {
-				if d := r.destinationFor(row, id); d != nil {
-					if len(d.chosen) == 0 {
-						touched = append(touched, d)
-					}
-					d.chosen, d.ids = append(d.chosen, row-first), append(d.ids, int64(id))
-					d.count(r.kinds[row], r.indexed && r.identities[id].stored != 0 && r.storedOf(&r.identities[id]).visible > 0)
+		b := given
+		for i := range int32(given.Len) {
+			row := first + i
+			if holders := r.removesFrom[row]; holders != nil {
+				if b == given {
+					b = &extended
+					b.Reset()
+					b.AppendRange(given, 0, given.Len)
 				}
+				r.appendRemoval(b, given, int(i), r.kinds[row].removes())
+				for _, id := range holders {
+					choose(int32(b.Len-1), row, id, deletion)
+				}
+			}
+			if r.targets[row] >= 0 {
+				choose(i, row, r.targets[row], r.kinds[row])
+				continue
+			}
+			for _, id := range r.deletesIn[row] {
+				choose(i, row, id, deletion)
 			}
 		}
 		for _, d := range touched {

@@ -17,6 +17,9 @@ func report(ctx context.Context, table hudi.Table, service string, err error) {
 // serveLocked runs the services that are due after a commit, and returns the compactions to run once the lock is free.
 func (r *run) serveLocked(ctx context.Context, w hudi.Writer) (due []string) {
 	options, table := w.Options(), w.Table()
+	if options.Is(hudi.ServicesEnabled, "false") {
+		return nil
+	}
 	on := func(key string) bool { return options.Is(key, "true") && !w.Stale() && ctx.Err() == nil }
 	if on(hudi.ClusterInline) && w.WritesSince(hudi.OpCluster) >= int(options.Int(hudi.ClusterAfter)) {
 		var c clustering
@@ -27,16 +30,16 @@ func (r *run) serveLocked(ctx context.Context, w hudi.Writer) (due []string) {
 		_, err := r.cluster(ctx, w, c)
 		report(ctx, table, "clustering", err)
 	}
-	if table.Config().MergeOnRead && (on(hudi.CompactInline) || on(hudi.CompactSchedule)) && w.WritesSince(hudi.OpCompact) >= int(options.Int(hudi.CompactAfter)) {
+	plans := (on(hudi.CompactInline) || on(hudi.CompactSchedule)) && !options.Is(hudi.CompactPlanning, "false")
+	if table.Config().MergeOnRead && plans && w.WritesSince(hudi.OpCompact) >= int(options.Int(hudi.CompactAfter)) {
 		_, _, err := scheduleCompaction(ctx, w, nil)
 		report(ctx, table, "compaction", err)
 	}
 	if on(hudi.CleanAutomatic) && w.WritesSince(hudi.OpClean) >= int(options.Int(hudi.CleanAfter)) {
-		_, err := w.Clean(ctx, int(options.Int(hudi.CleanRetained)))
-		report(ctx, table, "clean", err)
+		report(ctx, table, "clean", r.cleanIfDue(ctx, w, options.Retention()))
 	}
 	if on(hudi.ArchiveAuto) {
-		_, err := archive(ctx, w, options)
+		_, err := archive(ctx, w, commitsCounted(options, table.Config()))
 		report(ctx, table, "archival", err)
 	}
 	if on(hudi.CompactInline) {
@@ -54,11 +57,30 @@ func (r *run) serveUnlocked(ctx context.Context, table hudi.Table, due []string)
 	}
 }
 
-// archive keeps more commits than the cleaner does, which counts them on the active timeline.
-func archive(ctx context.Context, w hudi.Writer, options hudi.Options) (int, error) {
-	keep, limit := int(options.Int(hudi.KeepMin)), int(options.Int(hudi.KeepMax))
-	if retained := int(options.Int(hudi.CleanRetained)); keep <= retained && options.Is(hudi.CleanAutomatic, "true") {
-		keep, limit = retained+1, retained+1+max(limit-keep, 1)
+func (r *run) cleanIfDue(ctx context.Context, w hudi.Writer, retention hudi.Retention) error {
+	due, err := w.CleanIsDue(ctx, retention)
+	if due && err == nil {
+		_, err = w.Clean(ctx, retention, r.session.Readers.Oldest(w.Table()))
+	}
+	return err
+}
+
+// commitsCounted returns the most commits that a service which the user set waits for.
+// It counts them on the active timeline, so it would never be due if fewer stayed there.
+func commitsCounted(options hudi.Options, config *hudi.Config) (most int) {
+	for _, key := range []string{hudi.ClusterAfter, hudi.CleanAfter, hudi.CompactAfter} {
+		if options[key] != "" && (key != hudi.CompactAfter || config.MergeOnRead) {
+			most = max(most, int(options.Int(key)))
+		}
+	}
+	return most
+}
+
+// archive leaves at least so many commits on the active timeline.
+func archive(ctx context.Context, w hudi.Writer, least int) (int, error) {
+	keep, limit := int(w.Options().Int(hudi.KeepMin)), int(w.Options().Int(hudi.KeepMax))
+	if keep < least {
+		keep, limit = least, least+max(limit-keep, 1)
 	}
 	return w.Archive(ctx, keep, limit)
 }

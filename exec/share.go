@@ -116,7 +116,7 @@ func (r *run) lead(ctx context.Context, q *queue, own *request) {
 			}
 			suited[other.Table] = true
 		}
-		position, err := r.commit(ctx, w, statements, "")
+		position, err := r.commit(ctx, w, statements, nil)
 		if err == nil {
 			answer(position, nil) // the others need not wait for the table services
 		}

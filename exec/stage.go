@@ -23,9 +23,11 @@ type staged struct {
 	generator hudi.KeyGenerator
 	rule      *mergeRule
 	full      bool
+	scope     hudi.KeyScope
 	rows      *spool
 	count     int64 // as given or matched
 	removes   bool
+	doubtful  bool // a row has a key or a partition that another may be spelt like
 
 	then      []*staged // the rows that an update inserts, which apply after its own
 	mustBeNew bool      // a row whose key is taken is an error
@@ -35,6 +37,9 @@ type staged struct {
 func (s *staged) appends() bool {
 	return !s.Matched && (len(s.Table.Config().KeyFields) == 0 || s.Operation == hudi.OpInsert || s.Operation == hudi.OpBulkInsert) && s.generator.Bucket("") < 0
 }
+
+// isGlobal reports whether the rows meet their keys in every partition. Matched rows say where they are.
+func (s *staged) isGlobal() bool { return s.scope.IsGlobal() && !s.Matched && !s.appends() }
 
 func (s *staged) overwrites() bool {
 	return s.Operation == hudi.OpOverwrite || s.Operation == hudi.OpOverwriteTable || s.Operation == hudi.OpDeletePartition
@@ -46,7 +51,11 @@ func (r *run) stage(ctx context.Context, n *plan.Write, into *spill) (s *staged,
 	if s.generator, err = n.Table.KeyGenerator(ctx, s.options, r.session.Zone); err != nil {
 		return nil, err
 	}
-	if s.full, err = n.Table.StoresRowKinds(ctx); err != nil {
+	if s.scope, err = n.Table.KeyScope(ctx, s.options); err != nil {
+		return nil, err
+	}
+	_, inTransaction := r.session.Warehouse.(*transaction)
+	if s.full, err = writesFull(ctx, n, inTransaction); err != nil {
 		return nil, err
 	}
 	if !n.Update {
@@ -80,6 +89,7 @@ func (s *staged) parts() []*staged {
 type stager struct {
 	*staged
 	partitions []hudi.Column
+	collisions *collisions
 	meta       *vector.Batch
 	kinds      []rowKind
 	kept       []int32
@@ -87,7 +97,10 @@ type stager struct {
 }
 
 func newStager(s *staged) *stager {
-	return &stager{staged: s, meta: vector.NewBatch(hudi.MetaFields), partitions: columnsNamed(s.Schema, s.Table.Config().PartitionFields)}
+	return &stager{
+		staged: s, meta: vector.NewBatch(hudi.MetaFields), collisions: collisionsOf(s),
+		partitions: columnsNamed(s.Schema, s.Table.Config().PartitionFields),
+	}
 }
 
 func columnsNamed(schema []types.Field, names []string) (columns []hudi.Column) {
@@ -116,6 +129,7 @@ func (s *stager) add(in *vector.Batch) error {
 	if err := s.checkRequired(user); err != nil {
 		return err
 	}
+	s.doubtful = s.doubtful || !s.Matched && s.collisions.anyDoubtful(user)
 	for _, column := range s.meta.Columns {
 		column.AppendNulls(in.Len - column.Len)
 	}
@@ -140,7 +154,9 @@ func (s *stager) readKinds(names *vector.Vector, user *vector.Batch) error {
 			return sqlerr.New(sqlerr.BadValue, "a %s row needs a look-up by key, and this INSERT only appends; give the table a key, and use operation(upsert)", kindNames[kind])
 		}
 		s.kinds = append(s.kinds, kind)
-		if s.meta.Columns[hudi.OperationAt].AppendString(kindStored[kind]); kind != updateBefore || s.full {
+		s.meta.Columns[hudi.OperationAt].AppendString(kindStored[kind])
+		// The -U of an UPDATE is always followed by its +U, so UPSERT mode can drop it at once.
+		if kind != updateBefore || s.full || !s.Update {
 			s.kept, s.removes = append(s.kept, int32(row)), s.removes || kind.removes()
 		}
 	}
@@ -188,7 +204,8 @@ func (s *stager) checkRequired(user *vector.Batch) error {
 			continue
 		}
 		for _, row := range s.kept {
-			if s.kinds[row] != deletion && lacksValue(field, user.Columns[c], int(row)) {
+			isStoredWhole := s.kinds[row] != deletion && (s.full || s.kinds[row] != updateBefore)
+			if isStoredWhole && lacksValue(field, user.Columns[c], int(row)) {
 				return sqlerr.New(sqlerr.NullViolation, "the column %q takes no NULL there, and a row has one; give it a value", field.Name)
 			}
 		}

@@ -31,6 +31,7 @@ type transaction struct {
 type pinned struct {
 	table hudi.Table
 	read  bool
+	done  func() // lets a clean have its files
 }
 
 // Begin starts a transaction.
@@ -46,7 +47,7 @@ func (t *transaction) pin(ctx context.Context, name hudi.Name) (*pinned, error) 
 			return nil, err
 		}
 		if t.tables[table.Location()] == nil {
-			t.tables[table.Location()] = &pinned{table: table}
+			t.tables[table.Location()] = &pinned{table: table, done: t.session.Readers.Add(table, table.LatestPosition())}
 		}
 		t.byName[name] = t.tables[table.Location()]
 	}
@@ -81,7 +82,7 @@ func (t *transaction) Open(ctx context.Context, name hudi.Name) (hudi.Table, err
 	r := newRun(t.session)
 	defer r.close()
 	_, err = r.underLock(ctx, t.private, false, func(w hudi.Writer) (string, error) {
-		position, err := r.commit(ctx, w, t.statements[t.applied:], "")
+		position, err := r.commit(ctx, w, t.statements[t.applied:], nil)
 		if err == nil && w.Stale() {
 			err = spillError(t.folder, os.ErrInvalid)
 		} else if err == nil {
@@ -101,6 +102,8 @@ func (t *transaction) add(ctx context.Context, r *run, n *plan.Write) error {
 	switch {
 	case err != nil:
 		return err
+	case len(t.statements) > 0 && s.scope != t.statements[0].scope:
+		return sqlerr.New(sqlerr.Unsupported, "a transaction cannot change how far a key is unique; use two")
 	case s.overwrites():
 		return sqlerr.New(sqlerr.Unsupported, "overwriting in a transaction is not supported; DELETE and INSERT, or run it by itself")
 	case len(t.statements) > 0 && s.appends() != t.statements[0].appends() && len(n.Table.Config().KeyFields) > 0:
@@ -119,9 +122,9 @@ func (t *transaction) Commit(ctx context.Context) (position string, err error) {
 		return "", nil
 	}
 	// Rows that were written without a look at the table depend on nothing, and so conflict with nothing.
-	snapshot := ""
+	var snapshot hudi.Table
 	if t.target.read {
-		snapshot = t.target.table.LatestPosition()
+		snapshot = t.target.table
 	}
 	r := newRun(t.session)
 	defer r.close()
@@ -136,6 +139,9 @@ func (t *transaction) Commit(ctx context.Context) (position string, err error) {
 func (t *transaction) Rollback() {
 	if t.spill.close(); t.folder != "" {
 		_ = os.RemoveAll(t.folder)
+	}
+	for _, p := range t.tables {
+		p.done()
 	}
 	t.target, t.statements = nil, nil
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-// openVerify checks a partition to a task, since a key must be unique among all of its file groups, and last looks for strays.
+// openVerify checks to a task all the file groups among which a key must be unique, and last looks for strays.
 func (r *run) openVerify(n *plan.Verify) source {
 	var partitions [][]*hudi.Slice
 	for i, s := range n.Slices {
-		if i == 0 || s.Partition != n.Slices[i-1].Partition {
+		if i == 0 || s.Partition != n.Slices[i-1].Partition && !n.GlobalKey {
 			partitions = append(partitions, nil)
 		}
 		partitions[len(partitions)-1] = append(partitions[len(partitions)-1], s)
@@ -77,7 +77,7 @@ func (v *verifier) checkPartition(ctx context.Context, all []*hudi.Slice) error 
 	if config := v.Table.Config(); !config.MetaFields && len(config.KeyFields) == 0 {
 		return nil
 	}
-	return v.findDuplicates(ctx, all[0].Partition, sound)
+	return v.findDuplicates(ctx, sound)
 }
 
 // readFile decodes every column of one file of a slice, so that damage is put down to that file.
@@ -115,7 +115,7 @@ func (c *rowCounts) grow(keys int) int64 {
 	return int64(8 * cap(c.rows))
 }
 
-func (v *verifier) findDuplicates(ctx context.Context, partition string, sound []*hudi.Slice) error {
+func (v *verifier) findDuplicates(ctx context.Context, sound []*hudi.Slice) error {
 	r := newReading(&plan.Scan{Table: v.Table, Schema: v.Schema, Outputs: 1, Columns: []plan.ScanColumn{{Field: hudi.Meta(hudi.RecordKey).Field}}})
 	r.stored[0] = r.rule.key
 	pass := newKeyPass(v.merger, func() *rowCounts { return &rowCounts{} })
@@ -136,7 +136,8 @@ func (v *verifier) findDuplicates(ctx context.Context, partition string, sound [
 	return pass.finish(ctx, func(c *rowCounts, keys *vector.Vector) (err error) {
 		for id := 0; id < keys.Len && err == nil; id++ {
 			if c.rows[id] > 1 {
-				err = v.report("duplicate", &partition, &sound[c.slice[id]].DataFiles()[0].Path, new(keys.Text(id)),
+				last := sound[c.slice[id]]
+				err = v.report("duplicate", &last.Partition, &last.DataFiles()[0].Path, new(keys.Text(id)),
 					fmt.Sprintf("the snapshot has %d rows with this key; hudi_records shows where each is", c.rows[id]))
 			}
 		}

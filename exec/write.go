@@ -20,9 +20,6 @@ func (r *run) write(ctx context.Context, n *plan.Write) (err error) {
 	if err := n.Table.Config().Merge.WriteRefusal; err != nil {
 		return fmt.Errorf("cannot write %s: %w", n.Table.Name(), err)
 	}
-	if n, err = r.settleMode(ctx, n); err != nil {
-		return err
-	}
 	if tx, ok := r.session.Warehouse.(*transaction); ok {
 		return tx.add(ctx, r, n)
 	}
@@ -30,7 +27,8 @@ func (r *run) write(ctx context.Context, n *plan.Write) (err error) {
 	defer spill.close()
 	var s *staged
 	// A statement that reads its own table does so under the lock, so that it always sees what it changes.
-	if !n.ReadsTable {
+	// One that names a write mode has to see there whether the table has commits.
+	if !n.ReadsTable && n.Mode == "" {
 		if s, err = r.stage(ctx, n, spill); err != nil {
 			// The table may be remembered from before the change that makes the statement right.
 			if s = nil; sqlerr.CodeOf(err) != sqlerr.Unsupported && sqlerr.CodeOf(err) != sqlerr.WrongState {
@@ -43,7 +41,7 @@ func (r *run) write(ctx context.Context, n *plan.Write) (err error) {
 		}
 	}
 	r.outcome.Position, err = r.underLock(ctx, n.Table, true, func(w hudi.Writer) (string, error) {
-		if s == nil || n.ReadsTable || !s.suits(ctx, w.Table()) {
+		if s == nil || n.ReadsTable || n.Mode != "" || !s.suits(ctx, w.Table()) {
 			again, err := n.Replan(ctx, w.Table())
 			if err != nil {
 				return "", err
@@ -53,7 +51,7 @@ func (r *run) write(ctx context.Context, n *plan.Write) (err error) {
 			}
 		}
 		r.outcome.Affected = s.count
-		return r.commit(ctx, w, s.parts(), "")
+		return r.commitInMode(ctx, w, s)
 	})
 	return err
 }
@@ -64,34 +62,43 @@ func (s *staged) suits(ctx context.Context, table hudi.Table) bool {
 	return err == nil && reflect.DeepEqual(schema, s.Schema) && maps.Equal(table.Config().Properties, s.Table.Config().Properties)
 }
 
-// settleMode lets a hint choose the write mode of a table without commits.
-func (r *run) settleMode(ctx context.Context, n *plan.Write) (*plan.Write, error) {
-	if n.Mode == "" {
-		return n, nil
+// writesFull reports whether a write is in FULL mode. A hint may choose that for a table without commits.
+func writesFull(ctx context.Context, n *plan.Write, inTransaction bool) (bool, error) {
+	full, err := n.Table.StoresRowKinds(ctx)
+	switch {
+	case err != nil || n.Mode == "" || full == (n.Mode == "full"):
+		return full, err
+	case inTransaction || n.Table.LatestPosition() != hudi.Start:
+		return full, sqlerr.New(sqlerr.WrongState,
+			"%s is written in %s mode, which only the first statement outside a transaction can change; drop the hint changelog(%s)",
+			n.Table.Name(), map[bool]string{true: "FULL", false: "UPSERT"}[full], n.Mode)
 	}
-	var w hudi.Writer
-	table := n.Table
-	if _, inTransaction := r.session.Warehouse.(*transaction); !inTransaction {
-		var err error
-		if w, err = table.Lock(ctx, r.session.Options); err != nil {
-			return nil, err
-		}
-		defer w.Close()
-		table = w.Table() // the planned one may be remembered from before its mode was set
+	return !full, nil
+}
+
+// commitInMode stores the mode that a hint chose only once the rows have been checked, and takes it back if they fail.
+func (r *run) commitInMode(ctx context.Context, w hudi.Writer, s *staged) (string, error) {
+	if s.Mode == "" {
+		return r.commit(ctx, w, s.parts(), nil)
 	}
-	if full, err := table.StoresRowKinds(ctx); err != nil {
-		return nil, err
-	} else if full == (n.Mode == "full") {
-		return n.Replan(ctx, table)
+	wasFull, err := w.Table().StoresRowKinds(ctx)
+	if err != nil {
+		return "", err
 	}
-	if w == nil || table.LatestPosition() != hudi.Start {
-		return nil, sqlerr.New(sqlerr.WrongState, "%s is written in %s mode, which only the first statement outside a transaction can change; drop the hint changelog(%s)",
-			table.Name(), map[string]string{"full": "UPSERT", "upsert": "FULL"}[n.Mode], n.Mode)
+	if wasFull == s.full {
+		return r.commit(ctx, w, s.parts(), nil)
 	}
-	if err := w.SetProperties(ctx, map[string]string{"changelog.enabled": strconv.FormatBool(n.Mode == "full")}); err != nil {
-		return nil, err
+	setMode := func(ctx context.Context, full bool) error {
+		return w.SetProperties(ctx, map[string]string{"changelog.enabled": strconv.FormatBool(full)})
 	}
-	return n.Replan(ctx, w.Table())
+	position := ""
+	if err = setMode(ctx, s.full); err == nil {
+		position, err = r.commit(ctx, w, s.parts(), nil)
+	}
+	if err != nil && sqlerr.CodeOf(err) != sqlerr.OutcomeUnknown {
+		err = errors.Join(err, setMode(context.WithoutCancel(ctx), wasFull))
+	}
+	return position, err
 }
 
 // underLock runs a commit under a table's lock, and again after a compaction that it needs or a conflict with another engine.
@@ -130,6 +137,3 @@ func (r *run) underLock(ctx context.Context, table hudi.Table, services bool, co
 		}
 	}
 }
-
-// errLost marks the conflict of a transaction, which trying again cannot mend.
-var errLost = errors.New("run the transaction again")

@@ -133,11 +133,24 @@ func (p *planner) chooseRange(scan *plan.Scan, hints hintSet) error {
 		if scan.Begin, err = positionOf(begin, commits); err != nil {
 			return err
 		}
+		if err := p.checkResumable(scan, hints); err != nil {
+			return sqlerr.Place(begin.Pos(), err)
+		}
 		if end, given := hints["end"]; given && scan.End.Position != "" && scan.End.Position < scan.Begin && !strings.EqualFold(end.value, "latest") {
 			return sqlerr.At(end.Pos(), sqlerr.BadValue, "the range ends at %s, before it begins at %s; swap the bounds", scan.End.Position, scan.Begin)
 		}
 	}
 	return nil
+}
+
+// checkResumable refuses to go on from a saved position that the table no longer has, which would leave the reader's copy wrong.
+func (p *planner) checkResumable(scan *plan.Scan, hints hintSet) error {
+	_, follows := hints["follow"]
+	isSaved := hints["begin"].value == scan.Begin // and no date or timestamp
+	if !isSaved || scan.Read == plan.Incremental && !follows {
+		return nil
+	}
+	return scan.Table.CheckResumable(p.ctx, scan.Begin, follows)
 }
 
 // chooseEnd sets the end of a range, and returns the position of the last commit in it.

@@ -51,6 +51,8 @@ func (p *planner) command(statement ast.Node) (plan.Node, error) {
 	case *ast.DropTable:
 		name, err := p.tableName(s.Name)
 		return &plan.Drop{Name: name, IfExists: s.IfExists}, err
+	case *ast.DropIndex:
+		return p.dropIndex(s)
 	case *ast.AlterTable:
 		return p.alterTable(s)
 	}
@@ -78,7 +80,7 @@ func propertyMap(properties []ast.Property) (map[string]string, error) {
 func (p *planner) createTable(s *ast.CreateTable) (_ plan.Node, err error) {
 	n := &plan.CreateTable{IfNotExists: s.IfNotExists, Definition: hudi.Definition{Columns: s.Columns, PrimaryKey: s.PrimaryKey, PartitionBy: s.PartitionBy, Location: s.Location}}
 	d := &n.Definition
-	d.Zone = p.env.Zone
+	d.Zone, d.Session, d.External = p.env.Zone, p.session.Options, s.External
 	if n.Name, err = p.tableName(s.Name); err != nil {
 		return nil, err
 	}

@@ -1,14 +1,12 @@
 package planner
 
 import (
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
@@ -20,50 +18,31 @@ const (
 	flinkInterval  = "read.streaming.check-interval"
 	flinkQueryType = "hoodie.datasource.query.type"
 	flinkChangelog = "changelog.enabled"
-	flinkCDC       = "cdc.enabled"
+	flinkCDC       = hudi.CDCEnabled
 )
-
-// flinkWords holds the words that each of those takes. One with none takes a time or a number.
-var flinkWords = map[string][]string{
-	flinkStart: nil, flinkEnd: nil, flinkInterval: nil,
-	flinkStreaming: {"true", "false"}, flinkChangelog: {"true", "false"}, flinkCDC: {"true", "false"},
-	flinkQueryType: {"snapshot", "read_optimized", "incremental"},
-	// Of these we have only the default.
-	"hoodie.datasource.merge.type": {"payload_combine"}, "read.streaming.skip_insertoverwrite": {"false"},
-}
-
-// These choose how Flink does its work. Without the first two it may repeat rows, which we never do.
-var flinkTuning = strings.Fields("read.streaming.skip_compaction read.streaming.skip_clustering read.tasks read.commits.limit read.splits.limit " +
-	"read.rate.limit read.data.skipping.enabled read.cdc.from.changelog metadata.enabled source.parallelism scan.parallelism")
 
 // addFlinkOptions puts the options of an OPTIONS hint into a set, under Flink's names.
 func (p *planner) addFlinkOptions(set hintSet, h ast.Hint) error {
 	for _, arg := range h.Args {
-		key, at := strings.ToLower(arg.Name), arg.Value.Pos()
-		if key == "changelog.enable" {
-			key = flinkChangelog
-		}
-		words, known := flinkWords[key]
+		at := arg.Value.Pos()
 		value, err := p.constant(arg.Value, nil)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case key == "" || value.IsNull(0):
+		}
+		if arg.Name == "" || value.IsNull(0) {
 			return sqlerr.At(at, sqlerr.BadValue, "write OPTIONS('key'='value', …)")
-		case slices.Contains(flinkTuning, key):
-			continue
-		case !known:
-			names := slices.Sorted(maps.Keys(flinkWords))
-			return sqlerr.At(at, sqlerr.Unsupported, "the option %s is unknown or not supported%s", sqlerr.Excerpt(key), sqlerr.Suggest(key, names, "those that choose rows are "+strings.Join(names, ", ")))
 		}
 		text := strings.ToLower(strings.TrimSpace(string(value.Format(nil, 0, p.env.Zone))))
-		if words != nil && !slices.Contains(words, text) {
-			return sqlerr.At(at, sqlerr.Unsupported, "%s=%s is not supported; it takes %s", key, sqlerr.Excerpt(text), strings.Join(words, ", "))
+		option, err := setting.Check(setting.Options, arg.Name, text)
+		if sqlerr.CodeOf(err) == sqlerr.UnknownSetting {
+			return sqlerr.At(at, sqlerr.Unsupported, "%w", err)
+		} else if err != nil {
+			return sqlerr.Place(at, err)
 		}
-		if seconds, _ := strconv.ParseUint(text, 10, 31); key == flinkInterval && seconds == 0 {
-			return sqlerr.At(at, sqlerr.BadValue, "%s takes a whole number of seconds above 0", key)
+		// A read gives the same rows with the metadata table and without.
+		if option.Treatment == setting.Obeyed && option.Name != hudi.MetadataEnable {
+			set[option.Name] = hint{At: ast.At(at), value: option.Text, moment: p.momentOf([]ast.Argument{arg})}
 		}
-		set[key] = hint{At: ast.At(at), value: text, moment: p.momentOf([]ast.Argument{arg})}
 	}
 	return nil
 }

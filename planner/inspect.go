@@ -130,7 +130,11 @@ func (p *planner) verify(table hudi.Table) (plan.Node, error) {
 		return nil, err
 	}
 	schema, err := table.Schema(p.ctx, hudi.Cut{})
-	return &plan.Verify{Table: table, Schema: schema, Slices: files.Slices(hudi.Cut{})}, err
+	if err != nil {
+		return nil, err
+	}
+	scope, err := table.KeyScope(p.ctx, p.session.Options)
+	return &plan.Verify{Table: table, Schema: schema, Slices: files.Slices(hudi.Cut{}), GlobalKey: scope.IsGlobal()}, err
 }
 
 // partitions lists those that have a live file slice and, if values are given, those values.

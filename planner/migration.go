@@ -2,6 +2,7 @@ package planner
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/expr"
@@ -16,11 +17,29 @@ func (p *planner) createIndex(s *ast.CreateIndex) (plan.Node, error) {
 	if err := p.checkWritable(); err != nil {
 		return nil, err
 	}
+	if isHudiIndex(s.Name) {
+		return nil, unsupported(s, "building Hudi's "+strings.ToLower(s.Name))
+	}
 	table, err := p.table(&ast.Table{Name: *s.Table}, nil)
 	for i := 0; i < len(s.Columns) && err == nil; i++ {
 		_, err = p.bind(scope{relation: table}, &ast.Name{At: s.At, Parts: s.Columns[i : i+1]})
 	}
 	return nothing(), err
+}
+
+// isHudiIndex reports whether Spark takes a name for one of the metadata table's own indexes.
+func isHudiIndex(name string) bool {
+	return slices.Contains([]string{"record_index", "column_stats", "partition_stats", "bloom_filters"}, strings.ToLower(name))
+}
+
+// dropIndex lets a table without a metadata table drop a plain index, which was never built.
+func (p *planner) dropIndex(s *ast.DropIndex) (plan.Node, error) {
+	_, table, err := p.open(s.Table)
+	if err != nil {
+		return nil, err
+	}
+	hasIndexes := table.Config().Properties["hoodie.table.metadata.partitions"] != ""
+	return &plan.DropIndex{Table: table, Name: s.Name, MustExist: !s.IfExists && (hasIndexes || isHudiIndex(s.Name))}, nil
 }
 
 // nothing is the plan of a statement that has no effect.
@@ -48,7 +67,7 @@ func (p *planner) alterTable(s *ast.AlterTable) (plan.Node, error) {
 		return p.alterColumns(s, table)
 	}
 	values, err := propertyMap(s.Properties)
-	return &plan.AlterTable{Table: table, Properties: values}, err
+	return &plan.AlterTable{Table: table, Properties: values, Unset: s.Unset, IfExists: s.IfExists}, err
 }
 
 func (p *planner) alterColumns(s *ast.AlterTable, table hudi.Table) (plan.Node, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/plan"
+	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/types"
 )
 
@@ -101,12 +102,15 @@ const partitionFields = "hoodie.table.partition.fields"
 
 // The stored properties that a definition repeats if they differ from these values, which a new table has anyway.
 var usualProperties = map[string][]string{
-	"hoodie.table.keygenerator.type":                 {"SIMPLE", "NON_PARTITION"},
-	"hoodie.table.keygenerator.class":                {"org.apache.hudi.keygen.SimpleKeyGenerator", "org.apache.hudi.keygen.NonpartitionedKeyGenerator"},
-	"hoodie.datasource.write.drop.partition.columns": {"false"},
-	"hoodie.populate.meta.fields":                    {"true"},
-	"hoodie.table.cdc.enabled":                       {"false"},
-	"hoodie.table.cdc.supplemental.logging.mode":     {},
+	"hoodie.table.keygenerator.type":                            {"SIMPLE", "NON_PARTITION"},
+	"hoodie.table.keygenerator.class":                           {"org.apache.hudi.keygen.SimpleKeyGenerator", "org.apache.hudi.keygen.NonpartitionedKeyGenerator"},
+	"hoodie.datasource.write.drop.partition.columns":            {"false"},
+	"hoodie.datasource.write.slash.separated.date.partitioning": {"false"},
+	"hoodie.payload.delete.field":                               {},
+	"hoodie.payload.delete.marker":                              {},
+	"hoodie.populate.meta.fields":                               {"true"},
+	"hoodie.table.cdc.enabled":                                  {"false"},
+	"hoodie.table.cdc.supplemental.logging.mode":                {},
 }
 
 // definingProperties returns the properties that make a table like this one: its keys, rules and options, and nothing of its state.
@@ -124,11 +128,15 @@ func definingProperties(config *hudi.Config, columns []types.Field, full bool) m
 	}
 	for key, value := range stored {
 		usual, isRule := usualProperties[key]
-		_, isOption := hudi.OptionName(key)
-		isUsers := !strings.HasPrefix(key, "hoodie.") && !strings.HasPrefix(key, "hudisql.") && key != "comment"
-		if isOption || isUsers || isRule && !slices.Contains(usual, value) || key == partitionFields && strings.Contains(value, ":") {
+		// What ALTER TABLE can set is an option, a harmless key or the user's own. The rest is a rule or the table's state.
+		_, notAnOption := setting.Check(setting.Alter, key, value)
+		if notAnOption == nil && key != "comment" && !setting.IsUsual(key, value) || isRule && !slices.Contains(usual, value) || key == partitionFields && strings.Contains(value, ":") {
 			values[key] = value
 		}
+	}
+	delete(values, hudi.GlobalIndex)
+	if stored["hudisql.key.scope"] == "table" && !config.KeyFixesPartition() {
+		values[hudi.GlobalIndex] = "true"
 	}
 	// Hudi's default for these is false, and ours is true.
 	for _, key := range []string{"hoodie.datasource.write.hive_style_partitioning", "hoodie.datasource.write.partitionpath.urlencode"} {

@@ -12,8 +12,12 @@ func (s *stream) alter(at ast.At) ast.Node {
 	s.refuse("database", "schema")
 	s.expect("table")
 	alter := &ast.AlterTable{At: at, Table: s.tableName()}
-	s.refuse("unset", "set location")
+	s.refuse("set location")
 	switch {
+	case s.accept("unset"):
+		s.expect("tblproperties")
+		alter.IfExists = s.accept("if", "exists")
+		s.parenList(false, func(in *stream) { alter.Unset = append(alter.Unset, in.propertyKey()) })
 	case s.accept("set"):
 		s.accept("tblproperties")
 		alter.Properties = s.properties()

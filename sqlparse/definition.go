@@ -23,11 +23,12 @@ func (s *stream) create(at ast.At) ast.Node {
 	if replace {
 		s.unsupported("OR REPLACE, other than for a view,")
 	}
-	if s.accept("external"); !s.sees("table") && s.peek().kind == wordToken {
+	external := s.accept("external")
+	if !s.sees("table") && s.peek().kind == wordToken {
 		s.unsupported("CREATE " + strings.ToUpper(s.peek().text))
 	}
 	s.expect("table")
-	create := &ast.CreateTable{At: at, IfNotExists: s.accept("if", "not", "exists"), Name: s.tableName()}
+	create := &ast.CreateTable{At: at, External: external, IfNotExists: s.accept("if", "not", "exists"), Name: s.tableName()}
 	if s.seesParens() && !s.seesQuery() {
 		s.parenList(false, func(in *stream) { in.tableElement(create) })
 	}

@@ -9,17 +9,20 @@ import (
 
 // indexStatement takes CREATE INDEX or DROP INDEX.
 func (s *stream) indexStatement() ast.Node {
-	index, creates := &ast.CreateIndex{At: s.peek().at()}, s.next().is("create")
+	at, creates := s.peek().at(), s.next().is("create")
 	s.refuseUnique()
 	s.expect("index")
-	_ = s.accept("if", "not", "exists") || s.accept("if", "exists")
-	s.identifier()
+	ifExists := s.accept("if", "not", "exists") || s.accept("if", "exists")
+	name := s.identifier()
 	s.indexOptions()
 	s.expect("on")
-	if index.Table = s.tableName(); creates {
-		index.Columns = s.indexColumns()
+	if s.sees("table") && s.peekAt(1).isName() {
+		s.next()
 	}
-	return index
+	if !creates {
+		return &ast.DropIndex{At: at, Name: name, Table: s.tableName(), IfExists: ifExists}
+	}
+	return &ast.CreateIndex{At: at, Name: name, Table: s.tableName(), Columns: s.indexColumns()}
 }
 
 // inlineIndex takes an INDEX or a KEY among the columns of CREATE TABLE, if that comes next.

@@ -23,17 +23,50 @@ func (w *writer) Archive(ctx context.Context, keep, limit int) (int, error) {
 		return 0, nil
 	}
 	bound, err := w.archivalBound(ctx, w.active[len(w.active)-keep].Requested)
-	if err != nil {
+	if err == nil {
+		bound, err = w.clearReplaced(ctx, bound)
+	}
+	if err != nil || bound <= w.active[0].Requested {
 		return 0, err
+	}
+	var view *fileView
+	var summary *archiveSummary
+	if w.isOurs() {
+		if summary, err = w.archiveSummary(ctx); err != nil {
+			return 0, err
+		}
+		if view, err = w.viewOfPartitions(ctx, nil); err != nil {
+			return 0, err
+		}
 	}
 	commits, err := w.archiveBefore(ctx, bound)
-	if commits == 0 {
-		return 0, err
+	err = cmp.Or(err, w.refresh(ctx))
+	if err == nil && view != nil {
+		err = w.storeSummary(ctx, view, summary)
 	}
-	if err = cmp.Or(err, w.refresh(ctx)); err == nil {
+	if err == nil {
 		err = w.dropArchivedSchemas(ctx)
 	}
 	return commits, err
+}
+
+// clearReplaced keeps the files of replaced groups from coming back once their replace commit is archived.
+// In our tables it sets them aside. For another engine's it lowers the bound, as that engine does.
+func (w *writer) clearReplaced(ctx context.Context, bound string) (string, error) {
+	if w.isOurs() {
+		if err := w.finishCleans(ctx); err != nil {
+			return "", err
+		}
+	}
+	files, by, err := w.replacedFiles(ctx, bound)
+	if err != nil || len(files) == 0 {
+		return bound, err
+	}
+	byRequested := func(a, b *commit) int { return cmp.Compare(a.Requested, b.Requested) }
+	if !w.isOurs() {
+		return slices.MinFunc(by, byRequested).Requested, nil
+	}
+	return bound, w.setAside(ctx, files, slices.MaxFunc(by, byRequested))
 }
 
 // archiveBefore moves the completed instants before a bound to the archive, and returns how many are commits.
@@ -68,10 +101,6 @@ func (w *writer) archiveBefore(ctx context.Context, bound string) (int, error) {
 
 // archivalBound lowers a bound to what must stay active, since whatever sorts before the timeline counts as committed.
 func (w *writer) archivalBound(ctx context.Context, bound string) (string, error) {
-	view, err := w.fileView(ctx)
-	if err != nil {
-		return "", err
-	}
 	lastCommit := ""
 	for _, i := range w.timeline.instants {
 		if isWrite(i.action) && i.state == completed {
@@ -80,12 +109,6 @@ func (w *writer) archivalBound(ctx context.Context, bound string) (string, error
 			bound = min(bound, lastCommit)
 		} else if i.action == actionSavepoint {
 			bound = min(bound, i.time)
-		}
-	}
-	for _, g := range view.groups {
-		// The files of a replaced group would come back.
-		if g.replacedBy != nil && slices.ContainsFunc(slices.Concat(g.bases, g.logs), func(f *dataFile) bool { return !f.Missing }) {
-			bound = min(bound, g.replacedBy.Requested)
 		}
 	}
 	return w.metadataBound(ctx, bound)
@@ -104,8 +127,7 @@ func (w *writer) archiveAsLog(ctx context.Context, old []*instant) error {
 		}
 		entry := avro.Object{"commitTime": i.time, "actionType": i.action, "actionState": "COMPLETED", "version": 1, "stateTransitionTime": i.time}
 		if metadata != nil {
-			holder := map[string]string{actionClean: "Clean", actionRollback: "Rollback", actionReplace: "ReplaceCommit"}[i.action]
-			entry["hoodie"+cmp.Or(holder, "Commit")+"Metadata"] = metadata
+			entry[metadataField(i.action)] = metadata
 		}
 		record, err := schema.EncodeObject(entry)
 		if err != nil {
@@ -119,9 +141,7 @@ func (w *writer) archiveAsLog(ctx context.Context, old []*instant) error {
 	}
 	number := 1
 	for _, file := range files {
-		digits, _, _ := strings.Cut(strings.TrimPrefix(file.Name, archivePrefix), "_")
-		n, _ := strconv.Atoi(digits)
-		number = max(number, n+1)
+		number = max(number, archiveLogNumber(file)+1)
 	}
 	block := logfile.AppendBlock(nil, logfile.Avro, map[logfile.Key]string{logfile.Schema: archivedEntrySchema}, content.Bytes)
 	return w.publish(ctx, path.Join(w.archiveFolder(), fmt.Sprintf("%s%d_1-0-1", archivePrefix, number)), block)

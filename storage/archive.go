@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -70,21 +71,86 @@ func (t *table) listArchive(ctx context.Context) (files []store.Entry, manifest 
 	return files, manifest, storeError(name, err)
 }
 
-func (t *table) readArchive(ctx context.Context, files []store.Entry) ([]*commit, error) {
-	return t.cache.archived.load(ctx, t.place, files, func(ctx context.Context, i int) ([]*commit, error) {
-		name := t.name(t.archiveFolder(), files[i].Name)
-		file, err := t.openArchived(ctx, name)
-		if err != nil {
-			return nil, storeError(name, err)
-		}
-		defer file.Close()
-		read := t.readArchiveTable
-		if t.config.Version < 8 {
-			read = readArchiveLog
-		}
-		commits, err := read(ctx, file)
-		return commits, storeError(name, err)
+// An archiveVisitor takes the archived instants of the actions that it wants.
+type archiveVisitor struct {
+	wants func(action string) bool
+	visit func(requested, completion, action string, metadata avro.Object)
+}
+
+// commitCollector appends the commits of an archive to a list.
+func commitCollector(commits *[]*commit) archiveVisitor {
+	return archiveVisitor{
+		wants: func(action string) bool { return strings.HasSuffix(action, actionCommit) },
+		visit: func(requested, completion, action string, metadata avro.Object) {
+			*commits = append(*commits, parseCommit(requested, completion, action, metadata))
+		},
+	}
+}
+
+// readArchive returns the commits in some of its files, of which the cache holds on to just these.
+func (t *table) readArchive(ctx context.Context, cache *fileCache, files []store.Entry) ([]*commit, error) {
+	return cache.load(ctx, t.place, files, func(ctx context.Context, i int) (commits []*commit, err error) {
+		err = t.visitArchiveFile(ctx, files[i].Name, commitCollector(&commits))
+		return commits, err
 	})
+}
+
+func (t *table) visitArchiveFile(ctx context.Context, name string, v archiveVisitor) error {
+	name = t.name(t.archiveFolder(), name)
+	file, err := t.openArchived(ctx, name)
+	if err != nil {
+		return storeError(name, err)
+	}
+	defer file.Close()
+	if t.config.Version < 8 {
+		return storeError(name, visitArchiveLog(ctx, file, v))
+	}
+	return storeError(name, t.visitArchiveTable(ctx, file, v))
+}
+
+// archivedSince returns the archived commits that were requested from an instant on, or all for "".
+// It reads only the files that may hold one.
+func (t *table) archivedSince(ctx context.Context, since string) (commits []*commit, err error) {
+	err = retryIfGone(func() error {
+		files, _, err := t.listArchive(ctx)
+		if err != nil {
+			return err
+		}
+		if t.config.Version < 8 && since != "" {
+			commits, err = t.readLastArchiveLogs(ctx, files, since)
+			return err
+		}
+		// In layout 2 a file is named after its first and its last instant.
+		files = slices.DeleteFunc(files, func(file store.Entry) bool {
+			parts := strings.Split(file.Name, "_")
+			return t.config.Version >= 8 && len(parts) == 3 && parts[1] < since
+		})
+		commits, err = t.readArchive(ctx, &fileCache{}, files)
+		return err
+	})
+	// What was archived since the table was opened is on its timeline, or no part of it.
+	return slices.DeleteFunc(commits, func(c *commit) bool { return c.Requested < since || c.Requested >= t.timeline.first }), err
+}
+
+// readLastArchiveLogs reads the files of layout 1 from the newest on, until one reaches back to an instant.
+func (t *table) readLastArchiveLogs(ctx context.Context, files []store.Entry, since string) (commits []*commit, err error) {
+	slices.SortFunc(files, func(a, b store.Entry) int { return cmp.Compare(archiveLogNumber(b), archiveLogNumber(a)) })
+	for _, file := range files {
+		read := len(commits)
+		if err := t.visitArchiveFile(ctx, file.Name, commitCollector(&commits)); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(commits[read:], func(c *commit) bool { return c.Requested <= since }) {
+			break
+		}
+	}
+	return commits, nil
+}
+
+func archiveLogNumber(file store.Entry) int {
+	digits, _, _ := strings.Cut(strings.TrimPrefix(file.Name, archivePrefix), "_")
+	number, _ := strconv.Atoi(digits)
+	return number
 }
 
 // openArchived reads a remote file whole, since all of it is needed.
@@ -96,33 +162,39 @@ func (t *table) openArchived(ctx context.Context, name string) (store.File, erro
 	return store.Bytes(content), err
 }
 
-// readArchiveLog reads a file of layout 1. A torn append is harmless: its instants were still active afterwards.
-func readArchiveLog(ctx context.Context, file store.File) (commits []*commit, err error) {
+// metadataFields names the field of an archived entry of layout 1 that holds the metadata of each action but a commit.
+var metadataFields = map[string]string{
+	actionReplace: "hoodieReplaceCommitMetadata", actionClean: "hoodieCleanMetadata", actionRollback: "hoodieRollbackMetadata",
+}
+
+func metadataField(action string) string {
+	return cmp.Or(metadataFields[action], "hoodieCommitMetadata")
+}
+
+// visitArchiveLog reads a file of layout 1. A torn append is harmless: its instants were still active afterwards.
+func visitArchiveLog(ctx context.Context, file store.File, v archiveVisitor) error {
 	blocks, _, err := logfile.Scan(ctx, file)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, block := range blocks {
 		schema, err := avro.Parse(block.Header[logfile.Schema])
 		if err != nil {
-			return nil, err
+			return err
 		}
 		err = block.Records(ctx, func(record []byte) error {
 			entry, err := schema.DecodeObject(record)
-			if action := entry.Text("actionType"); strings.HasSuffix(action, actionCommit) && cmp.Or(entry.Text("actionState"), "COMPLETED") == "COMPLETED" {
-				metadata := entry.Object("hoodieCommitMetadata")
-				if action == actionReplace {
-					metadata = entry.Object("hoodieReplaceCommitMetadata")
-				}
-				commits = append(commits, parseCommit(entry.Text("commitTime"), "", action, metadata))
+			action := entry.Text("actionType")
+			if v.wants(action) && cmp.Or(entry.Text("actionState"), "COMPLETED") == "COMPLETED" {
+				v.visit(entry.Text("commitTime"), "", action, entry.Object(metadataField(action)))
 			}
 			return err
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return commits, nil
+	return nil
 }
 
 // archiveFields are the columns of a file of layout 2.
@@ -131,42 +203,39 @@ var archiveFields = []types.Field{
 	{Name: "metadata", Type: types.Binary}, {Name: "plan", Type: types.Binary}, {Name: "version", Type: types.Int, Required: true},
 }
 
-func (t *table) readArchiveTable(ctx context.Context, file store.File) (commits []*commit, err error) {
-	beforeUpgrade := sync.OnceValues(func() (map[string]*commit, error) { return t.readArchiveBeforeUpgrade(ctx) })
-	err = scanArchiveTable(ctx, file, archiveFields[:4], func(b *vector.Batch) error {
+func (t *table) visitArchiveTable(ctx context.Context, file store.File, v archiveVisitor) error {
+	beforeUpgrade := sync.OnceValues(func() (map[string]avro.Object, error) { return t.readArchiveBeforeUpgrade(ctx, v.wants) })
+	return scanArchiveTable(ctx, file, archiveFields[:4], func(b *vector.Batch) error {
 		for row := range b.Len {
-			action := b.Columns[2].Text(row)
-			if !strings.HasSuffix(action, actionCommit) {
+			if !v.wants(b.Columns[2].Text(row)) {
 				continue
 			}
 			requested, completion := string(b.Columns[0].Bytes(row)), string(b.Columns[1].Bytes(row))
 			metadata, unreadable := avro.ReadMetadata(b.Columns[3].Bytes(row))
-			if unreadable == nil {
-				commits = append(commits, parseCommit(requested, completion, strings.Clone(action), metadata))
-				continue
+			if unreadable != nil {
+				originals, err := beforeUpgrade()
+				original, found := originals[requested]
+				if !found {
+					return cmp.Or(err, unreadable)
+				}
+				metadata = original
 			}
-			originals, err := beforeUpgrade()
-			if originals[requested] == nil {
-				return cmp.Or(err, unreadable)
-			}
-			c := *originals[requested]
-			c.Position = cmp.Or(completion, requested)
-			commits = append(commits, &c)
+			v.visit(requested, completion, string(b.Columns[2].Bytes(row)), metadata)
 		}
 		return nil
 	})
-	return commits, err
 }
 
 // readArchiveBeforeUpgrade reads the archive of layout 1 that an upgrade leaves behind, by requested time.
 // Hudi 1.0 copies its metadata into layout 2 without the schema, so only the original can be decoded.
-func (t *table) readArchiveBeforeUpgrade(ctx context.Context) (map[string]*commit, error) {
+func (t *table) readArchiveBeforeUpgrade(ctx context.Context, wants func(string) bool) (map[string]avro.Object, error) {
 	folder := t.name(metaFolder, "archived")
 	entries, err := store.ListIfAny(ctx, t.store, folder)
 	if err != nil {
 		return nil, storeError(folder, err)
 	}
-	byRequested := map[string]*commit{}
+	byRequested := map[string]avro.Object{}
+	visit := func(requested, _, _ string, metadata avro.Object) { byRequested[requested] = metadata }
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name, archivePrefix) {
 			continue
@@ -176,12 +245,10 @@ func (t *table) readArchiveBeforeUpgrade(ctx context.Context) (map[string]*commi
 		if err != nil {
 			return nil, storeError(name, err)
 		}
-		commits, err := readArchiveLog(ctx, file)
-		if file.Close(); err != nil {
+		err = visitArchiveLog(ctx, file, archiveVisitor{wants, visit})
+		file.Close()
+		if err != nil {
 			return nil, storeError(name, err)
-		}
-		for _, c := range commits {
-			byRequested[c.Requested] = c
 		}
 	}
 	return byRequested, nil

@@ -16,7 +16,7 @@ import (
 type timelineCache struct {
 	caches
 	active, archived fileCache
-	archivedFiles    archivedFiles
+	summary          atomic.Pointer[archiveSummary]
 	last             atomic.Pointer[table] // of a remote table: it serves for as long as the timeline stays the same
 }
 
@@ -41,6 +41,9 @@ func (c caches) of(p place) *timelineCache {
 // remember counts a table's cache against the memory limit, after it may have grown.
 func (t *table) remember() {
 	size := 4<<10 + t.cache.active.size.Load() + 2*t.cache.archived.size.Load()
+	if summary := t.cache.summary.Load(); summary != nil {
+		size += 2 * sizeOfCommits(summary.commits)
+	}
 	if last := t.cache.last.Load(); last != nil {
 		size += last.listed.size.Load()
 	}
@@ -53,7 +56,10 @@ func (t *table) Uncached() hudi.Table {
 }
 
 // distrust has the next statement list the files again, since one is not as it was listed.
-func (t *table) distrust() { t.cache.last.CompareAndSwap(t, nil) }
+func (t *table) distrust() {
+	t.lostFile.Store(true)
+	t.cache.last.CompareAndSwap(t, nil)
+}
 
 // A fileCache keeps just the files of its last load, so it does not grow with the table's age.
 type fileCache struct {
@@ -81,18 +87,22 @@ func (c *fileCache) load(ctx context.Context, p place, files []store.Entry, read
 	if err != nil {
 		return nil, err
 	}
-	const commitSize, statSize = 400, 200
 	var commits []*commit
-	loaded, size := make(map[store.Entry][]*commit, len(files)), 0
+	loaded := make(map[store.Entry][]*commit, len(files))
 	for i, file := range files {
 		loaded[file], commits = found[i], append(commits, found[i]...)
-	}
-	for _, c := range commits {
-		size += commitSize + statSize*(len(c.stats)+len(c.replaced))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.files = loaded
-	c.size.Store(int64(size))
+	c.size.Store(sizeOfCommits(commits))
 	return commits, nil
+}
+
+func sizeOfCommits(commits []*commit) (size int64) {
+	const commitSize, statSize = 400, 200
+	for _, c := range commits {
+		size += int64(commitSize + statSize*(len(c.stats)+len(c.replaced)))
+	}
+	return size
 }

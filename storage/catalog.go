@@ -8,12 +8,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/hudisql/hudisql/internal/expr"
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
-	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/storage/internal/properties"
 )
 
@@ -21,8 +21,6 @@ import (
 const (
 	attachedFolder = ".hudisql/tables"
 	catalogLock    = ".hudisql/lock"
-	// A dropped table loses its properties in one step. This file says that the rest may go too.
-	droppedMarker = ".hoodie/hudisql.dropped"
 )
 
 // namesIn lists a database's attached tables or its views.
@@ -52,6 +50,11 @@ func (w *warehouse) changing(ctx context.Context, change func(context.Context) e
 		return cmp.Or(err, sqlerr.New(sqlerr.WrongState, "%s is one table, and holds no others; open the folder above it", w.folder))
 	}
 	lock, err := w.store.Lock(ctx, w.name(catalogLock))
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = w.store.MakeFolder(ctx, w.folder); err == nil {
+			lock, err = w.store.Lock(ctx, w.name(catalogLock))
+		}
+	}
 	if err != nil {
 		return writeError(w.name(catalogLock), err)
 	}
@@ -68,7 +71,7 @@ func checkPlainName(kind, name string) error {
 }
 
 func (w *warehouse) Create(ctx context.Context, name hudi.Name, d hudi.Definition) (created bool, err error) {
-	given, err := canonicalProperties(d.Properties)
+	given, err := canonicalProperties(setting.Create, d.Properties)
 	if err = cmp.Or(err, checkPlainName("table", cmp.Or(name.Table, name.Path))); err != nil {
 		return false, err
 	}
@@ -76,6 +79,10 @@ func (w *warehouse) Create(ctx context.Context, name hudi.Name, d hudi.Definitio
 		return false, unsupported("the connector %s is not supported; use 'hudi'", sqlerr.Excerpt(connector))
 	}
 	location := cmp.Or(d.Location, given[keyLocation])
+	if path := given[keyLocation]; path != "" && path != location {
+		return false, sqlerr.New(sqlerr.BadDefinition, "LOCATION and the property path differ; keep one")
+	}
+	d.Location = location
 	var values map[string]string
 	if len(d.Columns) > 0 {
 		if values, err = newProperties(name, d, given); err != nil {
@@ -88,13 +95,15 @@ func (w *warehouse) Create(ctx context.Context, name hudi.Name, d hudi.Definitio
 		return false, sqlerr.New(sqlerr.BadDefinition, "a table needs columns, AS SELECT, LIKE, or the LOCATION of one that exists")
 	}
 	err = w.changing(ctx, func(ctx context.Context) (err error) {
-		created, err = w.create(ctx, name, location, values, d.Columns)
+		created, err = w.create(ctx, name, d, given, values)
 		return err
 	})
 	return created, err
 }
 
-func (w *warehouse) create(ctx context.Context, name hudi.Name, location string, values map[string]string, columns []types.Field) (bool, error) {
+// create takes the statement's canonical properties, and those of the table if it can make one.
+func (w *warehouse) create(ctx context.Context, name hudi.Name, d hudi.Definition, given, values map[string]string) (bool, error) {
+	location := d.Location
 	database, err := w.database(ctx, name.Database)
 	if err != nil {
 		return false, err
@@ -116,29 +125,18 @@ func (w *warehouse) create(ctx context.Context, name hudi.Name, location string,
 	switch {
 	case err != nil:
 	case exists || values == nil:
-		err = w.checkAttachable(ctx, target, columns)
+		err = w.checkAttachable(ctx, target, d, given)
 	default:
+		// A table that lies in another warehouse's folder is not that one's to delete.
+		if d.External || target != home {
+			values[keyExternal] = "true"
+		}
 		err = target.initialize(ctx, values)
 	}
 	if err == nil && target != home {
 		err = database.publish(ctx, path.Join(attachedFolder, name.Table), properties.Format(map[string]string{"location": location}))
 	}
 	return err == nil, err
-}
-
-// checkAttachable requires any columns that the statement declares to be the table's.
-func (w *warehouse) checkAttachable(ctx context.Context, p place, declared []types.Field) error {
-	t, err := openTable(ctx, p, w.caches.of(p))
-	if err != nil || declared == nil {
-		return err
-	}
-	schema, err := t.Schema(ctx, hudi.Cut{})
-	for _, column := range declared {
-		if at := types.Find(schema, column.Name); err == nil && (at < 0 || expr.Common(column.Type, schema[at].Type) == nil) {
-			err = sqlerr.New(sqlerr.BadDefinition, "the table at %s has no column %q of type %s; leave the columns out to attach it as it is", p.folder, column.Name, column.Type)
-		}
-	}
-	return err
 }
 
 // initialize makes a table in an empty folder. It exists from the moment that its properties do.
@@ -168,6 +166,7 @@ func (p place) initialize(ctx context.Context, values map[string]string) error {
 			return writeError(p.name(metaFolder, folder), err)
 		}
 	}
+	values[keyCreatedAt] = formatInstant(time.Now().UTC())
 	return p.publish(ctx, propertiesFile, properties.Format(values))
 }
 
@@ -176,67 +175,6 @@ func (p place) hasTimeline(ctx context.Context) bool {
 	return slices.ContainsFunc([]int{6, 8}, func(version int) bool {
 		t, err := listTimeline(ctx, p, &hudi.Config{Version: version})
 		return err != nil || len(t.instants) > 0
-	})
-}
-
-// erase deletes a table's folder, with the mark that it was dropped last.
-func (p place) erase(ctx context.Context) error {
-	var names []string
-	for _, folder := range []string{"", metaFolder} {
-		entries, err := store.ListIfAny(ctx, p.store, p.name(folder))
-		if err != nil {
-			return storeError(p.name(folder), err)
-		}
-		for _, entry := range entries {
-			if name := path.Join(folder, entry.Name); name != metaFolder && name != droppedMarker {
-				names = append(names, p.name(name))
-			}
-		}
-	}
-	if err := p.store.Remove(ctx, names...); err != nil {
-		return writeError(p.folder, err)
-	}
-	return writeError(p.folder, p.store.Remove(ctx, p.folder))
-}
-
-func (w *warehouse) Drop(ctx context.Context, name hudi.Name) error {
-	if name.Path != "" {
-		return unsupported("DROP TABLE takes a name, not a path")
-	}
-	return w.changing(ctx, func(ctx context.Context) error {
-		database, spelt, err := w.find(ctx, name)
-		if err != nil {
-			return err
-		}
-		if location, err := database.attachment(ctx, spelt); location != "" || err != nil {
-			if err != nil {
-				return err
-			}
-			return database.remove(ctx, path.Join(attachedFolder, spelt))
-		}
-		p := database.child(spelt)
-		values, err := readProperties(ctx, p)
-		if err != nil {
-			return err
-		}
-		if values[keyCreatedBy] == "" {
-			return sqlerr.New(sqlerr.Forbidden, "%s was not created by hudisql, so DROP TABLE does not delete its files; move or delete %s yourself", spelt, p.folder)
-		}
-		for _, lock := range []string{compactionLock, p.tableLock()} {
-			held, err := p.store.Lock(ctx, p.name(lock))
-			if err != nil {
-				return writeError(p.name(lock), err)
-			}
-			defer held.Unlock()
-		}
-		if err := p.replace(ctx, droppedMarker, nil); err != nil {
-			return err
-		}
-		if err := p.remove(ctx, backupFile, propertiesFile); err != nil {
-			return err
-		}
-		w.caches.shared.Delete(p)
-		return p.erase(ctx)
 	})
 }
 

@@ -4,40 +4,79 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/setting"
+	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/storage/internal/avro"
 )
 
 const cleanPolicy = "KEEP_LATEST_COMMITS"
 
-func (w *writer) Clean(ctx context.Context, retain int) (done hudi.Cleaned, err error) {
-	for _, i := range w.timeline.instants {
-		if i.action == actionClean && i.state != completed {
-			plan, err := w.readInstant(ctx, i, requested)
-			if err == nil {
-				_, err = w.runClean(ctx, i.time, plan)
-			}
-			if err != nil {
-				return done, err
-			}
-		}
+func (w *writer) Clean(ctx context.Context, retention hudi.Retention, inUse string) (done hudi.Cleaned, err error) {
+	if key, err := setting.CheckStoredRetention(w.config.Properties); err != nil {
+		return done, sqlerr.New(sqlerr.WrongState, "%s is not cleaned, since it holds a property that may ask to keep its files: %v. "+
+			"Mend that with ALTER TABLE … UNSET TBLPROPERTIES ('%s')", w.Name(), err.Error(), key)
 	}
-	plan, err := w.planClean(ctx, retain)
-	if plan == nil {
+	if err := w.finishCleans(ctx); err != nil {
 		return done, err
 	}
-	err = w.ordered(ctx, func(now *timeline) (err error) {
-		if done.Instant, err = w.nextInstant(ctx, now); err != nil {
-			return err
+	stale, earliest, err := w.chooseStale(ctx, retention, inUse)
+	if len(stale) == 0 || err != nil {
+		return done, err
+	}
+	// To other engines, the files that were set aside are gone already.
+	var inPlace []*dataFile
+	var aside []string
+	for _, f := range stale {
+		if f.setAside {
+			aside = append(aside, path.Join(replacedFolder, f.Path))
+		} else {
+			inPlace = append(inPlace, f.dataFile)
 		}
-		return w.startClean(ctx, done.Instant, plan)
-	})
+	}
+	if err := w.remove(ctx, aside...); err != nil {
+		return done, err
+	}
+	plan, err := w.planToDelete(ctx, inPlace, earliest)
 	if err != nil {
 		return done, err
 	}
-	return w.runClean(ctx, done.Instant, plan)
+	plan["policy"] = retention.Policy()
+	done, err = w.cleanByPlan(ctx, plan)
+	done.Files += len(aside)
+	return done, err
+}
+
+// finishCleans runs the plans of those that were interrupted.
+func (w *writer) finishCleans(ctx context.Context) error {
+	for _, i := range w.timeline.instants {
+		if i.action != actionClean || i.state == completed {
+			continue
+		}
+		plan, err := w.readInstant(ctx, i, requested)
+		if err == nil {
+			_, err = w.runClean(ctx, i.time, plan)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) cleanByPlan(ctx context.Context, plan avro.Object) (hudi.Cleaned, error) {
+	time := ""
+	err := w.ordered(ctx, func(now *timeline) (err error) {
+		if time, err = w.nextInstant(ctx, now); err != nil {
+			return err
+		}
+		return w.startClean(ctx, time, plan)
+	})
+	if err != nil {
+		return hudi.Cleaned{}, err
+	}
+	return w.runClean(ctx, time, plan)
 }
 
 func (w *writer) startClean(ctx context.Context, time string, plan avro.Object) error {
@@ -51,42 +90,23 @@ func (w *writer) startClean(ctx context.Context, time string, plan avro.Object) 
 	return w.publish(ctx, w.instantFile(time, "", actionClean, inflight), nil)
 }
 
-// planClean returns nil if there is nothing to delete.
-func (w *writer) planClean(ctx context.Context, retain int) (avro.Object, error) {
-	if len(w.active) <= retain {
-		return nil, nil
-	}
-	earliest := w.active[len(w.active)-retain]
-	view, err := w.fileView(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// As in Hudi, the state just before the earliest retained commit stays, so its changes can be read.
-	horizon, spared := earliest.Requested, map[*hudi.DataFile]bool{}
-	for _, i := range w.timeline.instants {
-		if isWrite(i.action) && i.state != completed && i.action != actionCompaction {
-			horizon = min(horizon, i.time)
-		} else if i.action == actionSavepoint {
-			for _, s := range view.Slices(hudi.Cut{Requested: i.time}) {
-				for _, f := range view.filesOf(s) {
-					spared[f] = true
-				}
-			}
+// planToDelete returns the plan of a clean that leaves the states from a commit on.
+// Spark takes the last clean's word for how far back it can read, so that never goes back.
+func (w *writer) planToDelete(ctx context.Context, files []*dataFile, earliest *commit) (avro.Object, error) {
+	retained := earliest.Requested
+	if last := w.timeline.last(actionClean); last != nil {
+		metadata, err := w.readInstant(ctx, last, completed)
+		if err != nil {
+			return nil, err
 		}
+		retained = max(retained, metadata.Text("earliestCommitToRetain"))
 	}
 	partitions := avro.Object{}
-	for _, g := range view.groups {
-		for _, f := range slices.Concat(g.bases, g.logs, g.cdcLogs) {
-			if by := g.supersededBy(f); !f.Missing && !spared[&f.DataFile] && by != nil && by.Position < horizon {
-				files, _ := partitions[g.partition].([]any)
-				partitions[g.partition] = append(files, avro.Object{"filePath": w.name(f.Path), "isBootstrapBaseFile": false})
-			}
-		}
+	for _, f := range files {
+		others, _ := partitions[f.group.partition].([]any)
+		partitions[f.group.partition] = append(others, avro.Object{"filePath": w.name(f.Path), "isBootstrapBaseFile": false})
 	}
-	if len(partitions) == 0 {
-		return nil, nil
-	}
-	return cleanPlan(earliest.Requested, earliest.Action, w.active[len(w.active)-1].Requested, partitions), nil
+	return cleanPlan(retained, cmp.Or(earliest.Action, actionCommit), w.active[len(w.active)-1].Requested, partitions), nil
 }
 
 func cleanPlan(earliest, earliestAction, latest string, partitions avro.Object) avro.Object {
@@ -125,7 +145,7 @@ func cleanOutcome(time string, plan avro.Object) (files []string, metadata avro.
 			}
 		}
 		partitions[partition] = avro.Object{
-			"partitionPath": partition, "policy": cleanPolicy, "deletePathPatterns": names, "successDeleteFiles": names, "isPartitionDeleted": false,
+			"partitionPath": partition, "policy": cmp.Or(plan.Text("policy"), cleanPolicy), "deletePathPatterns": names, "successDeleteFiles": names, "isPartitionDeleted": false,
 		}
 	}
 	return files, avro.Object{

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 	"unique"
 
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -20,9 +21,13 @@ type commit struct {
 	afterOthers  bool // it is ours, and says that another engine wrote the table before it
 	stats        []writeStat
 	replaced     []groupID
-	adopts       bool  // XTable made it
-	damage       error // why its files cannot be told from its metadata
+	condensed    bool      // it has only the stats of files that are still live
+	writtenAt    time.Time // by the writer's clock, if its instants do not tell
+	adopts       bool      // XTable made it
+	damage       error     // why its files cannot be told from its metadata
 }
+
+func (c *commit) listsEveryFile() bool { return len(c.stats) > 0 && !c.condensed }
 
 type groupID struct{ partition, fileID string }
 
@@ -44,6 +49,7 @@ func parseCommit(requested, completion, action string, metadata avro.Object) *co
 		schemaOnRead: extra.Text("latest_schema") != "",
 		afterOthers:  extra.Text(otherWritersMark) != "",
 	}
+	c.writtenAt, _ = time.Parse(time.RFC3339, extra.Text(keyWrittenAt))
 	c.Service = c.Operation == "COMPACT" || c.Operation == "LOG_COMPACT" || c.Operation == "CLUSTER" || metadata["compacted"] == true
 	partitions := metadata.Object("partitionToWriteStats")
 	for _, partition := range slices.Sorted(maps.Keys(partitions)) {
@@ -142,6 +148,8 @@ type history struct {
 	byRequested map[string]*commit
 	first       string // of the active timeline
 	whole       bool
+	summary     *archiveSummary // that stands in for the archive, or nil
+	complete    bool            // a listing showed no live file that the commits do not name
 }
 
 func newHistory(first string, whole bool, commits ...*commit) *history {

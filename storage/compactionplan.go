@@ -69,6 +69,24 @@ func (w *writer) Compactions(ctx context.Context) (times []string, err error) {
 	return times, nil
 }
 
+func (w *writer) ForeignPlans(ctx context.Context, operation string) (times []string, err error) {
+	runnable, err := w.Compactions(ctx)
+	for n := 0; n < len(w.timeline.instants) && err == nil; n++ {
+		i, isPlan := w.timeline.instants[n], false
+		switch {
+		case i.state == completed:
+		case operation == hudi.OpCompact:
+			isPlan = i.action == actionCompaction && !slices.Contains(runnable, i.time)
+		case i.action == actionReplace || i.action == actionClustering:
+			isPlan, err = w.isPlan(ctx, i)
+		}
+		if isPlan {
+			times = append(times, i.time)
+		}
+	}
+	return times, err
+}
+
 func (w *writer) BeginCompaction(ctx context.Context, time string) (hudi.Write, []*hudi.Slice, error) {
 	i := w.timeline.find(time)
 	planned, err := w.plannedSlices(ctx, i)
@@ -94,13 +112,13 @@ func (w *writer) BeginCompaction(ctx context.Context, time string) (hudi.Write, 
 	return c, planned, nil
 }
 
-// plannedSlices returns just the files that a plan names. Later logs belong to the slice that it opens.
+// plannedSlices returns the files that a plan's base files will supersede. Later logs belong to the slices that it opens.
 func (w *writer) plannedSlices(ctx context.Context, i *instant) (planned []*hudi.Slice, err error) {
 	plan, err := w.readInstant(ctx, i, requested)
 	if err != nil {
 		return nil, err
 	}
-	view, err := w.fileView(ctx)
+	view, err := w.viewOfPartitions(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -113,8 +131,11 @@ func (w *writer) plannedSlices(ctx context.Context, i *instant) (planned []*hudi
 		if s == nil {
 			continue // replaced since
 		}
+		logs := view.byID[groupID{s.Partition, s.FileID}].logs
 		s.Logs = slices.DeleteFunc(s.Logs, func(log *hudi.DataFile) bool {
-			return !slices.ContainsFunc(named, func(name string) bool { return path.Base(name) == path.Base(log.Path) })
+			// A plan that was made while a log was away does not name it.
+			isEarlier := slices.ContainsFunc(logs, func(f *dataFile) bool { return &f.DataFile == log && f.joins() < i.time })
+			return !isEarlier && !slices.ContainsFunc(named, func(name string) bool { return path.Base(name) == path.Base(log.Path) })
 		})
 		planned = append(planned, s)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"time"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -22,9 +23,13 @@ func (c *write) metadata() (avro.Object, string) {
 		}
 		return object
 	}
+	extra := c.extraMetadata()
+	if c.timelineZone() == nil {
+		extra[keyWrittenAt] = time.Now().UTC().Format(time.RFC3339)
+	}
 	metadata, schema := avro.Object{
 		"partitionToWriteStats": byPartition(c.stats), "compacted": c.operation == hudi.OpCompact,
-		"extraMetadata": c.extraMetadata(), "operationType": c.operation,
+		"extraMetadata": extra, "operationType": c.operation,
 	}, commitSchema
 	if c.completesAs() == actionReplace {
 		metadata["partitionToReplaceFileIds"], schema = byPartition(c.replaced), replaceSchema

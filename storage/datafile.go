@@ -80,13 +80,16 @@ func (t *table) openWhole(ctx context.Context, f *hudi.DataFile) (file store.Fil
 	remote, isRemote := t.store.(store.Remote)
 	switch {
 	case isRemote && f.Size > 0 && (t.config.Version >= 8 || f.Adopted || path.Ext(name) == ".parquet"):
-		file = remote.OpenSized(name, f.Size)
+		file = &movableFile{File: remote.OpenSized(name, f.Size), table: t, data: f}
 	case isRemote && f.Size <= smallLogSize: // a version 6 log may have grown since it was listed
 		var content []byte
 		content, err = remote.ReadAll(ctx, name)
 		file = store.Bytes(content)
 	default:
 		file, err = t.store.Open(ctx, name)
+	}
+	if err != nil {
+		file, err = t.openElsewhere(ctx, f, err)
 	}
 	if err == nil {
 		if err = checkExactSize(f, file.Size()); err != nil {

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"cmp"
-	"context"
 	"hash/crc32"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/storage/internal/avro"
@@ -23,53 +23,8 @@ const (
 	keyConnector = "connector"
 )
 
-// propertyAliases gives the stored key for the names that Spark and Flink use in SQL, in lower case.
-var propertyAliases = map[string]string{
-	"type": keyType, "table.type": keyType, "hoodie.datasource.write.table.type": keyType,
-	"primarykey": keyRecordKey, "hoodie.datasource.write.recordkey.field": keyRecordKey,
-	"precombinefield": keyOrdering, "orderingfields": keyOrdering, "precombine.field": keyOrdering, "write.precombine.field": keyOrdering,
-	"ordering.fields": keyOrdering, "hoodie.datasource.write.precombine.field": keyOrdering, keyPrecombine: keyOrdering,
-	"hoodie.datasource.write.partitionpath.field": keyPartition, "hoodie.write.table.version": keyVersion,
-	"recordmergemode": keyMergeMode, "hoodie.write.record.merge.mode": keyMergeMode,
-	"payloadclass": keyPayload, "payload.class": keyPayload, "hoodie.datasource.write.payload.class": keyPayload,
-	"hoodie.datasource.write.keygenerator.class": keyGeneratorClass, "hive_style_partitioning": keyHiveStyle,
-	"cdc.enabled": hudi.CDCEnabled, "cdc.supplemental.logging.mode": hudi.CDCLogging,
-	"changelog.enabled": keyChangelogMode, "changelog.enable": keyChangelogMode, keyLocation: keyLocation, keyConnector: keyConnector,
-}
-
-// canonicalProperties renames and checks the properties that a statement gives.
-func canonicalProperties(given map[string]string) (map[string]string, error) {
-	values := map[string]string{}
-	for key, value := range given {
-		name, isAlias := propertyAliases[strings.ToLower(key)]
-		option, isOption := hudi.OptionName(key)
-		switch {
-		case name == keyChangelogMode:
-			if value = map[string]string{"true": "full", "false": "upsert"}[strings.ToLower(value)]; value == "" {
-				return nil, sqlerr.New(sqlerr.BadValue, "%s takes true or false", key)
-			}
-		case isAlias:
-		case isOption:
-			if err := hudi.CheckOption(key, value); err != nil {
-				return nil, err
-			}
-			name = option
-		case strings.HasPrefix(key, "hudisql."):
-			return nil, sqlerr.New(sqlerr.BadValue, "the property %s is hudisql's own, and cannot be set", key)
-		default:
-			// Any key may be stored, but a misspelt primaryKey would silently make a table without one.
-			if near := sqlerr.Suggest(key, slices.Sorted(maps.Keys(propertyAliases)), ""); len(key) > 6 && near != "; " && !strings.HasPrefix(key, "hoodie.") {
-				return nil, sqlerr.New(sqlerr.UnknownSetting, "unknown table property %s%s", sqlerr.Excerpt(key), near)
-			}
-			name = key
-		}
-		if earlier, twice := values[name]; twice && earlier != value {
-			return nil, sqlerr.New(sqlerr.BadDefinition, "%s is given twice, as %q and %q; keep one", name, earlier, value)
-		}
-		values[name] = value
-	}
-	return values, nil
-}
+// noOrdering is Flink's way to say that a table has no ordering column.
+const noOrdering = "no_precombine"
 
 func checkNewColumns(existing, added []types.Field) error {
 	for i, column := range added {
@@ -105,6 +60,12 @@ func fieldList(columns []types.Field, role string, names []string) (string, erro
 	return strings.Join(spelt, ","), nil
 }
 
+// namesColumn reports whether an entry of a list of fields, which may have its kind after a colon, is for a column.
+func namesColumn(entry, column string) bool {
+	name, _, _ := strings.Cut(entry, ":")
+	return strings.EqualFold(name, column)
+}
+
 // newProperties returns the hoodie.properties of a new table. given is canonical.
 func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (map[string]string, error) {
 	values := map[string]string{keyVersion: "8", keyHiveStyle: "true", keyURLEncode: "true", keyDropPartition: "false", keyTimezone: "UTC"}
@@ -115,7 +76,7 @@ func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (
 	if _, named := values[keyOrdering]; !named && values[keyConnector] != "" && types.Find(d.Columns, "ts") >= 0 {
 		values[keyOrdering] = "ts" // Flink's default
 	}
-	if values[keyOrdering] == "no_precombine" {
+	if values[keyOrdering] == noOrdering {
 		delete(values, keyOrdering)
 	}
 	if err := checkNewColumns(nil, d.Columns); err != nil {
@@ -129,8 +90,8 @@ func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (
 		names := splitList(values[list.key])
 		if list.declared != nil && (len(names) == 0 || given[list.key] == "") {
 			names = list.declared
-		} else if list.declared != nil && list.key == keyRecordKey && !slices.EqualFunc(names, list.declared, strings.EqualFold) {
-			return nil, sqlerr.New(sqlerr.BadDefinition, "PRIMARY KEY and primaryKey name different columns; keep one")
+		} else if list.declared != nil && !slices.EqualFunc(names, list.declared, namesColumn) {
+			return nil, sqlerr.New(sqlerr.BadDefinition, "the statement and its properties name different %s columns; keep one", list.role)
 		}
 		if err == nil {
 			values[list.key], err = fieldList(d.Columns, list.role, names)
@@ -139,10 +100,15 @@ func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (
 	if err != nil {
 		return nil, err
 	}
+	chooseKeyScope(values, d)
+	table, database := cmp.Or(values[keyName], name.Table), cmp.Or(values[keyDatabase], name.Database)
 	maps.Copy(values, map[string]string{
-		keyName: name.Table, keyDatabase: name.Database, keyCreatedBy: "hudisql", keyCreateSchema: schema.String(), keyConnector: "", keyLocation: "",
-		keyChecksum: strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(name.Database+"."+name.Table))), 10),
+		keyName: table, keyDatabase: database, keyCreatedBy: "hudisql", keyCreateSchema: schema.String(), keyConnector: "", keyLocation: "",
+		keyChecksum: strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(database+"."+table))), 10),
 	})
+	if err := checkDeleteMarker(values, d.Columns); err != nil {
+		return nil, err
+	}
 	if err := cmp.Or(chooseType(values), chooseMerge(values), chooseVersion(values), checkCDC(values)); err != nil {
 		return nil, err
 	}
@@ -152,16 +118,28 @@ func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (
 
 // inherit takes what CREATE TABLE … LIKE copies: the keys, the rules and the options, and nothing of the table's state.
 func inherit(values, like map[string]string) {
+	rules := []string{
+		keyType, keyRecordKey, keyScope, keyPartition, keyChangelogMode, keyMergeMode, keyPayload, keyDeleteField, keyDeleteMarker,
+	}
 	for key, value := range like {
-		_, isOption := hudi.OptionName(key)
-		if isOption || slices.Contains([]string{keyType, keyRecordKey, keyPartition, keyChangelogMode, keyMergeMode, keyPayload}, key) && value != "CUSTOM" {
+		if slices.Contains(rules, key) && value != "CUSTOM" {
 			values[key] = value
 		}
 	}
+	maps.Copy(values, setting.Stored(like))
 	values[keyOrdering] = cmp.Or(like[keyOrdering], like[keyPrecombine])
 	if like[keyVersion] >= "6" {
 		values[keyVersion] = like[keyVersion]
 	}
+}
+
+func checkDeleteMarker(values map[string]string, columns []types.Field) error {
+	field, marker := values[keyDeleteField], values[keyDeleteMarker]
+	if (field == "") != (marker == "") {
+		return sqlerr.New(sqlerr.BadDefinition, "%s and %s go together; give both or neither", keyDeleteField, keyDeleteMarker)
+	}
+	_, err := fieldList(columns, "delete marker", splitList(field))
+	return err
 }
 
 func chooseType(values map[string]string) error {
@@ -184,11 +162,15 @@ func checkMode(values map[string]string) error {
 	return nil
 }
 
+// payloadModes holds the payload classes that a new table may name, with the merge mode that each stands for.
+var payloadModes = map[string]string{"": "", overwritePayload: commitTimeMode, defaultPayload: eventTimeMode, eventTimePayload: eventTimeMode}
+
 func chooseMerge(values map[string]string) error {
 	mode, payload := strings.ToUpper(values[keyMergeMode]), values[keyPayload]
-	implied, builtIn := map[string]string{"": "", overwritePayload: commitTimeMode, defaultPayload: eventTimeMode, eventTimePayload: eventTimeMode}[payload]
+	implied, builtIn := payloadModes[payload]
 	if !builtIn || mode != "" && mode != eventTimeMode && mode != commitTimeMode {
-		return unsupported("merging by %s is not supported; use %s or %s", cmp.Or(payload, mode), eventTimeMode, commitTimeMode)
+		return unsupported("the payload class or merge mode %s is not supported in a new table; use the recordMergeMode %s or %s",
+			sqlerr.Excerpt(cmp.Or(payload, mode)), eventTimeMode, commitTimeMode)
 	}
 	if mode = cmp.Or(mode, implied, eventTimeMode); values[keyOrdering] == "" {
 		mode = commitTimeMode
@@ -243,34 +225,4 @@ func chooseVersion(values map[string]string) error {
 		keyInitialVersion: version, "hoodie.timeline.layout.version": "2", "hoodie.timeline.path": "timeline", "hoodie.timeline.history.path": "history",
 	})
 	return nil
-}
-
-// SetProperties refuses whatever would change the meaning of the files there are.
-func (w *writer) SetProperties(ctx context.Context, given map[string]string) error {
-	changes, err := canonicalProperties(given)
-	if err != nil {
-		return err
-	}
-	for key, value := range changes {
-		_, isOption := hudi.OptionName(key)
-		placesRows := key == hudi.IndexType || strings.HasPrefix(key, "hoodie.bucket.") || strings.HasPrefix(key, hudi.TimeBased)
-		switch {
-		case value == w.config.Properties[key]:
-		case (key == keyChangelogMode || placesRows && w.isOurs()) && len(w.active) > 0:
-			return sqlerr.New(sqlerr.WrongState, "%s has commits, so %s cannot change any more; create a new table and copy the rows", w.Name(), key)
-		case strings.HasPrefix(key, "hoodie.") && !isOption || key == keyLocation:
-			return unsupported("changing the table property %s is not supported; create a new table and copy the rows", key)
-		}
-	}
-	all := maps.Clone(w.config.Properties)
-	for key := range all {
-		if name, _ := hudi.OptionName(key); name != key && changes[name] != "" {
-			changes[key] = changes[name] // an older spelling must not contradict it
-		}
-	}
-	maps.Copy(all, changes)
-	if err := checkMode(all); err != nil {
-		return err
-	}
-	return w.updateProperties(ctx, changes)
 }

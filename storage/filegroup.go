@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 )
@@ -32,6 +33,8 @@ func (g *fileGroup) sort() {
 	slices.SortFunc(g.logs, order)
 	slices.SortFunc(g.cdcLogs, order)
 }
+
+func (g *fileGroup) files() []*dataFile { return slices.Concat(g.bases, g.logs, g.cdcLogs) }
 
 // cdcLogsOf returns the CDC logs that belong to the base file of an instant, and last as long as it does.
 func (g *fileGroup) cdcLogsOf(instant string) []*dataFile {
@@ -71,14 +74,30 @@ func (g *fileGroup) slice(at hudi.Cut) *hudi.Slice {
 	return s
 }
 
+func (g *fileGroup) missesLiveFile() bool {
+	isMissing := func(f *dataFile) bool { return f.Missing && g.supersededBy(f) == nil }
+	return slices.ContainsFunc(g.bases, isMissing) || slices.ContainsFunc(g.logs, isMissing)
+}
+
 // supersededBy returns the first commit after which no state needs a file, or nil.
 func (g *fileGroup) supersededBy(f *dataFile) *commit {
-	for _, base := range g.bases {
-		if base.Instant > f.joins() {
-			return base.commit
-		}
+	if later := g.basesAfter(f); len(later) > 0 {
+		return later[0].commit
 	}
 	return g.replacedBy
+}
+
+// basesAfter returns the base files of the slices that follow a file's.
+func (g *fileGroup) basesAfter(f *dataFile) []*dataFile {
+	return g.bases[sort.Search(len(g.bases), func(i int) bool { return g.bases[i].Instant > f.joins() }):]
+}
+
+// slicesAfter returns how many slices follow a file's, or -1 if the group was replaced.
+func (g *fileGroup) slicesAfter(f *dataFile) int {
+	if g.replacedBy != nil {
+		return -1
+	}
+	return len(g.basesAfter(f))
 }
 
 // change returns what became of the group over a range, or nil if nothing did.

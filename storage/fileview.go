@@ -19,6 +19,10 @@ type fileView struct {
 	byID    map[groupID]*fileGroup
 	// Where part of the archive is lost, the files of the states before floor are not known.
 	floor string
+	// fromCommits says that no listing went into it, so that it cannot tell which files are missing.
+	fromCommits bool
+	// later is the table as it was just after this view was found to miss a live file, which tells why.
+	later *fileView
 
 	indexed sync.Once
 	written map[string][]*hudi.Slice // by requested time
@@ -124,28 +128,36 @@ func (v *fileView) Earliest() string {
 	return earliest
 }
 
+func (v *fileView) cleaned(what string) error {
+	return sqlerr.New(sqlerr.Cleaned, "the history that this read needs was cleaned (%s); "+
+		"the earliest position still readable is %s: start there, or use begin(earliest)", what, v.Earliest())
+}
+
+func (v *fileView) missesLiveFile() bool {
+	return slices.ContainsFunc(v.groups, (*fileGroup).missesLiveFile)
+}
+
 func (v *fileView) Check(position string, needed ...*hudi.Slice) error {
-	cleaned := func(what string) error {
-		return sqlerr.New(sqlerr.Cleaned, "the history that this read needs was cleaned (%s); the earliest position still readable is %s: start there, or use begin(earliest)",
-			what, v.Earliest())
-	}
 	if position != "" && position < v.floor {
-		return cleaned("the archive of " + v.table.folder + " does not reach that far")
+		return v.cleaned("the archive of " + v.table.folder + " does not reach that far")
 	}
 	for _, s := range needed {
 		for _, f := range s.DataFiles() {
-			if !f.Missing {
-				continue
+			if f.Missing {
+				return v.whyMissing(f)
 			}
-			v.table.distrust()
-			if slices.ContainsFunc(v.Slices(hudi.Cut{}), func(now *hudi.Slice) bool { return slices.Contains(now.DataFiles(), f) }) {
-				return sqlerr.New(sqlerr.MissingFile, "%s is missing, though the commit %s wrote it; if it was cleaned just now, run the statement again, else restore it from a backup",
-					v.table.name(f.Path), f.Writes[0].Commit.Requested)
-			}
-			return cleaned(v.table.name(f.Path) + " is gone")
 		}
 	}
 	return nil
+}
+
+func (v *fileView) whyMissing(f *hudi.DataFile) error {
+	v.table.distrust()
+	if err := cmp.Or(v.later, v).explainLoss(f); err != nil {
+		return err
+	}
+	return sqlerr.New(sqlerr.MissingFile, "%s is missing, though the commit %s wrote it; restore it from a backup",
+		v.table.name(f.Path), f.Writes[0].Commit.Requested)
 }
 
 // historyFloor returns Start unless files or commits refer to commits that even the archive lacks.

@@ -3,7 +3,6 @@ package storage
 import (
 	"cmp"
 	"context"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ func (t *table) Instants(ctx context.Context, archived bool) (instants []hudi.In
 	if !archived {
 		return instants, nil
 	}
-	h, err := t.history(ctx, math.MaxInt64)
+	h, err := t.wholeHistory(ctx)
 	for _, c := range h.commits {
 		if t.timeline.find(c.Requested) == nil {
 			instants = append(instants, t.archivedInstant(c))

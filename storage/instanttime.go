@@ -28,19 +28,43 @@ func (w *writer) nextTime(t *timeline, floor string) string {
 			next = formatInstant(last.Add(time.Millisecond))
 		}
 	}
-	zone := calendar.Zone(w.session[hudi.TimelineZone])
+	zone := w.timelineZone()
 	switch {
 	case w.isPrivate():
 		// Longer than any that a real writer draws, so that their files are never taken for ours.
 		return cmp.Or(next, formatInstant(time.Now().UTC())) + "001"
-	case strings.EqualFold(w.config.Properties[keyTimezone], "UTC"):
-		zone = time.UTC
 	case zone == nil && next != "":
 		return next // our clock may be hours ahead of the owner's, whose next commit would then be lost
-	case zone == nil:
-		zone = time.FixedZone("", -12*60*60) // no clock is further behind
 	}
-	return max(next, formatInstant(time.Now().In(zone)))
+	next = max(next, formatInstant(time.Now().In(cmp.Or(zone, earliestZone))))
+	if whole, isWholeSecond := strings.CutSuffix(next, "000"); isWholeSecond {
+		return whole + "001" // so that it is told from a time that somebody typed
+	}
+	return next
+}
+
+// No clock is further behind than this one.
+var earliestZone = time.FixedZone("", -12*60*60)
+
+// keyWrittenAt holds, in a commit's extra metadata, the time of a commit whose instants were not read off a clock.
+const keyWrittenAt = "hudisql.written.at"
+
+// timelineZone returns the zone of the timeline's instants, or nil if that is not known.
+func (w *writer) timelineZone() *time.Location {
+	if strings.EqualFold(w.config.Properties[keyTimezone], "UTC") {
+		return time.UTC
+	}
+	return calendar.Zone(cmp.Or(w.session[hudi.TimelineZone], w.config.Properties[hudi.TimelineZone]))
+}
+
+// completedBy returns when a commit completed, at the latest, on a timeline in some zone. That may be nil.
+func (c *commit) completedBy(zone *time.Location) time.Time {
+	if !c.writtenAt.IsZero() {
+		return c.writtenAt
+	}
+	const seconds = "20060102150405"
+	at, _ := time.ParseInLocation(seconds, c.Position[:min(len(c.Position), len(seconds))], cmp.Or(zone, earliestZone))
+	return at.Add(time.Second)
 }
 
 // instantFile returns the name, within the table, of an action in a state.

@@ -135,6 +135,8 @@ func (g *keyGenerator) Verify(ctx context.Context, now hudi.Table, replaced hudi
 	return nil
 }
 
+func (g *keyGenerator) KeepsValue(field int) bool { return g.table.layout().IsVerbatim(field) }
+
 // isCurrent reports whether the sampled slices are still those of the table.
 func (g *keyGenerator) isCurrent(now *table) bool {
 	return g.sampled && slices.EqualFunc(g.table.active, now.active, func(a, b *commit) bool { return a.Commit == b.Commit })

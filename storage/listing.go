@@ -23,6 +23,7 @@ type listing struct {
 	fresh   map[string][]store.Entry // those that came from the store just now
 
 	fromMetadata bool             // it is the metadata table's, and not the store's
+	fromCommits  bool             // it is what the commits name, and not the store's
 	sizes        map[string]int64 // of every file, by path; nil until it is needed
 }
 
@@ -85,17 +86,6 @@ func (l *listing) sizeOf(name string) (size int64, found bool) {
 	}
 	size, found = l.sizes[name]
 	return size, found
-}
-
-func (l *listing) totals() (files int, size int64) {
-	for _, entries := range l.folders {
-		for _, entry := range entries {
-			if !entry.Folder && !strings.HasPrefix(entry.Name, partitionMarker) {
-				files, size = files+1, size+entry.Size
-			}
-		}
-	}
-	return files, size
 }
 
 // listings are the folders of a remote table that earlier statements listed under the same timeline.

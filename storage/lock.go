@@ -61,10 +61,36 @@ func (t *table) lockFile(ctx context.Context, name string, terms store.Terms) (s
 		return nil, cmp.Or(err, notATable(t.place))
 	}
 	lock, err := store.Acquire(ctx, t.store, t.name(name), terms)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, notATable(t.place)
+	}
 	return lock, storeError(t.name(name), err)
 }
 
-func (w *writer) lock(ctx context.Context) (err error) {
+// lock takes the table's lock, and looks at the table again.
+func (w *writer) lock(ctx context.Context) error {
+	for {
+		before := w.table
+		if err := w.lockOnce(ctx); err != nil {
+			return err
+		}
+		if before.isSameTable(w.config.Properties) {
+			break
+		}
+		// The table was dropped and created again, and the lock that we got may be the old one's.
+		w.Close()
+		if w.compacting != nil {
+			return droppedMeanwhile(before)
+		}
+	}
+	err := w.dropStragglers(ctx)
+	if err != nil {
+		w.Close()
+	}
+	return err
+}
+
+func (w *writer) lockOnce(ctx context.Context) (err error) {
 	options := w.Options()
 	if err := w.checkLockProvider(options); err != nil {
 		return err
@@ -79,9 +105,8 @@ func (w *writer) lock(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if err = w.refresh(ctx); err == nil {
-		err = w.dropStragglers(ctx)
-	} else if sqlerr.CodeOf(err) == sqlerr.UnknownTable && w.hasLeases() {
+	err = w.refresh(ctx)
+	if sqlerr.CodeOf(err) == sqlerr.UnknownTable && w.hasLeases() {
 		_ = w.remove(ctx, tableLease) // the table was dropped while we waited
 	}
 	if err != nil {
@@ -120,25 +145,34 @@ func (t *table) LockCompactions(ctx context.Context, session hudi.Options, ifIdl
 func (c compactor) Unlock() { c.held.Unlock() }
 
 func (c compactor) Lock(ctx context.Context, session hudi.Options) (hudi.Writer, error) {
-	w, err := c.table.Lock(ctx, session)
-	if err == nil {
-		w.(*writer).compacting = c.held
-	}
-	return w, err
+	return c.table.lockWith(ctx, session, c.held)
 }
 
-// lockAsHudi takes the lock of Hudi's FileSystemBasedLockProvider.
+// lockAsHudi takes the lock of Hudi's FileSystemBasedLockProvider, in each place where an engine may keep it.
 func (w *writer) lockAsHudi(ctx context.Context, options hudi.Options) (unlock func(), err error) {
-	folder := w.child(metaFolder)
-	if location := options.Text(hudi.LockPath); location != "" {
-		if folder.folder, err = w.lockFolder(location); err != nil {
-			return nil, err
+	folders, err := w.hudiLockFolders(ctx, options)
+	held := 0
+	unlock = func() {
+		for _, folder := range folders[:held] {
+			_ = folder.remove(context.WithoutCancel(ctx), "lock")
 		}
 	}
-	for deadline := time.Now().Add(lockWait(options)); ; {
+	for deadline := time.Now().Add(lockWait(options)); err == nil && held < len(folders); {
+		if err = w.createLockFile(ctx, folders[held], deadline); err == nil {
+			held++
+		}
+	}
+	if err != nil {
+		unlock()
+	}
+	return unlock, err
+}
+
+func (w *writer) createLockFile(ctx context.Context, folder place, deadline time.Time) error {
+	for {
 		err := folder.publish(ctx, "lock", []byte(signature+w.folder))
 		if !errors.Is(err, fs.ErrExist) {
-			return func() { _ = folder.remove(context.WithoutCancel(ctx), "lock") }, err
+			return err
 		}
 		// Every live writer of ours would hold the table's other lock, which we do.
 		if holder, _ := store.ReadAll(ctx, folder.store, folder.name("lock")); string(holder) == signature+w.folder {
@@ -149,7 +183,7 @@ func (w *writer) lockAsHudi(ctx context.Context, options hudi.Options) (unlock f
 			err = store.Sleep(ctx, 20*time.Millisecond)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math"
 	"slices"
 	"strconv"
 
@@ -53,7 +52,7 @@ func (t *table) openLogs(ctx context.Context, slice *hudi.Slice) (_ *logs, err e
 			l.Close()
 		}
 	}()
-	h, _ := t.history(ctx, 0)
+	h := t.knownHistory()
 	for some := range slices.Chunk(slice.Logs, t.OpensAtOnce()) {
 		scanned, err := l.scan(ctx, t, some)
 		if err != nil {
@@ -125,7 +124,7 @@ func (t *table) scanLogFile(ctx context.Context, f *hudi.DataFile) (store.File, 
 // withArchivedWrites asks the archive who wrote a version 6 log that no active commit lists, since only that tells
 // damage from what a failed write left.
 func (t *table) withArchivedWrites(ctx context.Context, f *hudi.DataFile) (*hudi.DataFile, error) {
-	h, err := t.history(ctx, math.MaxInt64)
+	h, err := t.wholeHistory(ctx)
 	if err != nil {
 		return f, err
 	}

@@ -1,10 +1,8 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 
@@ -88,7 +86,6 @@ func (m *metadataTable) readWhole(ctx context.Context, t *table, logs []*dataFil
 func (f *metadataFiles) partitions(ctx context.Context) ([]string, error) { return f.names, ctx.Err() }
 
 // list returns the base files, logs and CDC logs of those partitions that have any, in order of name.
-// Where a block of the metadata table turns out to be damaged or gone, it lists the folders instead.
 func (f *metadataFiles) list(ctx context.Context, partitions []string) (map[string][]store.Entry, error) {
 	keys := make([]string, len(partitions))
 	for i, partition := range partitions {
@@ -96,7 +93,7 @@ func (f *metadataFiles) list(ctx context.Context, partitions []string) (map[stri
 	}
 	records, err := f.records.lookup(ctx, keys)
 	if err != nil {
-		return f.listFolders(ctx, partitions)
+		return nil, err
 	}
 	listed := make(map[string][]store.Entry, len(records))
 	for i, partition := range partitions {
@@ -114,19 +111,6 @@ func (files fileMap) entries() []store.Entry {
 	}
 	slices.SortFunc(entries, func(a, b store.Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries
-}
-
-func (f *metadataFiles) listFolders(ctx context.Context, partitions []string) (map[string][]store.Entry, error) {
-	listed := map[string][]store.Entry{}
-	for _, partition := range partitions {
-		entries, err := store.ListIfAny(ctx, f.table.store, f.table.name(partition))
-		if err = cmp.Or(ctx.Err(), storeError(f.table.name(partition), err)); err != nil {
-			return nil, err
-		}
-		listed[partition] = slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Folder || parseDataFile(e.Name) == nil })
-	}
-	maps.DeleteFunc(listed, func(_ string, entries []store.Entry) bool { return len(entries) == 0 })
-	return listed, nil
 }
 
 // size returns about how much memory it holds.

@@ -1,18 +1,12 @@
 package storage
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/sqlerr"
-	"github.com/hudisql/hudisql/internal/store"
 )
 
 // Our writes would leave these partitions of the metadata table stale, so they drop them. Spark's next write builds them again.
@@ -35,7 +29,8 @@ func (t *table) checkIndexes(properties map[string]string) error {
 	partitions := metadataPartitions(properties)
 	others := slices.DeleteFunc(slices.Clone(partitions), func(p string) bool { return p == filesPartition || isStatistics(p) })
 	if len(others) > 0 {
-		return t.cannotKeepMetadata(unsupported("its %s would miss the commit", sqlerr.Excerpt(strings.Join(others, ", "))))
+		return unsupported("cannot write %s, since the %s of its metadata table would miss the commit; write it with Spark, "+
+			"or first DROP INDEX %s ON %[1]s", t.Name(), sqlerr.Excerpt(strings.Join(others, ", ")), indexName(others[len(others)-1]))
 	}
 	if len(partitions) > 0 && !listsFiles(properties) {
 		return t.cannotKeepMetadata(unsupported("it is still being built"))
@@ -57,7 +52,12 @@ func (w *writer) dropsMetadataTable() bool { return w.Options().Is(hudi.Metadata
 
 // dropMetadataTable does what Hudi's own writers do when it is switched off: first the properties, then the files.
 func (w *writer) dropMetadataTable(ctx context.Context) error {
-	if err := w.updateProperties(ctx, map[string]string{keyMetadataPartitions: "", keyMetadataInflight: ""}); err != nil {
+	changes, err := w.scopeToKeep(ctx)
+	if err != nil {
+		return err
+	}
+	changes[keyMetadataPartitions], changes[keyMetadataInflight] = "", ""
+	if err := w.updateProperties(ctx, changes); err != nil {
 		return err
 	}
 	return w.remove(ctx, metadataFolder)
@@ -72,42 +72,5 @@ func (m *metadataWriter) dropStatistics(ctx context.Context) error {
 	if !m.hasStatistics() {
 		return nil
 	}
-	for _, key := range []string{keyMetadataPartitions, keyMetadataInflight} {
-		m.properties[key] = strings.Join(slices.DeleteFunc(splitList(m.properties[key]), isStatistics), ",")
-	}
-	err := m.owner.writeProperties(ctx, m.properties)
-	if err == nil {
-		err = m.dropDefinitions(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	return m.remove(ctx, statisticsPartitions...)
-}
-
-func (m *metadataWriter) dropDefinitions(ctx context.Context) error {
-	const definitionsField = "indexDefinitions"
-	// Hudi 1.0.0 stored the whole path, which is wrong once the table is copied.
-	name := cmp.Or(m.properties["hoodie.table.index.defs.path"], ".index_defs/index.json")
-	name = path.Join(metaFolder, path.Base(path.Dir(path.Clean("/"+name))), path.Base(path.Clean("/"+name)))
-	content, err := store.ReadAll(ctx, m.store, m.owner.name(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return storeError(m.owner.name(name), err)
-	}
-	var file, definitions map[string]json.RawMessage
-	if json.Unmarshal(content, &file) != nil || json.Unmarshal(file[definitionsField], &definitions) != nil {
-		return nil // nor can Hudi find a definition there
-	}
-	for _, partition := range statisticsPartitions {
-		delete(definitions, partition)
-	}
-	if file[definitionsField], err = json.Marshal(definitions); err == nil {
-		content, err = json.MarshalIndent(file, "", "  ")
-	}
-	if err != nil {
-		return err
-	}
-	return m.owner.replace(ctx, name, content)
+	return m.owner.dropIndexes(ctx, m.properties, statisticsPartitions...)
 }

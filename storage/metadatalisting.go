@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
@@ -20,18 +19,16 @@ func (t *table) viewByMetadata(ctx context.Context, filter hudi.PartitionFilter)
 	}
 	l, err := t.listByMetadata(ctx, m, filter)
 	if err != nil {
-		return nil, err
+		return nil, ctx.Err() // a block of the metadata table is damaged, or was cleaned since it was opened
 	}
-	h, _ := t.history(ctx, 0)
+	h := t.knownHistory()
 	view, err := t.join(ctx, h, l)
 	if err != nil {
 		return nil, err
 	}
 	// Where it lacks a file that a commit names, the store has the last word.
-	for _, s := range view.Slices(hudi.Cut{}) {
-		if slices.ContainsFunc(s.DataFiles(), func(f *hudi.DataFile) bool { return f.Missing }) {
-			return nil, nil
-		}
+	if view.missesLiveFile() {
+		return nil, nil
 	}
 	return view, nil
 }

@@ -67,6 +67,9 @@ func (p place) isPrivate() bool {
 	return false
 }
 
+// shared returns the store in which everybody sees the table.
+func (o *overlay) shared() store.Store { return o.below }
+
 // own returns the name that a file has above.
 func (o *overlay) own(name string) string {
 	_, rest := store.SplitRoot(name)

@@ -21,15 +21,17 @@ const (
 	eventTimeMode  = "EVENT_TIME_ORDERING"
 	commitTimeMode = "COMMIT_TIME_ORDERING"
 
-	mergeProperty = "hoodie.record.merge.property."
+	keyDeleteField  = "hoodie.payload.delete.field"
+	keyDeleteMarker = "hoodie.payload.delete.marker"
+	mergeProperty   = "hoodie.record.merge.property."
 )
 
 func mergeRule(values map[string]string, version int) hudi.MergeRule {
 	rule := hudi.MergeRule{
 		OrderingFields: splitList(cmp.Or(values[keyOrdering], values[keyPrecombine])),
 		Legacy:         version < 8,
-		DeleteField:    cmp.Or(values[mergeProperty+"hoodie.payload.delete.field"], values["hoodie.payload.delete.field"]),
-		DeleteMarker:   cmp.Or(values[mergeProperty+"hoodie.payload.delete.marker"], values["hoodie.payload.delete.marker"]),
+		DeleteField:    cmp.Or(values[mergeProperty+keyDeleteField], values[keyDeleteField]),
+		DeleteMarker:   cmp.Or(values[mergeProperty+keyDeleteMarker], values[keyDeleteMarker]),
 	}
 	payload, mode, strategy := values[keyPayload], values[keyMergeMode], cmp.Or(values[keyStrategy], values[keyLegacyStrategy])
 	switch {

@@ -1,10 +1,8 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
@@ -17,11 +15,13 @@ func (t *table) Poll(ctx context.Context, finished, reached string) (hudi.Poll, 
 		return hudi.Poll{}, err
 	}
 	poll := hudi.Poll{Table: t, Settled: now.latestPosition()}
-	if maps.Equal(now.states(), t.timeline.states()) {
+	if maps.Equal(now.states(), t.timeline.states()) && !t.lostFile.Load() {
 		return poll, nil
 	}
 	next, err := openTable(ctx, t.place, t.cache)
-	if err != nil {
+	if sqlerr.CodeOf(err) == sqlerr.UnknownTable || err == nil && !t.isSameTable(next.config.Properties) {
+		return poll, droppedMeanwhile(t)
+	} else if err != nil {
 		return poll, err
 	}
 	if (t.config.Version < 8) != (next.config.Version < 8) {
@@ -29,21 +29,16 @@ func (t *table) Poll(ctx context.Context, finished, reached string) (hudi.Poll, 
 			t.Name(), t.config.Version, next.config.Version)
 	}
 
-	caughtUp := t.leavesNothingArchived(next, finished)
-	if caughtUp {
-		view, err := t.fileView(ctx)
-		if err != nil {
-			return poll, err
-		}
-		next.known = newHistory(next.timeline.first, true, slices.Concat(next.active, view.stillNeeded(finished, next.timeline.first))...)
+	if err := t.handOverHistory(ctx, next, finished); err != nil {
+		return poll, err
 	}
-	h, err := next.history(ctx, math.MaxInt64)
+	h, err := next.wholeHistory(ctx)
 	if err != nil {
 		return poll, err
 	}
 	poll.Table = next
 	for _, c := range t.active {
-		if archived := caughtUp && c.Requested < next.timeline.first; c.Position <= reached && !archived && h.byRequested[c.Requested] == nil {
+		if c.Position <= reached && c.Requested >= t.timeline.first && h.byRequested[c.Requested] == nil {
 			poll.Undone = append(poll.Undone, &c.Commit)
 		}
 	}
@@ -55,46 +50,46 @@ func (t *table) Poll(ctx context.Context, finished, reached string) (hudi.Poll, 
 	return poll, nil
 }
 
-// leavesNothingArchived reports whether the commit at a position, and every one after it, is still active on a later timeline.
-// A follower then has no need of the archive, which grows without end.
-func (t *table) leavesNothingArchived(next *table, position string) bool {
-	t.mu.Lock()
-	h := t.known
-	t.mu.Unlock()
-	first := next.timeline.first
-	return h.whole && len(h.commits) > 0 &&
-		slices.ContainsFunc(next.active, func(c *commit) bool { return c.Position == position && c.Requested >= first }) &&
-		!slices.ContainsFunc(h.commits, func(c *commit) bool { return c.Position > position && c.Requested < first }) &&
-		!slices.ContainsFunc(t.timeline.instants, func(i *instant) bool { return isWrite(i.action) && i.state != completed && i.time < first })
+// handOverHistory gives a later look at the table what the states from a position on need of the earlier commits.
+// That grows with the table's files and not with its age, so a follower reads only the newest part of the archive.
+// Where it cannot be done, the later table is left to read all of it.
+func (t *table) handOverHistory(ctx context.Context, next *table, position string) error {
+	first := t.timeline.first
+	if h := t.knownHistory(); !h.whole || first == "" || next.timeline.first < first || t.lostFile.Load() {
+		return nil
+	}
+	view, err := t.fileView(ctx)
+	if err != nil {
+		return err
+	}
+	archived, err := t.archivedBy(ctx, next)
+	if err != nil {
+		return err
+	}
+	hasFiles := func(id groupID) bool {
+		g := view.byID[id]
+		return !view.fromCommits && g != nil && slices.ContainsFunc(g.files(), func(f *dataFile) bool { return !f.Missing })
+	}
+	from := hudi.Cut{Position: position}
+	h := newHistory(next.timeline.first, true, slices.Concat(next.active, archived, view.condense(from, first, hasFiles))...)
+	if h.byRequested[first] == nil && next.timeline.find(first) == nil {
+		return nil
+	}
+	// Another engine's rollback may have been archived unseen.
+	h.complete = view.isNamedByCommits(from, hudi.Cut{}) && (t.config.Version >= 8 || !slices.ContainsFunc(archived, (*commit).isForeign))
+	next.known = h
+	return nil
 }
 
-// stillNeeded returns what the states from a position on need of the commits before an instant. It stands in for the archive,
-// and grows with the table's files instead of its age.
-func (v *fileView) stillNeeded(position, before string) (kept []*commit) {
-	live, remains := map[string]bool{}, map[groupID]bool{}
-	for _, s := range v.Slices(hudi.Cut{Position: position}) {
-		for _, f := range s.DataFiles() {
-			live[f.Path] = true
-		}
+// archivedBy returns the commits from this timeline's first on that a later look at the table finds archived.
+func (t *table) archivedBy(ctx context.Context, next *table) ([]*commit, error) {
+	from, before := t.timeline.first, next.timeline.first
+	isPending := func(i *instant) bool { return isWrite(i.action) && i.state != completed && i.time < before }
+	if t.timeline.find(before) == nil || slices.ContainsFunc(t.timeline.instants, isPending) {
+		return next.archivedSince(ctx, from)
 	}
-	for _, g := range v.groups {
-		remains[g.groupID] = slices.ContainsFunc(slices.Concat(g.bases, g.logs), func(f *dataFile) bool { return !f.Missing })
-	}
-	// The first commit shows that no history is lost.
-	first := slices.MinFunc(v.history.commits, func(a, b *commit) int { return cmp.Compare(a.Requested, b.Requested) })
-	schemaSource := v.history.schemaSource(hudi.Cut{Position: position})
-	for _, c := range v.history.commits {
-		if c.Requested >= before {
-			continue
-		}
-		part := *c
-		part.stats = slices.DeleteFunc(slices.Clone(c.stats), func(s writeStat) bool { return !live[s.path] })
-		part.replaced = slices.DeleteFunc(slices.Clone(c.replaced), func(id groupID) bool { return !remains[id] })
-		if len(part.stats)+len(part.replaced) > 0 || c == first || c == schemaSource {
-			kept = append(kept, &part)
-		}
-	}
-	return kept
+	// We have seen them all, and a commit cannot be rolled back while a later one stands.
+	return slices.DeleteFunc(slices.Clone(t.active), func(c *commit) bool { return c.Requested < from || c.Requested >= before }), nil
 }
 
 // states returns how far each action has come.

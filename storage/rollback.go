@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -116,9 +115,12 @@ func (w *writer) Rollback(ctx context.Context, time string) error {
 		return sqlerr.New(sqlerr.WrongState, "%s has a savepoint; CALL delete_savepoint first", i.time)
 	}
 	if i.state == completed {
-		if err := w.checkUndoable(ctx, i); err != nil {
-			return err
-		}
+		err = w.checkUndoable(ctx, i)
+	} else {
+		err = w.checkNotFlinksPending(ctx, i)
+	}
+	if err != nil {
+		return err
 	}
 	return w.rollBack(ctx, i)
 }
@@ -130,7 +132,8 @@ func (w *writer) findCommit(time string, mayBePending bool) (*instant, error) {
 		i = w.timeline.find(w.active[at].Requested)
 	}
 	if i == nil || !isWrite(i.action) || i.state != completed && !mayBePending {
-		return nil, sqlerr.New(sqlerr.BadValue, "%s has no commit %s on its active timeline; SHOW COMMITS lists them, the archived ones first", w.Name(), sqlerr.Excerpt(time))
+		return nil, sqlerr.New(sqlerr.BadValue, "%s has no commit %s on its active timeline; SHOW COMMITS lists them, the archived ones first. "+
+			"To go back to one of those, INSERT OVERWRITE the table with itself AS OF that commit", w.Name(), sqlerr.Excerpt(time))
 	}
 	return i, nil
 }
@@ -205,7 +208,7 @@ func (w *writer) record(ctx context.Context, time, completion, action, schema st
 
 // checkUndoable refuses to uncover a state that is cleaned, or that only the archive could describe.
 func (w *writer) checkUndoable(ctx context.Context, i *instant) error {
-	h, err := w.history(ctx, math.MaxInt64)
+	h, err := w.wholeHistory(ctx)
 	if err != nil {
 		return err
 	}

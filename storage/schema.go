@@ -21,7 +21,7 @@ func (t *table) Schema(ctx context.Context, at hudi.Cut) ([]types.Field, error) 
 		return nil, err
 	}
 	fields := slices.DeleteFunc(slices.Clone(schema.Type.Fields), func(f types.Field) bool { return hudi.IsMeta(f.Name) })
-	h, _ := t.history(ctx, 0)
+	h := t.knownHistory()
 	if c := h.schemaSource(at); c != nil {
 		if fields, err = t.identify(ctx, fields, c.Requested); err != nil {
 			return nil, err

@@ -6,26 +6,58 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
-	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
 func (t *table) Files(ctx context.Context) (hudi.Files, error) { return t.fileView(ctx) }
 
-func (t *table) fileView(ctx context.Context) (*fileView, error) { return t.viewOf(ctx, nil) }
+// fileView serves for the states that the known commits cover, and always for the latest.
+func (t *table) fileView(ctx context.Context) (*fileView, error) {
+	if h := t.knownHistory(); h.whole && t.needsNoListing(h) {
+		return t.viewByCommits(ctx, h, nil) // a follower's
+	}
+	return t.viewByListing(ctx, nil)
+}
 
 func (t *table) LatestFiles(ctx context.Context, filter hudi.PartitionFilter) (hudi.Files, error) {
+	if t.isOurs() {
+		h, err := t.latestHistory(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if t.needsNoListing(h) && filter == nil {
+			return t.viewByCommits(ctx, h, nil)
+		} else if t.needsNoListing(h) {
+			return t.viewByCommits(ctx, h, filter.Keeps)
+		}
+	}
 	if view, err := t.viewByMetadata(ctx, filter); view != nil || err != nil {
 		return view, err
 	}
-	return t.viewOf(ctx, filter)
+	return t.viewByListing(ctx, filter)
 }
 
-// viewOf lists the partitions that a filter keeps, or all for none.
-func (t *table) viewOf(ctx context.Context, filter hudi.PartitionFilter) (*fileView, error) {
+// viewByCommits serves a history that needs no listing. It has the partitions that a function keeps, or all for nil.
+func (t *table) viewByCommits(ctx context.Context, h *history, keeps func(string) bool) (*fileView, error) {
+	t.mu.Lock()
+	view := t.unlisted
+	t.mu.Unlock()
+	if view != nil && view.history == h {
+		return view, nil
+	}
+	view, err := t.join(ctx, h, listingByCommits(h, keeps))
+	if err == nil && keeps == nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.unlisted = view
+	}
+	return view, err
+}
+
+// viewByListing lists the partitions that a filter keeps, or all for none.
+func (t *table) viewByListing(ctx context.Context, filter hudi.PartitionFilter) (*fileView, error) {
 	t.mu.Lock()
 	view := t.files
 	t.mu.Unlock()
@@ -36,12 +68,17 @@ func (t *table) viewOf(ctx context.Context, filter hudi.PartitionFilter) (*fileV
 	if err != nil {
 		return nil, err
 	}
-	h, err := t.checkingHistory(ctx, l)
-	if err == nil && !h.whole && !t.locked && len(l.fresh) > 0 {
-		err = t.checkNotOvertaken(ctx)
-	}
+	h, err := t.checkingHistory(ctx)
 	if err == nil {
 		view, err = t.join(ctx, h, l)
+	}
+	if !t.locked && len(l.fresh) > 0 && t.isOurs() {
+		err = cmp.Or(t.checkNotDropped(ctx), err)
+	} else if !t.locked && len(l.fresh) > 0 && err == nil && !h.whole {
+		err = t.checkNotOvertaken(ctx) // part of another engine's archive may have been deleted
+	}
+	if err == nil && view.missesLiveFile() && (!t.locked || t.isPrivate()) {
+		view.later, err = t.lookAgain(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -55,45 +92,46 @@ func (t *table) viewOf(ctx context.Context, filter hudi.PartitionFilter) (*fileV
 	return view, nil
 }
 
-// checkingHistory returns the commits whose files are looked for in a listing. It has the archived ones if they are cheap.
-func (t *table) checkingHistory(ctx context.Context, l *listing) (*history, error) {
-	const smallArchive, fewFiles = 1 << 20, 6
-	switch {
-	case t.locked:
-		return t.history(ctx, 0)
-	case t.isRemote():
-		files, size := l.totals()
-		return t.historyWithin(ctx, max(smallArchive, size/100), max(fewFiles, files))
+// checkingHistory returns the commits whose files are looked for in a listing.
+// Other engines leave the files of retried tasks behind, which only whole commits tell from the others.
+func (t *table) checkingHistory(ctx context.Context) (*history, error) {
+	const smallArchive = 1 << 20
+	if !t.isOurs() && !t.locked {
+		if _, err := t.history(ctx, smallArchive); err != nil {
+			return nil, err
+		}
 	}
-	return t.history(ctx, smallArchive)
+	return t.latestHistory(ctx)
 }
 
-// join makes a view of a listing, with the archive after all if the view depends on it.
+// join makes a view of a listing, with the whole archive after all if the view depends on it.
 func (t *table) join(ctx context.Context, h *history, l *listing) (view *fileView, err error) {
 	files := l.dataFiles()
 	if err := t.checkTimelineNotLost(ctx, files); err != nil {
 		return nil, err
 	}
 	needsArchive := !h.whole && t.mayHoldAdoptedFiles(l, files)
-	if view, err = t.joinCommits(h, l, files); err != nil {
+	if view, err = t.joinFiles(h, l, files); err != nil {
 		return nil, err
 	}
-	needsArchive = needsArchive || !h.whole && t.config.Version >= 8 && slices.ContainsFunc(view.groups, h.needsCompletion)
-	if !h.whole && !t.locked && !t.isRemote() && !needsArchive {
-		if needsArchive, err = t.lacksArchivedFile(ctx, view, l, files); err != nil {
-			return nil, err
-		}
+	if !h.whole && h.summary == nil && t.config.Version >= 8 {
+		needsArchive = needsArchive || slices.ContainsFunc(view.groups, h.needsCompletion)
 	}
 	if needsArchive {
-		if h, err = t.history(ctx, math.MaxInt64); err != nil {
+		if h, err = t.wholeHistory(ctx); err != nil {
 			return nil, err
 		}
-		if view, err = t.joinCommits(h, l, l.dataFiles()); err != nil {
+		if view, err = t.joinCommits(h, l); err != nil {
 			return nil, err
 		}
 	}
 	if t.locked && slices.ContainsFunc(view.groups, (*fileGroup).isAdopted) {
 		return nil, t.refuseToChangeMirror()
+	}
+	if h.whole || view.missesLiveFile() {
+		if err := view.findReplaced(ctx); err != nil {
+			return nil, err
+		}
 	}
 	view.floor, err = t.historyFloor(ctx, view)
 	return view, err
@@ -135,7 +173,7 @@ func (t *table) checkNotOvertaken(ctx context.Context) error {
 			}
 			plan, err := t.readInstant(ctx, i, requested)
 			if earliest := plan.Object("earliestInstantToRetain").Text("timestamp"); err == nil && (earliest == "" || earliest > t.active[len(t.active)-1].Requested) {
-				err = sqlerr.New(sqlerr.Cleaned, "the snapshot of %s that this statement began with was cleaned meanwhile; run it again", t.Name())
+				err = cleanedMeanwhile(t)
 			}
 			return err
 		}
@@ -214,7 +252,11 @@ func listedFile(name string, l *listing, files map[string]*dataFile) *dataFile {
 }
 
 // joinCommits keeps the files that completed commits wrote, and those that they list in vain.
-func (t *table) joinCommits(h *history, l *listing, files map[string]*dataFile) (*fileView, error) {
+func (t *table) joinCommits(h *history, l *listing) (*fileView, error) {
+	return t.joinFiles(h, l, l.dataFiles())
+}
+
+func (t *table) joinFiles(h *history, l *listing, files map[string]*dataFile) (*fileView, error) {
 	reported, err := t.noteWrites(h, l, files)
 	if err != nil {
 		return nil, err
@@ -227,7 +269,7 @@ func (t *table) joinCommits(h *history, l *listing, files map[string]*dataFile) 
 		}
 		if !f.isLog || t.config.Version >= 8 {
 			// A task that was retried leaves a file that its commit does not list.
-			if f.commit = h.committed(f.Instant); f.commit == nil || unlisted && (reported[attempt{f.group, f.Instant, f.version}] || !f.isLog && len(f.commit.stats) > 0) {
+			if f.commit = h.committed(f.Instant); f.commit == nil || unlisted && (reported[attempt{f.group, f.Instant, f.version}] || !f.isLog && f.commit.listsEveryFile()) {
 				continue
 			}
 			if unlisted {
@@ -251,7 +293,7 @@ func (t *table) joinCommits(h *history, l *listing, files map[string]*dataFile) 
 			}
 		}
 	}
-	view := &fileView{table: t, history: h, byID: groups, groups: slices.Collect(maps.Values(groups))}
+	view := &fileView{table: t, history: h, fromCommits: l.fromCommits, byID: groups, groups: slices.Collect(maps.Values(groups))}
 	for _, g := range view.groups {
 		g.sort()
 	}

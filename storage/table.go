@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
@@ -24,12 +25,14 @@ type table struct {
 	active   []*commit // by requested time
 	locked   bool      // so no clean of ours can overtake it
 	listed   listings
+	lostFile atomic.Bool // one was not as it was listed, so the folders have to be listed again
 
-	mu      sync.Mutex
-	known   *history
-	unread  []store.Entry // the files of an archive that was too large to read
-	files   *fileView     // built on known
-	schemas schemaHistory // nil until it is read
+	mu       sync.Mutex
+	known    *history
+	unread   []store.Entry // the files of an archive that was too large to read
+	files    *fileView     // built on known and a listing
+	unlisted *fileView     // built on the commits alone
+	schemas  schemaHistory // nil until it is read
 }
 
 func openTable(ctx context.Context, p place, cache *timelineCache) (t *table, err error) {
@@ -98,19 +101,25 @@ func (t *table) Name() string         { return path.Base(t.folder) }
 func (t *table) Location() string     { return t.folder }
 func (t *table) Config() *hudi.Config { return t.config }
 
-// history returns the known commits, having read the archive unless the limit is 0.
-func (t *table) history(ctx context.Context, limit int64) (*history, error) {
-	return t.historyWithin(ctx, limit, math.MaxInt)
+// knownHistory returns the commits that have been read so far.
+func (t *table) knownHistory() *history {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.known
 }
 
-// historyWithin reads the archive only if it has at most so many bytes and files.
-func (t *table) historyWithin(ctx context.Context, maxBytes int64, maxFiles int) (*history, error) {
+func (t *table) wholeHistory(ctx context.Context) (*history, error) {
+	return t.history(ctx, math.MaxInt64)
+}
+
+// history returns the known commits, having read the archive if it has at most so many bytes.
+func (t *table) history(ctx context.Context, maxBytes int64) (*history, error) {
 	exceeds := func(files []store.Entry) bool {
 		size := int64(0)
 		for _, file := range files {
 			size += file.Size
 		}
-		return size > maxBytes || len(files) > maxFiles
+		return size > maxBytes
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -124,7 +133,7 @@ func (t *table) historyWithin(ctx context.Context, maxBytes int64, maxFiles int)
 			t.unread = files
 			return err
 		}
-		archived, err := t.readArchive(ctx, files)
+		archived, err := t.readArchive(ctx, &t.cache.archived, files)
 		if err != nil {
 			return err
 		}
@@ -137,7 +146,7 @@ func (t *table) historyWithin(ctx context.Context, maxBytes int64, maxFiles int)
 }
 
 func (t *table) History(ctx context.Context) ([]*hudi.Commit, error) {
-	h, err := t.history(ctx, math.MaxInt64)
+	h, err := t.wholeHistory(ctx)
 	commits := make([]*hudi.Commit, len(h.commits))
 	for i, c := range h.commits {
 		commits[i] = &c.Commit

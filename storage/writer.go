@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/store"
 	"github.com/hudisql/hudisql/storage/internal/properties"
@@ -26,7 +27,12 @@ type writer struct {
 }
 
 func (t *table) Lock(ctx context.Context, options hudi.Options) (hudi.Writer, error) {
-	w := &writer{table: t, session: options}
+	return t.lockWith(ctx, options, nil)
+}
+
+// lockWith takes the compaction lock that the caller holds, or nil.
+func (t *table) lockWith(ctx context.Context, options hudi.Options, compacting store.Lock) (hudi.Writer, error) {
+	w := &writer{table: t, session: options, compacting: compacting}
 	if err := w.lock(ctx); err != nil {
 		return nil, err
 	}
@@ -63,15 +69,14 @@ func (t *table) isOurs() bool { return t.config.Properties[keyCreatedBy] != "" }
 
 func (t *table) Options(session hudi.Options) hudi.Options {
 	options := session.Over(t.config.Properties)
-	// Cleans that nobody configured are spaced out, since each costs half as much as a small commit.
-	if options[hudi.CleanAfter]+options[hudi.CleanRetained] == "" {
-		options[hudi.CleanAfter] = "5"
+	if options.Is(hudi.CompactPlanning, "true") && options.Is(hudi.CompactInline, "false") && options[hudi.CompactSchedule] == "" {
+		options[hudi.CompactSchedule] = "true" // which is how Flink says so
 	}
 	if !t.isOurs() {
 		return options
 	}
 	// Our tables look after themselves. A FULL table's history is the point, so it is cleaned only if asked.
-	_, hasRetention := options[hudi.CleanRetained]
+	hasRetention := !options.Retention().IsDefault
 	for key, on := range map[string]bool{
 		hudi.CompactInline: !options.Is(hudi.CompactSchedule, "true"), hudi.ClusterInline: true, hudi.ArchiveAuto: true,
 		hudi.CleanAutomatic: hasRetention || t.config.Properties[keyChangelogMode] != "full",
@@ -85,10 +90,8 @@ func (t *table) Options(session hudi.Options) hudi.Options {
 
 // checkWritable refuses a table that a write of ours would leave inconsistent.
 func (t *table) checkWritable(ctx context.Context, options hudi.Options) error {
-	for key, value := range options {
-		if err := hudi.CheckOption(key, value); key != hudi.TimelineZone && err != nil {
-			return fmt.Errorf("cannot write %s: %w", t.Name(), err)
-		}
+	if err := setting.CheckStoredSafety(t.config.Properties); err != nil {
+		return fmt.Errorf("cannot write %s: %w", t.Name(), err)
 	}
 	switch {
 	case t.config.Version < 6:
@@ -141,10 +144,12 @@ func (w *writer) checkNoPendingWrite(ctx context.Context, on *timeline) error {
 		if err != nil {
 			return err
 		}
-		if ours, err := w.isSigned(ctx, i); err != nil || !ours && (!plan || !isWrite(i.action)) {
-			return cmp.Or(err, sqlerr.New(sqlerr.WrongState,
-				"another engine's %s %s is pending on %s; wait for it or, if its writer is dead, CALL rollback_to_instant(table => '%[3]s', instant_time => '%[2]s')",
-				i.action, i.time, w.Name()))
+		ours, err := w.isSigned(ctx, i)
+		if err != nil {
+			return err
+		}
+		if !ours && (!plan || !isWrite(i.action)) {
+			return w.pendingWriteError(ctx, i)
 		}
 	}
 	return nil

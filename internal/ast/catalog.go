@@ -10,9 +10,18 @@ type ShowCatalog struct {
 	Like, Where  Expr
 }
 
-// CreateIndex is CREATE INDEX or DROP INDEX, which only have their names checked.
+// CreateIndex is CREATE INDEX, which only has its names checked.
 type CreateIndex struct {
 	At
+	Name    string
 	Table   *Name
 	Columns []string
+}
+
+// DropIndex is DROP INDEX.
+type DropIndex struct {
+	At
+	Name     string
+	Table    *Name
+	IfExists bool
 }

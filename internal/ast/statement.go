@@ -86,6 +86,7 @@ type CreateTable struct {
 	At
 	Name        *Name
 	IfNotExists bool
+	External    bool
 	Columns     []types.Field
 	PrimaryKey  []string
 	PartitionBy []string
@@ -149,6 +150,8 @@ type AlterTable struct {
 	At
 	Table      *Name
 	Changes    []types.Change
+	Unset      []string // the properties to remove
+	IfExists   bool     // one of those may be absent
 	Properties []Property
 }
 

@@ -10,6 +10,8 @@ type Inspector interface {
 	// Poll looks at the timeline again, for a reader that has every commit up to one position, and rows up to another.
 	// If nothing happened, that costs one listing. The History of its table may lack archived commits that the reader has.
 	Poll(ctx context.Context, finished, reached string) (Poll, error)
+	// CheckResumable fails if a position is that of a commit which was rolled back, or of a dropped table of this name.
+	CheckResumable(ctx context.Context, position string, follows bool) error
 	// Instants returns the actions on the active timeline and perhaps the archived commits, by requested time.
 	Instants(ctx context.Context, archived bool) ([]Instant, error)
 	// StoredSlices returns every file slice that has a file left, by file group and oldest first.

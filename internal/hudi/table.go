@@ -104,6 +104,10 @@ type Table interface {
 	Options(session Options) Options
 	// KeyGenerator fails if the table cannot be written. The zone is the session's.
 	KeyGenerator(ctx context.Context, session Options, zone *time.Location) (KeyGenerator, error)
+	// KeyScope says how far the record key is unique.
+	KeyScope(ctx context.Context, session Options) (KeyScope, error)
+	// DropIndex drops an index of the metadata table, and reports whether there was one of that name.
+	DropIndex(ctx context.Context, session Options, name string) (bool, error)
 	// MayHold reports whether a slice's base file may hold any of the keys, by its key range and Bloom filter, and its rows.
 	MayHold(ctx context.Context, slice *Slice, keys Keys) (may bool, rows int64, err error)
 	// Lock waits for the table's lock, and rolls back the writes of our own that died.

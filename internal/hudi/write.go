@@ -56,6 +56,8 @@ type Definition struct {
 	PartitionBy []string
 	Properties  map[string]string // by Spark's, Flink's or Hudi's names
 	Location    string
+	External    bool           // DROP is not to delete its files
+	Session     Options        // which may name an index
 	Like        Table          // gives the properties that are not given
 	Zone        *time.Location // the session's, in which the table spells local times; nil is UTC
 }
@@ -68,6 +70,8 @@ type KeyGenerator interface {
 	PartitionPaths(out *vector.Vector, rows *vector.Batch) error
 	// Matches reports whether a partition is one for these values of some partition fields.
 	Matches(partition string, values map[string]*vector.Vector) (bool, error)
+	// KeepsValue reports whether a partition field's folder is its value, and not a time worked out from that.
+	KeepsValue(field int) bool
 	// Bucket returns the bucket of a record key, or -1 if the table has none.
 	Bucket(key string) int
 	// Verify is called under the table's lock, after the statement's rows were placed. It fails if the table spells
@@ -114,6 +118,8 @@ type Writer interface {
 	WrittenLately(writes int) []string
 	// Stale reports whether Table lacks the writer's last commit, because the store failed right after it.
 	Stale() bool
+	// CheckKeysMayMove fails if another engine would not learn of a new key or of a replaced file group.
+	CheckKeysMayMove(ctx context.Context) error
 	// Begin starts a commit. A clustering names the slices that it joins.
 	Begin(ctx context.Context, operation string, clustered ...*Slice) (Write, error)
 
@@ -121,14 +127,18 @@ type Writer interface {
 	ScheduleCompaction(ctx context.Context, slices []*Slice) (instant string, err error)
 	// Compactions returns the instants of the plans that may be run, oldest first.
 	Compactions(ctx context.Context) ([]string, error)
+	// ForeignPlans returns the pending compactions or clusterings that only the engine which began them can finish.
+	ForeignPlans(ctx context.Context, operation string) ([]string, error)
 	// BeginCompaction starts a plan. The writer gives up its lock until Commit or Abort, so writes go on meanwhile.
 	// Its files have the columns of the plan's time, since readers go by a file's instant.
 	BeginCompaction(ctx context.Context, instant string) (Write, []*Slice, error)
 	// WritesSince counts the writes on the active timeline after the last completed or planned operation of a kind.
 	WritesSince(operation string) int
 
-	// Clean deletes the files that the last so many commits do not need.
-	Clean(ctx context.Context, retain int) (Cleaned, error)
+	// CleanIsDue reports whether a clean should follow the last commit.
+	CleanIsDue(ctx context.Context, retention Retention) (bool, error)
+	// Clean deletes the files that a retention does not keep. inUse is the oldest position that is being read, or "".
+	Clean(ctx context.Context, retention Retention, inUse string) (Cleaned, error)
 	// Archive moves all but keep commits off the active timeline, once it has more than limit. It returns how many.
 	Archive(ctx context.Context, keep, limit int) (int, error)
 	// Savepoint keeps the files of a commit from the cleaner, and DeleteSavepoint releases them.
@@ -141,6 +151,8 @@ type Writer interface {
 
 	AlterColumns(ctx context.Context, changes []types.Change) (position string, err error)
 	SetProperties(ctx context.Context, properties map[string]string) error
+	// UnsetProperties fails for a key that the table does not hold, unless ifExists.
+	UnsetProperties(ctx context.Context, keys []string, ifExists bool) error
 
 	Close()
 }

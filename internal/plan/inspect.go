@@ -28,9 +28,10 @@ func (n *Records) String() string {
 
 // Verify reads every live file of a table, and gives a row for each problem.
 type Verify struct {
-	Table  hudi.Table
-	Schema []types.Field
-	Slices []*hudi.Slice // by partition
+	Table     hudi.Table
+	Schema    []types.Field
+	Slices    []*hudi.Slice // by partition
+	GlobalKey bool          // a key must be unique among them all
 }
 
 // Problems returns a listing for the rows of Verify.

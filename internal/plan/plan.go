@@ -28,6 +28,8 @@ type Session struct {
 	Options hudi.Options
 	// Queues is where the statements of one sql.DB meet to share commits.
 	Queues *sync.Map
+	// Readers is where they tell its cleans what they are reading.
+	Readers *hudi.Readers
 
 	Arguments      []*vector.Vector // one row each
 	NamedArguments map[string]*vector.Vector

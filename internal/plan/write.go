@@ -114,6 +114,16 @@ type AlterTable struct {
 	Changes    []types.Change
 	Check      Node // fails if a stored row breaks a new limit; nil if there is none
 	Properties map[string]string
+	Unset      []string // the properties to remove
+	IfExists   bool     // one of those may be absent
+}
+
+// DropIndex drops an index of a table's metadata table.
+type DropIndex struct {
+	command
+	Table     hudi.Table
+	Name      string
+	MustExist bool
 }
 
 // A Service is a CALL of a table service. Its arguments are checked, and are text.

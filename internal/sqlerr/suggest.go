@@ -7,6 +7,14 @@ import (
 
 // Suggest returns `; did you mean "x"?` for the known name nearest to name, or otherwise if none is near.
 func Suggest(name string, known []string, otherwise string) string {
+	if best := Nearest(name, known); best != "" {
+		return fmt.Sprintf("; did you mean %q?", best)
+	}
+	return "; " + otherwise
+}
+
+// Nearest returns the known name of which name may be a misspelling, or "".
+func Nearest(name string, known []string) string {
 	best, least := "", min(len(name)/3+2, 5)
 	for _, candidate := range known {
 		if gap := len(candidate) - len(name); gap >= least || -gap >= least {
@@ -16,10 +24,7 @@ func Suggest(name string, known []string, otherwise string) string {
 			best, least = candidate, d
 		}
 	}
-	if best == "" {
-		return "; " + otherwise
-	}
-	return fmt.Sprintf("; did you mean %q?", best)
+	return best
 }
 
 // distance is the Levenshtein distance in bytes.

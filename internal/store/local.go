@@ -57,6 +57,15 @@ func RealName(s Store, name string) string {
 	return name
 }
 
+// IsLink reports whether a name is itself a symbolic link.
+func IsLink(s Store, name string) bool {
+	if _, ok := s.(Local); !ok {
+		return false
+	}
+	info, err := os.Lstat(filepath.FromSlash(name))
+	return err == nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 // the second is a junction on Windows
+}
+
 // hasBrokenLink reports whether followLinks left a link in a name. Creating a file would follow it, to anywhere.
 func hasBrokenLink(resolved string) bool {
 	info, err := os.Lstat(resolved)

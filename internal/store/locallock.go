@@ -3,30 +3,59 @@ package store
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"time"
 )
 
 // Lock implements [Store] with a lock of the operating system's, which ends with its process.
 func (l Local) Lock(ctx context.Context, name string) (Lock, error) {
-	file, err := l.create(ctx, name, os.O_RDWR)
-	if err == nil {
-		file, err = removable(file)
-	}
-	if err != nil {
-		return nil, err
-	}
-	unlock := func() { _ = file.Close() }
-	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
-		locked, err := tryLock(file)
-		if locked {
-			return Held(unlock), nil
-		}
-		if err == nil {
-			err = Sleep(ctx, pause)
-		}
+	for {
+		file, err := l.openLock(ctx, name)
 		if err != nil {
-			unlock()
+			return nil, err
+		}
+		err = waitForLock(ctx, file)
+		// The last holder may have deleted the file, and then others lock a new one of that name.
+		if err == nil && hasName(file, name) {
+			return Held(func() { _ = file.Close() }), nil
+		}
+		_ = file.Close()
+		if err != nil {
 			return nil, err
 		}
 	}
+}
+
+// openLock creates the file and its folder, but brings back no folder above that.
+func (l Local) openLock(ctx context.Context, name string) (*os.File, error) {
+	local, err := l.path(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Dir(filepath.Dir(local))); err != nil {
+		return nil, err
+	}
+	file, err := l.create(ctx, name, os.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	return removable(file)
+}
+
+func waitForLock(ctx context.Context, file *os.File) error {
+	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
+		locked, err := tryLock(file)
+		if locked || err != nil {
+			return err
+		}
+		if err := Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func hasName(file *os.File, name string) bool {
+	held, heldErr := file.Stat()
+	named, namedErr := os.Stat(filepath.FromSlash(name))
+	return heldErr == nil && namedErr == nil && os.SameFile(held, named)
 }

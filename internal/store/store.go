@@ -29,6 +29,7 @@ type Store interface {
 	// Remove deletes files, and folders with all in them. A missing name is no error. A [Remote] may take them in any order.
 	Remove(ctx context.Context, names ...string) error
 	// Lock waits for a lock that excludes other processes too, and that a dead process no longer holds.
+	// It creates the folder of the lock, but may give [fs.ErrNotExist] if the one above that is gone.
 	Lock(ctx context.Context, name string) (Lock, error)
 }
 

@@ -72,6 +72,7 @@ func seenWhole(t *trial) {
 }
 
 func lockWaits(t *trial) {
+	t.publish("file", "") // a lock may create its own folder, and none above that
 	ctx, cancel := context.WithCancel(t.Context())
 	held, err := t.Store.Lock(ctx, t.name("new/lock"))
 	cancel() // a lock outlives the context that took it

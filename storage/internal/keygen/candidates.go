@@ -30,7 +30,7 @@ func candidatesOf(table Table) candidates {
 		keys:        table.Keys,
 		partitions:  table.Partitions,
 		dates:       dateSettingsOf(properties, table.Options),
-		timesAsText: !legacy && isTrue(cmp.Or(table.Options[timesAsTextProperty], properties[timesAsTextProperty])),
+		timesAsText: !legacy && isTrue(cmp.Or(table.Options[TimesAsTextProperty], properties[TimesAsTextProperty])),
 		legacy:      legacy,
 	}
 }
@@ -42,8 +42,8 @@ func (c candidates) checkOwnSettings() error {
 	if (c.kind == Timestamp || c.kind == Custom) && !maps.Equal(c.dates, dateSettingsOf(c.config.Properties, nil)) {
 		changed = hudi.TimeBased + "*"
 	}
-	if hasKind(c.keys, types.KindTimestamp) && c.timesAsText != (!c.legacy && c.flag(timesAsTextProperty)) {
-		changed = timesAsTextProperty
+	if hasKind(c.keys, types.KindTimestamp) && c.timesAsText != (!c.legacy && c.flag(TimesAsTextProperty)) {
+		changed = TimesAsTextProperty
 	}
 	if changed == "" {
 		return nil

@@ -28,7 +28,7 @@ const (
 
 	partitionFieldsProperty = "hoodie.table.partition.fields"
 	slashedDatesProperty    = "hoodie.datasource.write.slash.separated.date.partitioning"
-	timesAsTextProperty     = "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled"
+	TimesAsTextProperty     = "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled"
 )
 
 // A Kind is one of Hudi's key generators.

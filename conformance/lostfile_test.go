@@ -1,0 +1,79 @@
+package conformance
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/hudisql/hudisql/internal/store/s3test"
+)
+
+// TestNoServiceTurnsALostFileIntoFewerRows takes away a file of an archived commit, goes on writing, and puts it back.
+func TestNoServiceTurnsALostFileIntoFewerRows(t *testing.T) {
+	for _, version := range []int{6, 8} {
+		for _, pattern := range []string{"*.parquet", ".*.log.*"} {
+			for _, owner := range []string{"ours", "theirs"} {
+				t.Run(fmt.Sprint(version, pattern, owner), func(t *testing.T) {
+					t.Parallel()
+					checkLostFile(t, version, pattern, owner == "ours")
+				})
+			}
+		}
+	}
+}
+
+// disown makes a table look like another engine's.
+func disown(folder, table string) {
+	addProperties(folder, table, "hudisql.created.by=\nhudisql.key.scope=\n")
+}
+
+func checkLostFile(t *testing.T, version int, pattern string, ours bool) {
+	folder := t.TempDir()
+	db := open(t, folder+"?hoodie.archive.automatic=true&hoodie.index.type=SIMPLE")
+	run(t, db, fmt.Sprintf(`CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p) TBLPROPERTIES (primaryKey='id', type='mor',
+		hoodie.table.version=%d, hoodie.compact.inline=false, archive.min_commits=2, archive.max_commits=3)`, version))
+	if !ours {
+		disown(folder, "t")
+	}
+	run(t, db, "INSERT INTO t VALUES (1, 'a'), (2, 'a'), (3, 'a')", "DELETE FROM t WHERE id = 2")
+	lost := must(filepath.Glob(filepath.Join(folder, "t", "p=a", pattern)))[0]
+	run(t, db, "INSERT INTO t VALUES (1, 'a')")
+	elsewhere := func(commits int) {
+		for range commits {
+			run(t, db, "INSERT INTO t VALUES (9, 'b')")
+		}
+	}
+	elsewhere(6)
+	away := filepath.Join(t.TempDir(), "away")
+	must(0, os.Rename(lost, away))
+
+	db = open(t, folder+"?hoodie.compact.inline=true&hoodie.clean.automatic=true&clean.retain_commits=1&hoodie.index.type=SIMPLE")
+	elsewhere(8)
+	for _, statement := range []string{
+		"SELECT * FROM t", "CALL run_compaction('run', 't')", "INSERT INTO t VALUES (2, 'a'), (3, 'a')", "DELETE FROM t WHERE id = 3",
+	} {
+		refuse(t, db, statement, "58P01", filepath.Base(lost))
+	}
+
+	must(0, os.Rename(away, lost))
+	run(t, db, "CALL run_compaction('run', 't')")
+	expect(t, db, "SELECT * FROM t", "1|a", "3|a", "9|b")
+}
+
+func TestALostFileOfALargeArchiveIsNoticedOnS3(t *testing.T) {
+	local := t.TempDir()
+	b := s3test.Serve(t, local)
+	db := open(t, b.DSN("lake"))
+	run(t, db, `CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p)
+		TBLPROPERTIES (primaryKey='id', hoodie.table.version=6, archive.min_commits=1, archive.max_commits=1, clean.retain_commits=1)`,
+		"INSERT INTO t VALUES (1, 'a')")
+	for range 16 {
+		run(t, db, "INSERT INTO t VALUES (2, 'b')")
+	}
+	folder := filepath.Join(local, "lake")
+	must(0, os.Remove(must(filepath.Glob(filepath.Join(folder, "t", "p=a", "*.parquet")))[0]))
+	refuse(t, open(t, b.DSN("lake")), "SELECT * FROM t", "58P01", "p=a")
+	disown(folder, "t")
+	refuse(t, open(t, b.DSN("lake")), "SELECT * FROM t", "58P01", "p=a")
+}

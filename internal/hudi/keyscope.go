@@ -1,0 +1,26 @@
+package hudi
+
+import "slices"
+
+// A KeyScope says how far a table's record key is unique.
+type KeyScope uint8
+
+// The scopes.
+const (
+	// PerPartition lets each partition hold a row with the same key.
+	PerPartition KeyScope = iota
+	// Global allows a key once in the table. An upsert that names another partition moves the row.
+	Global
+	// GlobalInPlace is Global, but such an upsert leaves the row in its folder.
+	GlobalInPlace
+	// UnknownScope is that of another engine's table, since Hudi does not store one.
+	UnknownScope
+)
+
+// IsGlobal reports whether a key is unique in the whole table.
+func (s KeyScope) IsGlobal() bool { return s == Global || s == GlobalInPlace }
+
+// KeyFixesPartition reports whether a key can lie in only one partition anyway, so that its scope does not matter.
+func (c *Config) KeyFixesPartition() bool {
+	return !slices.ContainsFunc(c.PartitionFields, func(field string) bool { return !slices.Contains(c.KeyFields, field) })
+}

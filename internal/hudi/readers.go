@@ -1,0 +1,40 @@
+package hudi
+
+import "sync"
+
+// Readers knows the states that the statements of one sql.DB are reading, so that a clean can spare them.
+// It is safe for concurrent use, and the zero value is ready.
+type Readers struct {
+	mu     sync.Mutex
+	states map[*readState]bool
+}
+
+type readState struct{ location, position string }
+
+// Add notes that a table is read from a position on, until done is called.
+func (r *Readers) Add(table Table, position string) (done func()) {
+	state := &readState{table.Location(), position}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.states == nil {
+		r.states = map[*readState]bool{}
+	}
+	r.states[state] = true
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.states, state)
+	}
+}
+
+// Oldest returns the earliest position of a table that is being read, or "".
+func (r *Readers) Oldest(table Table) (position string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for state := range r.states {
+		if state.location == table.Location() && (position == "" || state.position < position) {
+			position = state.position
+		}
+	}
+	return position
+}

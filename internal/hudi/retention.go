@@ -1,0 +1,76 @@
+package hudi
+
+import (
+	"maps"
+	"time"
+)
+
+// A Retention says which superseded files a clean keeps: those that any of its rules needs.
+type Retention struct {
+	// Commits keeps what the last so many commits need. Zero is no such rule.
+	Commits int
+	// Versions keeps so many file slices of each file group. Zero is no such rule.
+	Versions int
+	// ByAge keeps every file that was live within Age.
+	ByAge bool
+	Age   time.Duration
+	// IsDefault says that nobody chose it, so that Age gives way when superseded files take too much room.
+	IsDefault bool
+}
+
+// Policy returns Hudi's name for the retention's main rule.
+func (r Retention) Policy() string {
+	switch {
+	case r.ByAge:
+		return "KEEP_LATEST_BY_HOURS"
+	case r.Commits > 0:
+		return "KEEP_LATEST_COMMITS"
+	}
+	return "KEEP_LATEST_FILE_VERSIONS"
+}
+
+// retentionAmounts holds the option that says how much each of Hudi's cleaning policies keeps.
+var retentionAmounts = map[string]string{
+	"KEEP_LATEST_COMMITS":       CleanRetained,
+	"KEEP_LATEST_BY_HOURS":      CleanHours,
+	"KEEP_LATEST_FILE_VERSIONS": CleanVersions,
+}
+
+func (o Options) givesRetentionAmount() bool {
+	return o[CleanRetained] != "" || o[CleanHours] != "" || o[CleanVersions] != ""
+}
+
+// Retention returns the policy that the options name, or else all for which they give an amount, or else the default.
+func (o Options) Retention() Retention {
+	r := Retention{IsDefault: o[CleanPolicy] == "" && !o.givesRetentionAmount()}
+	counts := func(amount string) bool {
+		if o[CleanPolicy] != "" {
+			return retentionAmounts[o[CleanPolicy]] == amount
+		}
+		return o[amount] != ""
+	}
+	if r.IsDefault || counts(CleanRetained) {
+		r.Commits = int(o.Int(CleanRetained))
+	}
+	if r.IsDefault || counts(CleanHours) {
+		const longest = 200 * 365 * 24 // hours, which a Duration still holds
+		r.ByAge = true
+		r.Age = time.Duration(min(o.Int(CleanHours), longest)) * time.Hour
+	}
+	if counts(CleanVersions) {
+		r.Versions = int(o.Int(CleanVersions))
+	}
+	return r
+}
+
+// ForCall returns the options with those of a CALL laid over them.
+// An amount of history that the call gives is all that counts, whatever policy the session or the table has.
+func (o Options) ForCall(given Options) Options {
+	all := Options{}
+	maps.Copy(all, o)
+	if given.givesRetentionAmount() {
+		maps.Copy(all, Options{CleanPolicy: "", CleanRetained: "", CleanHours: "", CleanVersions: ""})
+	}
+	maps.Copy(all, given)
+	return all
+}

@@ -1,0 +1,107 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/expr"
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/setting"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
+)
+
+// checkAttachable requires all that a statement says of an existing table to be true of it, since attaching changes nothing.
+// given holds its canonical properties.
+func (w *warehouse) checkAttachable(ctx context.Context, p place, d hudi.Definition, given map[string]string) error {
+	t, err := openTable(ctx, p, w.caches.of(p))
+	if err != nil {
+		return err
+	}
+	if err := t.checkDeclaredColumns(ctx, d.Columns); err != nil {
+		return err
+	}
+	given = maps.Clone(given)
+	if d.PrimaryKey != nil {
+		given[keyRecordKey] = strings.Join(d.PrimaryKey, ",")
+	}
+	if d.PartitionBy != nil {
+		given[keyPartition] = strings.Join(d.PartitionBy, ",")
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		holds, err := t.holds(ctx, name, given[name])
+		if err != nil {
+			return err
+		}
+		if holds {
+			continue
+		}
+		name, value := strings.Replace(name, keyChangelogMode, changelogEnabled, 1), sqlerr.Excerpt(given[name])
+		if setting.DefinesTable(name, given[name]) {
+			return sqlerr.New(sqlerr.BadDefinition, "the table at %s does not have %s=%s; leave that out to attach it as it is", p.folder, name, value)
+		}
+		return sqlerr.New(sqlerr.BadDefinition, "the table at %s does not have %s=%s, and attaching does not change it; "+
+			"leave that out, and then give it by ALTER TABLE … SET TBLPROPERTIES, or to one session by SET", p.folder, name, value)
+	}
+	return nil
+}
+
+func (t *table) checkDeclaredColumns(ctx context.Context, declared []types.Field) error {
+	if declared == nil {
+		return nil
+	}
+	schema, err := t.Schema(ctx, hudi.Cut{})
+	if err != nil {
+		return err
+	}
+	for _, column := range declared {
+		if at := types.Find(schema, column.Name); at < 0 || expr.Common(column.Type, schema[at].Type) == nil {
+			return sqlerr.New(sqlerr.BadDefinition, "the table at %s has no column %q of type %s; leave the columns out to attach it as it is",
+				t.folder, column.Name, column.Type)
+		}
+	}
+	return nil
+}
+
+// holds reports whether a canonical property is true of the table, in whatever way the table stores that.
+func (t *table) holds(ctx context.Context, name, value string) (bool, error) {
+	config, stored := t.config, t.config.Properties
+	isList := func(fields []string) bool { return slices.EqualFunc(splitList(value), fields, namesColumn) }
+	switch name {
+	case keyLocation, keyConnector:
+		return true, nil
+	case keyType:
+		return config.MergeOnRead == strings.HasPrefix(strings.ToLower(value), "m"), nil
+	case keyRecordKey:
+		return isList(config.KeyFields), nil
+	case keyPartition:
+		return isList(config.PartitionFields), nil
+	case keyOrdering:
+		ordering := splitList(cmp.Or(stored[keyOrdering], stored[keyPrecombine]))
+		return isList(ordering) || value == noOrdering && len(ordering) == 0, nil
+	case keyVersion:
+		return value == strconv.Itoa(config.Version), nil
+	case keyMergeMode:
+		return strings.EqualFold(value, map[bool]string{true: eventTimeMode, false: commitTimeMode}[config.Merge.EventTime]), nil
+	case keyPayload:
+		return value == cmp.Or(stored[keyPayload], stored["hoodie.table.legacy.payload.class"]) ||
+			payloadModes[value] != "" && payloadModes[value] == stored[keyMergeMode], nil
+	case keyGeneratorClass, keyGeneratorType:
+		return keygen.KindOf(map[string]string{name: value}) == keygen.KindOf(stored), nil
+	case keyHiveStyle, keyURLEncode:
+		return isTrue(value) == isTrue(stored[name]), nil
+	case keyChangelogMode:
+		full, err := t.StoresRowKinds(ctx)
+		return full == (value == "full"), err
+	}
+	checked, err := setting.Check(setting.Create, name, value)
+	if checked.Treatment == setting.Harmless {
+		return true, nil
+	}
+	return strings.EqualFold(value, cmp.Or(stored[name], t.Options(nil).Text(name))), err
+}

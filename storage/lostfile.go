@@ -1,0 +1,152 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/store"
+)
+
+// This file finds out why a file that a snapshot needs is not there: it was moved, cleaned, rolled back, dropped or lost.
+
+// openElsewhere follows the failure to open a data file.
+func (t *table) openElsewhere(ctx context.Context, f *hudi.DataFile, failure error) (store.File, error) {
+	if !errors.Is(failure, fs.ErrNotExist) {
+		return nil, failure
+	}
+	if t.isOurs() {
+		if file, err := t.store.Open(ctx, t.name(replacedFolder, f.Path)); !errors.Is(err, fs.ErrNotExist) {
+			return file, err
+		}
+	}
+	if len(f.Writes) == 0 || f.Missing {
+		return nil, failure
+	}
+	now, err := t.lookAgain(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := now.explainLoss(f); err != nil {
+		return nil, err
+	}
+	return nil, failure
+}
+
+// A movableFile is a remote file, whose absence shows only when it is read.
+type movableFile struct {
+	store.File
+	table *table
+	data  *hudi.DataFile
+
+	mu    sync.Mutex
+	moved store.File
+}
+
+func (f *movableFile) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	f.mu.Lock()
+	moved := f.moved
+	f.mu.Unlock()
+	if moved != nil {
+		err := moved.ReadAt(ctx, p, offset)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = cleanedMeanwhile(f.table)
+		}
+		return err
+	}
+	err := f.File.ReadAt(ctx, p, offset)
+	if err == nil {
+		return nil
+	}
+	f.mu.Lock()
+	if f.moved == nil {
+		f.moved, err = f.table.openElsewhere(ctx, f.data, err)
+	}
+	found := f.moved != nil
+	f.mu.Unlock()
+	if !found {
+		return err
+	}
+	return f.ReadAt(ctx, p, offset)
+}
+
+func (f *movableFile) Close() {
+	f.File.Close()
+	if f.moved != nil {
+		f.moved.Close()
+	}
+}
+
+func cleanedMeanwhile(t *table) error {
+	return sqlerr.New(sqlerr.Cleaned, "the snapshot of %s that this statement began with was cleaned meanwhile; run it again", t.Name())
+}
+
+func droppedMeanwhile(t *table) error {
+	return sqlerr.New(sqlerr.WrongState, "%s was dropped while it was being read; if it was created again, read it from the start", t.Name())
+}
+
+// checkNotDropped follows a listing, which would show less than the table had if a DROP were under way.
+func (t *table) checkNotDropped(ctx context.Context) error {
+	values, err := readProperties(ctx, t.place)
+	if sqlerr.CodeOf(err) == sqlerr.UnknownTable || err == nil && !t.isSameTable(values) {
+		return droppedMeanwhile(t)
+	}
+	return err
+}
+
+// lookAgain returns the files of the table as it is now, with all of its history.
+func (t *table) lookAgain(ctx context.Context) (*fileView, error) {
+	t.distrust()
+	if err := t.checkNotDropped(ctx); err != nil {
+		return nil, err
+	}
+	p := t.place
+	if private, ok := p.store.(interface{ shared() store.Store }); ok {
+		p.store = private.shared()
+	}
+	view, err := viewOfWholeHistory(ctx, p, t.cache.caches)
+	if err != nil {
+		return nil, errors.Join(t.checkNotDropped(ctx), err)
+	}
+	return view, t.checkNotDropped(ctx)
+}
+
+func viewOfWholeHistory(ctx context.Context, p place, shared caches) (*fileView, error) {
+	now, err := openTable(ctx, p, shared.of(p))
+	if err != nil {
+		return nil, err
+	}
+	h, err := now.wholeHistory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l, err := now.listFolders(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return now.join(ctx, h, l)
+}
+
+// isLive reports whether the latest state needs a file.
+func (v *fileView) isLive(f *hudi.DataFile) bool {
+	return slices.ContainsFunc(v.Slices(hudi.Cut{}), func(s *hudi.Slice) bool {
+		return slices.ContainsFunc(s.DataFiles(), func(live *hudi.DataFile) bool { return live.Path == f.Path })
+	})
+}
+
+// explainLoss says what became of a file that an earlier look found missing. It returns nil if that is truly lost.
+func (v *fileView) explainLoss(f *hudi.DataFile) error {
+	if v.isLive(f) {
+		return nil
+	}
+	written := f.Writes[0].Commit.Requested
+	if v.history.byRequested[written] == nil && (written >= v.history.first || v.floor == hudi.Start) {
+		return sqlerr.New(sqlerr.WrongState, "the commit %s of %s was rolled back while it was being read; run the statement again",
+			written, v.table.Name())
+	}
+	return v.cleaned(v.table.name(f.Path) + " is gone")
+}

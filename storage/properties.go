@@ -1,0 +1,117 @@
+package storage
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/setting"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
+)
+
+// changelogEnabled is the property by which a statement chooses the write mode.
+const changelogEnabled = "changelog.enabled"
+
+// canonicalProperties checks the properties that a statement gives, and returns them as they are stored.
+func canonicalProperties(place setting.Place, given map[string]string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		value, err := setting.Check(place, key, given[key])
+		if err != nil {
+			return nil, err
+		}
+		if setting.IsUsual(key, given[key]) {
+			continue
+		}
+		name, text := value.Name, value.Text
+		if name == changelogEnabled {
+			name, text = keyChangelogMode, map[string]string{"true": "full", "false": "upsert"}[text]
+		}
+		if earlier, twice := values[name]; twice && earlier != text {
+			return nil, sqlerr.New(sqlerr.BadDefinition, "%s is given twice, as %q and %q; keep one", value.Name, earlier, text)
+		}
+		values[name] = text
+	}
+	return values, nil
+}
+
+// placesRows reports whether an option decides the key, the folder or the bucket of a row.
+func placesRows(key string) bool {
+	return key == hudi.IndexType || key == hudi.GlobalIndex || key == keygen.TimesAsTextProperty ||
+		strings.HasPrefix(key, "hoodie.bucket.") || strings.HasPrefix(key, hudi.TimeBased)
+}
+
+// SetProperties refuses whatever would change the meaning of the files there are.
+func (w *writer) SetProperties(ctx context.Context, given map[string]string) error {
+	// Restating what the table holds changes nothing, wherever else that could be given.
+	given = maps.Clone(given)
+	maps.DeleteFunc(given, func(key, value string) bool {
+		return value != "" && value == w.config.Properties[setting.Name(key)]
+	})
+	changes, err := canonicalProperties(setting.Alter, given)
+	if err != nil {
+		return err
+	}
+	return w.changeProperties(ctx, changes, nil)
+}
+
+func (w *writer) UnsetProperties(ctx context.Context, keys []string, ifExists bool) error {
+	var names []string
+	for _, key := range keys {
+		name := setting.Name(key)
+		value, held := w.storedUnder(name)
+		if !held && !ifExists {
+			return sqlerr.New(sqlerr.BadValue, "%s has no property %s; add IF EXISTS, or see SHOW TBLPROPERTIES", w.Name(), sqlerr.Excerpt(key))
+		}
+		if held && setting.DefinesTable(name, value) {
+			return unsupported("removing the table property %s is not supported; create a new table and copy the rows", key)
+		}
+		if held {
+			names = append(names, name)
+		}
+	}
+	return w.changeProperties(ctx, nil, names)
+}
+
+// storedUnder returns a property by its standard name, whichever of its names the table holds.
+func (t *table) storedUnder(name string) (value string, held bool) {
+	for key, value := range t.config.Properties {
+		if setting.Name(key) == name {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// changeProperties takes standard names, and removes the older spellings of each.
+func (w *writer) changeProperties(ctx context.Context, set map[string]string, unset []string) error {
+	values, err := readProperties(ctx, w.place)
+	if err != nil {
+		return err
+	}
+	changed := slices.Concat(slices.Sorted(maps.Keys(set)), unset)
+	for _, name := range changed {
+		isFixed := name == keyChangelogMode || placesRows(name) && w.isOurs()
+		if isFixed && len(w.active) > 0 && set[name] != values[name] {
+			return sqlerr.New(sqlerr.WrongState, "%s has commits, so %s cannot change any more; create a new table and copy the rows",
+				w.Name(), strings.Replace(name, keyChangelogMode, changelogEnabled, 1))
+		}
+	}
+	maps.DeleteFunc(values, func(key, _ string) bool { return slices.Contains(changed, setting.Name(key)) })
+	maps.Copy(values, set)
+	if global := set[hudi.GlobalIndex]; global != "" {
+		if err := setKeyScope(values, global == "true"); err != nil {
+			return err
+		}
+	}
+	if err := checkMode(values); err != nil {
+		return err
+	}
+	if err := w.writeProperties(ctx, values); err != nil {
+		return err
+	}
+	return w.refresh(ctx)
+}

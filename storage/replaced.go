@@ -1,0 +1,109 @@
+package storage
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/avro"
+)
+
+// Hudi's readers know only from the active timeline that a file group was replaced, so its files must have left
+// their folder before that commit is archived. To keep both the history and a short timeline, the tables that
+// hudisql created move such files here, under the same paths, until a clean deletes them.
+const replacedFolder = ownFolder + "/replaced"
+
+// replacedFiles returns the files that remain of the groups that the commits before an instant replaced.
+func (w *writer) replacedFiles(ctx context.Context, before string) (files []*dataFile, by []*commit, err error) {
+	var partitions []string
+	for _, c := range w.active {
+		for _, id := range c.replaced {
+			if c.Requested < before {
+				partitions = append(partitions, id.partition)
+			}
+		}
+	}
+	if len(partitions) == 0 {
+		return nil, nil, nil
+	}
+	slices.Sort(partitions)
+	l, err := w.listPartitions(ctx, slices.Compact(partitions))
+	if err != nil {
+		return nil, nil, err
+	}
+	view, err := w.joinCommits(newHistory(w.timeline.first, false, w.active...), l)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, g := range view.groups {
+		remaining := slices.DeleteFunc(g.files(), func(f *dataFile) bool { return f.Missing })
+		if g.replacedBy != nil && g.replacedBy.Requested < before && len(remaining) > 0 {
+			files, by = append(files, remaining...), append(by, g.replacedBy)
+		}
+	}
+	return files, by, nil
+}
+
+// setAside moves files to the replaced folder. To other engines that is a clean, which retains the states from a commit on.
+// The copies come first, so that a reader always finds a file in the one place or the other.
+func (w *writer) setAside(ctx context.Context, files []*dataFile, earliest *commit) error {
+	err := w.each(ctx, len(files), func(ctx context.Context, i int) error {
+		to := w.name(replacedFolder, files[i].Path)
+		return w.whileHeld(ctx, func(ctx context.Context) error {
+			return writeError(to, store.Copy(ctx, w.store, w.name(files[i].Path), to))
+		})
+	})
+	if err != nil {
+		return err
+	}
+	var plan avro.Object
+	if plan, err = w.planToDelete(ctx, files, earliest); err == nil {
+		_, err = w.cleanByPlan(ctx, plan)
+	}
+	return err
+}
+
+// listReplaced returns the files in and below a folder of the replaced folder, by the paths that they had in the table.
+func (t *table) listReplaced(ctx context.Context, folder string) (files []*dataFile, err error) {
+	name := t.name(replacedFolder, folder)
+	entries, err := store.ListIfAny(ctx, t.store, name)
+	if err != nil {
+		return nil, storeError(name, err)
+	}
+	for _, entry := range entries {
+		if entry.Folder {
+			below, err := t.listReplaced(ctx, path.Join(folder, entry.Name))
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, below...)
+		} else if f := parseDataFile(path.Join(folder, entry.Name)); f != nil {
+			f.Size = entry.Size
+			files = append(files, f)
+		}
+	}
+	return files, nil
+}
+
+// findReplaced looks in the replaced folder for the files that a view misses. It never adds a file to the view.
+func (v *fileView) findReplaced(ctx context.Context) error {
+	missing := map[string]*dataFile{}
+	for _, g := range v.groups {
+		for _, f := range g.files() {
+			if f.Missing {
+				missing[f.Path] = f
+			}
+		}
+	}
+	if len(missing) == 0 || !v.table.isOurs() {
+		return nil
+	}
+	files, err := v.table.listReplaced(ctx, "")
+	for _, found := range files {
+		if f := missing[found.Path]; f != nil {
+			f.Missing, f.Size = false, found.Size
+		}
+	}
+	return err
+}
