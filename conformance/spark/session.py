@@ -4,6 +4,7 @@ A request has these keys, of which only "sql" is required:
 
     sql       the statement to run
     settings  session settings that hold for this request alone
+    zone      the time zone of the JVM and of the session for this request; UTC by default
     load      a table's folder, read afresh as the view `loaded` before the statement runs
     save      a table's folder, to which the statement's rows are appended
     options   Hudi's options for load or save
@@ -93,12 +94,28 @@ def as_text(frame: DataFrame, types: list[str]) -> DataFrame:
     return frame.toDF(*names).select(*texts).toDF(*names)
 
 
+def set_zone(spark: SparkSession, name: str) -> None:
+    """Hudi spells local times in the JVM's own zone, of which Joda-Time keeps a copy."""
+    jvm: Any = spark._jvm
+    jvm.java.util.TimeZone.setDefault(jvm.java.util.TimeZone.getTimeZone(name))
+    jvm.org.joda.time.DateTimeZone.setDefault(jvm.org.joda.time.DateTimeZone.forID(name))
+    spark.conf.set("spark.sql.session.timeZone", name)
+    # Hudi waits for the local clock to pass the last instant that it made, which takes hours after a move to the west.
+    generator = jvm.java.lang.Class.forName("org.apache.hudi.common.table.timeline.HoodieInstantTimeGenerator")
+    for field in generator.getDeclaredFields():
+        if field.getType().getSimpleName() == "AtomicReference":
+            field.setAccessible(True)
+            field.get(None).set("0")
+
+
 def answer(spark: SparkSession, request: dict[str, Any]) -> str:
     began = time.perf_counter()
     settings = request.get("settings") or {}
     options = {"hoodie.embed.timeline.server": "false", **(request.get("options") or {})}
     earlier = {key: spark.conf.get(key, None) for key in settings}
     try:
+        if request.get("zone"):
+            set_zone(spark, request["zone"])
         for key, value in settings.items():
             spark.conf.set(key, value)
         if request.get("load"):
@@ -113,6 +130,8 @@ def answer(spark: SparkSession, request: dict[str, Any]) -> str:
         else:
             columns, rows = frame.columns, encode_rows(frame)
     finally:
+        if request.get("zone"):
+            set_zone(spark, "UTC")
         for key, value in earlier.items():
             if value is None:
                 spark.conf.unset(key)

@@ -65,6 +65,7 @@ type settings map[string]string
 type request struct {
 	SQL      string   `json:"sql"`
 	Settings settings `json:"settings,omitempty"`
+	Zone     string   `json:"zone,omitempty"`
 	Load     string   `json:"load,omitempty"`
 	Save     string   `json:"save,omitempty"`
 	Options  settings `json:"options,omitempty"`

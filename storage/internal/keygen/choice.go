@@ -36,6 +36,7 @@ type choice[F format[F]] struct {
 }
 
 // choose returns the first format that fits all examples, in one of the named zones if it can.
+// If none does, it returns false with one that fits the first example, or else with the likeliest.
 func choose[F format[F]](formats []F, named []*time.Location, examples ...example) (choice[F], bool) {
 	for rank, f := range formats {
 		for _, zone := range zonesOf(f, named) {
@@ -52,6 +53,10 @@ func choose[F format[F]](formats []F, named []*time.Location, examples ...exampl
 		if zones := slices.DeleteFunc(slices.Clone(commonZones()), misfits); len(zones) > 0 {
 			return choice[F]{format: f.in(zones[0]), rank: rank, zone: zones[0], otherZones: zones[1:]}, true
 		}
+	}
+	if len(examples) > 1 {
+		nearest, _ := choose(formats, named, examples[0])
+		return nearest, false
 	}
 	return choice[F]{format: formats[0].in(named[0]), zone: named[0]}, false
 }

@@ -45,8 +45,8 @@ func (s *Speller) pathExample(rows StoredRows, row int) (example, bool) {
 	return example{values, row, rows.Partition}, !repeatsPrevious(values, row)
 }
 
-// Follow takes the likeliest spelling that fits a sample of the table's rows. If there is none, it keeps the likeliest
-// of all, and returns why no row may be written with it. It holds on to the sample.
+// Follow takes the likeliest spelling that fits a sample of the table's rows. If there is none, it returns why no row
+// may be written, and rows are still placed by the nearest. It holds on to the sample.
 func (s *Speller) Follow(sample []StoredRows) error {
 	var inserted []bool // of each path example
 	for _, rows := range sample {
