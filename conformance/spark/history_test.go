@@ -74,3 +74,27 @@ func TestSparkReadsAJoinedArchive(t *testing.T) {
 	m.attach()
 	m.checkArchive(commits)
 }
+
+func TestSparkSeesNoGroupThatWasSetAside(t *testing.T) {
+	eachType(t, func(t *testing.T, kind string) {
+		m := newModel(t)
+		delete(m.settings, metadataEnable)
+		m.create(modelColumns, modelProperties(kind))
+		m.exec(m.upsert(1, 2, 3))
+		past, then := m.lastCommit(), m.lines()
+		for _, id := range []int{4, 5} {
+			m.exec(m.overwrite(id))
+			m.exec(m.upsert(id, 6))
+			m.exec(m.upsert(7))
+			m.exec(archive)
+		}
+		if len(m.files(".hoodie/.hudisql/replaced/*/*.parquet")) == 0 {
+			t.Fatal("no file was set aside")
+		}
+		m.check()
+		m.attach()
+		m.sparkTurn(m.upsert(1, 7))
+		m.ourTurn(m.upsert(2), m.remove(7))
+		same(t, "our time travel", m.query("SELECT /*+ as_of("+past+") */ "+m.columns()+" FROM {t}"), then)
+	})
+}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -129,8 +130,21 @@ func (f *Folder) change(w http.ResponseWriter, r *http.Request, key string, body
 	case r.Method == http.MethodDelete:
 		f.delete(key)
 		w.WriteHeader(http.StatusNoContent)
+	case r.Header.Get("X-Amz-Copy-Source") != "":
+		f.copy(w, r, key)
 	default:
 		f.put(w, r, key, body, r.Header)
+	}
+}
+
+func (f *Folder) copy(w http.ResponseWriter, r *http.Request, key string) {
+	source, err := url.QueryUnescape(r.Header.Get("X-Amz-Copy-Source"))
+	_, source, _ = strings.Cut(strings.TrimPrefix(source, "/"), "/")
+	content, readErr := os.ReadFile(f.path(source))
+	if err != nil || readErr != nil {
+		Refuse(w, http.StatusNotFound, "NoSuchKey", "No such key.")
+	} else if f.put(w, r, key, content, f.headers[f.path(source)]) {
+		reply(w, "CopyObjectResult", struct{ ETag string }{w.Header().Get("ETag")})
 	}
 }
 

@@ -4,6 +4,7 @@ package storetest
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -31,7 +32,7 @@ func Run(t *testing.T, subject Subject) {
 		{"ListOrder", listOrder}, {"LongList", longList}, {"Folders", folders}, {"MissingNames", missingNames},
 		{"TakenNames", takenNames}, {"OddNames", oddNames}, {"Remove", remove},
 		{"Ranges", ranges}, {"EmptyFiles", emptyFiles}, {"LargeFile", largeFile}, {"Abort", abort}, {"Overwrite", overwrite},
-		{"Remote", remote}, {"Cancelled", cancelled},
+		{"Copy", copies}, {"Remote", remote}, {"Cancelled", cancelled},
 		{"RacingPublish", racingPublish}, {"SeenWhole", seenWhole}, {"LockWaits", lockWaits}, {"LockExcludes", lockExcludes},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -138,4 +139,15 @@ func (t *trial) wantRange(file store.File, content []byte, offset, size int) {
 	if err := file.ReadAt(t.Context(), got, int64(offset)); err != nil || !bytes.Equal(got, content[offset:offset+size]) {
 		t.Errorf("%d bytes at %d differ from what was written; error %v", size, offset, err)
 	}
+}
+
+func copies(t *trial) {
+	const from, to = "p=a%2Fb +c/file", "aside/p=a%2Fb +c/file"
+	t.publish(from, "content")
+	for range 2 { // the second time, the name is taken
+		t.must(store.Copy(t.Context(), t.Store, t.name(from), t.name(to)))
+	}
+	t.must(t.Store.Remove(t.Context(), t.name(from)))
+	t.wantContent(to, "content")
+	t.wantError("copying a missing file", store.Copy(t.Context(), t.Store, t.name(from), t.name("other")), fs.ErrNotExist)
 }
