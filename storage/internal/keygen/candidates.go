@@ -137,11 +137,9 @@ func (c candidates) pathFormats() ([]pathFormat, error) {
 	formats = vary(formats, either(c.flag(HiveStyleProperty)), func(f *pathFormat, on bool) { f.hiveStyle = on })
 	formats = vary(formats, either(c.flag(URLEncodeProperty)), func(f *pathFormat, on bool) { f.escaped = on })
 	formats = vary(formats, []string{DefaultPartition, oldDefaultPartition}, func(f *pathFormat, name string) { f.nullName = name })
-	if c.flag(slashedDatesProperty) {
-		// With several fields, only the custom generator and bulk inserts obey it.
-		obeyed := !c.legacy && (len(c.partitions) == 1 || c.kind == Custom)
-		formats = vary(formats, either(obeyed), func(f *pathFormat, on bool) { f.slashed = on })
-	}
+	// The DataFrame writer does not store this flag. With several fields, only the custom generator and bulk inserts obey it.
+	slashed := c.flag(slashedDatesProperty) && !c.legacy && (len(c.partitions) == 1 || c.kind == Custom)
+	formats = vary(formats, either(slashed), func(f *pathFormat, on bool) { f.slashed = on })
 	return formats, nil
 }
 

@@ -89,7 +89,8 @@ func (s style) appendTimestamp(dst []byte, v *vector.Vector, row int) []byte {
 	micros := v.Ints[row]
 	switch s.formOf(v.Type) {
 	case javaText:
-		return appendJavaTime(dst, v.Time(row, s.zone).Truncate(time.Millisecond))
+		// Hudi rounds towards 1970, and so upwards before it.
+		return appendJavaTime(dst, time.UnixMilli(micros/1000).In(s.zone))
 	case javaTextMicros:
 		return appendJavaTime(dst, v.Time(row, s.zone))
 	case sqlText:
