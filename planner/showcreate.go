@@ -11,6 +11,7 @@ import (
 	"github.com/hudisql/hudisql/internal/ast"
 	"github.com/hudisql/hudisql/internal/client"
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/limits"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/types"
@@ -33,6 +34,9 @@ func (p *planner) showCreate(s *ast.Show) (plan.Node, error) {
 		list := plan.Listing("Table, Create Table")
 		list.Add(e.Table, e.mysqlDefinition())
 		return list, nil
+	}
+	if e.columns, err = limits.Restore(e.columns, e.table.Config().Properties); err != nil {
+		return nil, err
 	}
 	full, err := e.table.StoresRowKinds(p.ctx)
 	list := plan.Listing("createtab_stmt")
@@ -90,6 +94,8 @@ func sparkField(field types.Field) string {
 
 func sparkType(t *types.Type) string {
 	switch {
+	case t.Limit != nil:
+		return t.Limit.Declared
 	case t.Kind == types.KindStruct:
 		return "STRUCT<" + strings.Join(convert(t.Fields, sparkField), ", ") + ">"
 	case t.IsNested():

@@ -80,10 +80,8 @@ func (s typeSpelling) bytesColumn(t *types.Type) *types.Type {
 	return t.WithLimit(limit)
 }
 
-// timestampColumn chooses the stored unit as Flink does, which takes it from its own DDL and not from the files.
-// DATETIME is only MySQL's, and stays in Spark's microseconds.
 func (s typeSpelling) timestampColumn(t *types.Type) *types.Type {
-	const milliDigits, microDigits = 3, 6
+	const microDigits = 6
 	digits := s.sizes[0]
 	if digits > microDigits {
 		s.refuse("Hudi's timestamps have at most 6 digits after the second")
@@ -92,7 +90,5 @@ func (s typeSpelling) timestampColumn(t *types.Type) *types.Type {
 	if t.Kind == types.KindTimestampNTZ && s.name != "timestamp_ntz" {
 		declared += " WITHOUT TIME ZONE"
 	}
-	limited := t.WithLimit(&types.Limit{Declared: declared, Micros: int64(math.Pow10(microDigits - digits))})
-	limited.Millis = digits <= milliDigits && s.name != "datetime"
-	return limited
+	return t.WithLimit(&types.Limit{Declared: declared, Micros: int64(math.Pow10(microDigits - digits))})
 }

@@ -47,7 +47,9 @@ func (s *stream) tableElement(create *ast.CreateTable) {
 			fail(s.consumed-1, sqlerr.BadDefinition, "a table has only one PRIMARY KEY; list all of its columns in one")
 		}
 		create.PrimaryKey = columns
-		s.accept("not", "enforced")
+		if s.accept("not", "enforced") {
+			create.Flink = true
+		}
 	}
 	if s.sees("constraint") && len(s.tokens) > 2 && s.peekAt(2).is("primary", "unique", "foreign", "check") {
 		s.next()
@@ -120,7 +122,8 @@ func (s *stream) tableClause(create *ast.CreateTable) bool {
 			}
 		})
 	case s.peek().is("tblproperties", "options", "with") && s.peekAt(1).kind == parensToken:
-		s.next()
+		keyword := s.next()
+		create.Flink = create.Flink || keyword.is("with")
 		create.Properties = append(create.Properties, s.properties()...)
 	case s.accept("location"):
 		create.Location = s.string()

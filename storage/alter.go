@@ -21,6 +21,9 @@ func (w *writer) AlterColumns(ctx context.Context, changes []types.Change) (stri
 	if err != nil {
 		return "", err
 	}
+	if changes, err = w.inTableUnits(ctx, changes); err != nil {
+		return "", err
+	}
 	stored := layout.userSchema.Type.Fields
 	versions, err := w.schemaHistory(ctx)
 	if err != nil {

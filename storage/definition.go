@@ -82,7 +82,11 @@ func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (
 	if err := checkNewColumns(nil, d.Columns); err != nil {
 		return nil, err
 	}
-	schema, err := avro.ForTable(name.Table, d.Columns)
+	columns, err := declaredColumns(d, values)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := avro.ForTable(name.Table, columns)
 	for _, list := range []struct {
 		key, role string
 		declared  []string

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
@@ -31,6 +32,33 @@ func (t *table) viewByMetadata(ctx context.Context, filter hudi.PartitionFilter)
 		return nil, nil
 	}
 	return view, nil
+}
+
+// addArchivedAdoptions adds to a listing of the store the adopted files that the metadata table has of archived
+// commits. Nothing else names them once the archive is deleted.
+func (t *table) addArchivedAdoptions(ctx context.Context, l *listing) error {
+	if !t.mirrorsAnotherFormat() {
+		return nil
+	}
+	m, err := t.currentMetadata(ctx)
+	if m == nil {
+		return err
+	}
+	listed, err := t.listByMetadata(ctx, m, nil)
+	if err != nil {
+		return err
+	}
+	for partition, entries := range listed.folders {
+		archived := slices.DeleteFunc(slices.Clone(entries), func(e store.Entry) bool {
+			f := parseAdoptedFile(e.Name)
+			return f == nil || f.Instant >= t.timeline.first
+		})
+		if len(archived) > 0 && l.covers(partition) {
+			l.folders[partition] = slices.Concat(l.folders[partition], archived)
+			l.marked[partition] = true
+		}
+	}
+	return nil
 }
 
 func (t *table) currentMetadata(ctx context.Context) (*metadataFiles, error) {

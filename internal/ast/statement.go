@@ -94,6 +94,7 @@ type CreateTable struct {
 	Location    string
 	Like        *Name
 	As          *Query
+	Flink       bool // it has syntax that only Flink has
 }
 
 // DefineView is CREATE VIEW or ALTER VIEW … AS.

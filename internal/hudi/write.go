@@ -57,6 +57,7 @@ type Definition struct {
 	Properties  map[string]string // by Spark's, Flink's or Hudi's names
 	Location    string
 	External    bool           // DROP is not to delete its files
+	Flink       bool           // it was given in Flink's syntax
 	Session     Options        // which may name an index
 	Like        Table          // gives the properties that are not given
 	Zone        *time.Location // the session's, in which the table spells local times; nil is UTC
