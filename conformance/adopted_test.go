@@ -133,3 +133,17 @@ func TestAdoptedFilesOfArchivedCommits(t *testing.T) {
 		firstSync, metadata(firstSync)))
 	expect(t, open(t, m.warehouse), "SELECT * FROM t", "1|x", "2|x")
 }
+
+func TestAdoptedFilesThatOnlyTheMetadataTableNames(t *testing.T) {
+	const table = "adopted_archived_v6"
+	folder := t.TempDir()
+	unzip(t, filepath.Join("testdata", "cases", table+".zip"), folder)
+	want := lines(t, open(t, folder), "SELECT * FROM "+table)
+	// Ten commits go, each with its three files, as when they are archived and the archive is deleted.
+	for _, name := range must(filepath.Glob(filepath.Join(folder, table, ".hoodie", "2*")))[:30] {
+		must(0, os.Remove(name))
+	}
+	db := open(t, folder)
+	expect(t, db, "SELECT * FROM "+table, want...)
+	expect(t, db, "SELECT * FROM "+table+" TIMESTAMP AS OF '2999-01-01'", want...)
+}

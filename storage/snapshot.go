@@ -68,6 +68,9 @@ func (t *table) viewByListing(ctx context.Context, filter hudi.PartitionFilter) 
 	if err != nil {
 		return nil, err
 	}
+	if err := t.addArchivedAdoptions(ctx, l); err != nil {
+		return nil, err
+	}
 	h, err := t.checkingHistory(ctx)
 	if err == nil {
 		view, err = t.join(ctx, h, l)
