@@ -103,3 +103,24 @@ func TestTimestampsKeepTheirDeclaredDigits(t *testing.T) {
 	run(t, db, "COPY (SELECT id, d FROM t) TO '"+file+"'")
 	refuse(t, db, "INSERT INTO t (id, c) SELECT * FROM read_parquet('"+file+"')", "22003", "digits")
 }
+
+func TestKeyInMillisecondsIsSpeltOneWay(t *testing.T) {
+	db := open(t, t.TempDir())
+	const at = "TIMESTAMP '2024-01-01 00:00:00.123'"
+	run(t, db,
+		"CREATE TABLE t (k TIMESTAMP(3), v INT, PRIMARY KEY (k) NOT ENFORCED) WITH ('table.type'='MERGE_ON_READ')",
+		"INSERT INTO t VALUES ('2024-01-01 00:00:00.123456', 1)",
+		"INSERT INTO t VALUES ("+at+", 2)",
+		"INSERT INTO t SELECT timestamp_millis(1704067200123 + id), 3 FROM range(1)",
+		"MERGE INTO t USING (SELECT "+at+" AS k, 4 AS v) s ON t.v = -1 WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT *")
+	expect(t, db, "SELECT _hoodie_record_key, v FROM t", "1704067200123|4")
+}
+
+func TestLimitsInATransaction(t *testing.T) {
+	db := open(t, t.TempDir())
+	run(t, db, "CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(3))")
+	tx := must(db.BeginTx(t.Context(), nil))
+	run(t, tx, "INSERT INTO t VALUES (1, 'abc')")
+	must(0, tx.Commit())
+	expect(t, db, "SELECT * FROM t", "1|abc")
+}

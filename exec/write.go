@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/limits"
 	"github.com/hudisql/hudisql/internal/plan"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
@@ -59,6 +60,9 @@ func (r *run) write(ctx context.Context, n *plan.Write) (err error) {
 // suits reports whether rows that were staged for an earlier state of a table can be written to it now.
 func (s *staged) suits(ctx context.Context, table hudi.Table) bool {
 	schema, err := table.Schema(ctx, hudi.Cut{})
+	if err == nil {
+		schema, err = limits.Restore(schema, table.Config().Properties)
+	}
 	return err == nil && reflect.DeepEqual(schema, s.Schema) && maps.Equal(table.Config().Properties, s.Table.Config().Properties)
 }
 

@@ -138,6 +138,9 @@ func settable(w *plan.Write, target *relation, name *ast.Name) (column int, path
 
 // withField returns a field's old value with the part at a path replaced. As in Spark, a NULL struct becomes one of NULLs.
 func (p *planner) withField(field types.Field, old *expr.Expr, path []string, value *expr.Expr) (*expr.Expr, error) {
+	if len(path) == 0 && old != nil && value.Equal(old) {
+		return old, nil // it changes nothing, even if another engine stored it beyond the column's limit
+	}
 	if len(path) == 0 {
 		return p.assign(value, field)
 	}

@@ -115,6 +115,10 @@ func (p *planner) partitionValues(w *plan.Write, at ast.Node, spec []ast.Argumen
 			if values[fields[index]], err = p.constant(arg.Value, column.Type()); err != nil {
 				return nil, err
 			}
+			// The unit of a timestamp decides how its folder is spelt.
+			value := *values[fields[index]]
+			value.Type = column.Type()
+			values[fields[index]] = &value
 		}
 	}
 	return values, nil

@@ -21,7 +21,8 @@ type entry struct {
 	Stored string `json:"stored"`
 }
 
-// Of returns the limit of a scalar type, or nil. Hudi stores TINYINT and SMALLINT as INT, so they imply one.
+// Of returns the limit of a scalar type, or nil. Hudi stores TINYINT and SMALLINT as INT, so they imply one,
+// as does a timestamp that is stored in milliseconds.
 func Of(t *types.Type) *types.Limit {
 	switch {
 	case t.Limit != nil:
@@ -30,6 +31,8 @@ func Of(t *types.Type) *types.Limit {
 		return &types.Limit{Declared: t.String(), Bits: 8}
 	case t.Kind == types.KindSmallInt:
 		return &types.Limit{Declared: t.String(), Bits: 16}
+	case t.Millis:
+		return &types.Limit{Declared: t.String() + "(3)", Micros: 1000}
 	}
 	return nil
 }
