@@ -16,6 +16,7 @@ func TestNewestStoredFormatHasEveryKindOfFile(t *testing.T) {
 	for _, pattern := range []string{
 		"mor6/.hoodie/archived/.commits_*", "mor8/.hoodie/timeline/history/*.parquet", "shop/full9/*/.*.log.*",
 		"audited/.*.cdc", "altered/.hoodie/.schema/*", ".hudisql/views/kinds", ".hudisql/tables/attached",
+		"moving/.hoodie/.hudisql/archive-summary.json.gz", "moving/.hoodie/.hudisql/replaced/*/*.parquet",
 	} {
 		if len(must(fs.Glob(files, pattern))) == 0 {
 			t.Errorf("nothing matches %s", pattern)
@@ -39,6 +40,9 @@ func TestStoredFormats(t *testing.T) {
 			expect(t, db, "SELECT /*+ query_type(snapshot) end("+first+") */ v FROM "+table, "a", "b", "c")
 			run(t, db, "INSERT INTO "+table+" (id, v, ts, p) VALUES (1, 'new', 3, 'x/y')", "CALL run_compaction('run', '"+table+"')")
 			expect(t, db, "SELECT v FROM "+table, "C", "new")
+			// Its key is unique within a partition, as it always was.
+			run(t, db, "INSERT INTO "+table+" (id, v, ts, p) VALUES (1, 'twin', 4, 'z')")
+			expect(t, db, "SELECT v FROM "+table, "C", "new", "twin")
 		}
 		expect(t, db, "SELECT /*+ changelog(full) */ _row_kind, v FROM shop.full9 WHERE id = 2", "+I|b", "-D|b")
 		if filepath.Base(archive) == "1.zip" {
@@ -62,5 +66,12 @@ func TestStoredFormats(t *testing.T) {
 		expect(t, db, "SELECT * FROM attached", "1|a", "2|B", "3|c")
 		run(t, db, "DROP TABLE attached")
 		expect(t, db, "SELECT /*+ changelog(upsert) */ _row_kind, v FROM `"+filepath.ToSlash(folder)+"/.elsewhere/kept`", "+I|a", "+I|B", "+I|c")
+		if filepath.Base(archive) == "4.zip" {
+			continue // it has no global key, no limits and no replaced files
+		}
+		expect(t, db, "SELECT /*+ changelog(cdc) */ _row_kind, id, p FROM moving WHERE id = 1", "+I|1|a", "-D|1|a", "+I|1|b", "-D|1|b")
+		run(t, db, "INSERT INTO moving VALUES (2, 'c', 'x')")
+		expect(t, db, "SELECT * FROM moving", "2|c|x", "3|a|NULL", "4|a|NULL", "5|a|NULL")
+		refuse(t, db, "INSERT INTO moving VALUES (6, 'a', 'long')", "22001", "note")
 	}
 }

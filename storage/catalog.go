@@ -167,6 +167,9 @@ func (p place) initialize(ctx context.Context, values map[string]string) error {
 		}
 	}
 	values[keyCreatedAt] = formatInstant(time.Now().UTC())
+	if err := p.replace(ctx, ownPropertiesFile, formatOwnProperties(values)); err != nil {
+		return err
+	}
 	return p.publish(ctx, propertiesFile, properties.Format(values))
 }
 

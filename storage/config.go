@@ -60,7 +60,7 @@ func readProperties(ctx context.Context, p place) (map[string]string, error) {
 		}
 		values := properties.Parse(content)
 		if damaged = values[keyName] == "" || values[keyVersion] == "" && values[keyChecksum] != ""; !damaged {
-			return values, nil
+			return values, p.restoreOwnProperties(ctx, content, values)
 		}
 	}
 	if damaged {

@@ -122,7 +122,7 @@ func chooseKeyScope(values map[string]string, d hudi.Definition) {
 	if values[hudi.IndexType] != "" || values[keyPartition] == "" {
 		return
 	}
-	// Spark takes its index from here unless a job names one, and so keeps the keys unique too.
+	// Spark's DataFrame writer takes its index from here unless a job names one, and so keeps the keys unique too.
 	values[hudi.IndexType] = "GLOBAL_SIMPLE"
 	if globalIndexes[indexType] != "" {
 		values[hudi.IndexType] = indexType

@@ -131,6 +131,11 @@ func (w *writer) updateProperties(ctx context.Context, changes map[string]string
 }
 
 func (w *writer) writeProperties(ctx context.Context, values map[string]string) error {
+	if values[keyCreatedBy] != "" {
+		if err := w.replace(ctx, ownPropertiesFile, formatOwnProperties(values)); err != nil {
+			return err
+		}
+	}
 	return w.replace(ctx, propertiesFile, properties.Format(values))
 }
 

@@ -10,7 +10,7 @@ INSERT INTO cow6 VALUES (1, 'a', array(1.5), 1, 'x/y'), (2, 'b', NULL, 1, 'x/y')
 UPDATE cow6 SET v = 'A', ts = 2 WHERE id = 1;
 CALL run_compaction('run', 'cow6');
 ALTER TABLE cow6 ADD COLUMN day DATE;
-INSERT INTO cow6 VALUES (3, 'C', NULL, 2, 'z', DATE '2025-07-17');
+INSERT INTO cow6 (id, v, xs, ts, p, day) VALUES (3, 'C', NULL, 2, 'z', DATE '2025-07-17');
 DELETE FROM cow6 WHERE id = 2;
 
 CREATE TABLE mor6 (id INT, v STRING, xs ARRAY<DECIMAL(5,2)>, ts BIGINT, p STRING) PARTITIONED BY (p)
@@ -19,7 +19,7 @@ INSERT INTO mor6 VALUES (1, 'a', array(1.5), 1, 'x/y'), (2, 'b', NULL, 1, 'x/y')
 UPDATE mor6 SET v = 'A', ts = 2 WHERE id = 1;
 CALL run_compaction('run', 'mor6');
 ALTER TABLE mor6 ADD COLUMN day DATE;
-INSERT INTO mor6 VALUES (3, 'C', NULL, 2, 'z', DATE '2025-07-17');
+INSERT INTO mor6 (id, v, xs, ts, p, day) VALUES (3, 'C', NULL, 2, 'z', DATE '2025-07-17');
 DELETE FROM mor6 WHERE id = 2;
 
 CREATE TABLE mor8 (id INT, v STRING, xs ARRAY<DECIMAL(5,2)>, ts BIGINT, p STRING) PARTITIONED BY (p)
@@ -63,3 +63,12 @@ DELETE FROM audited WHERE id = 2;
 CREATE TABLE attached (id INT, v STRING) LOCATION '.elsewhere/kept' TBLPROPERTIES (primaryKey='id', type='mor', hoodie.table.version=9);
 INSERT INTO attached VALUES (1, 'a'), (2, 'b');
 UPDATE attached SET v = 'B' WHERE id = 2;
+
+CREATE TABLE moving (id INT PRIMARY KEY, p STRING, note VARCHAR(3)) PARTITIONED BY (p) TBLPROPERTIES (hoodie.clean.automatic=false);
+INSERT INTO moving VALUES (1, 'a', NULL);
+INSERT INTO moving VALUES (1, 'b', NULL);
+TRUNCATE TABLE moving;
+INSERT INTO moving VALUES (2, 'a', NULL);
+INSERT INTO moving VALUES (3, 'a', NULL);
+INSERT INTO moving VALUES (4, 'a', NULL);
+INSERT INTO moving VALUES (5, 'a', NULL);

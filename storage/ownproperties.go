@@ -1,0 +1,47 @@
+package storage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/hudisql/hudisql/internal/setting"
+	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/properties"
+)
+
+// Spark's CREATE TABLE … LOCATION writes hoodie.properties anew, with only the keys that Hudi knows. That would lose
+// a table's key scope, write mode, limits and retention, so the tables that hudisql created keep a copy of those.
+const ownPropertiesFile = ownFolder + "/table.properties"
+
+// formatOwnProperties returns the content of that copy.
+func formatOwnProperties(values map[string]string) []byte {
+	own := map[string]string{}
+	for key, value := range values {
+		if strings.HasPrefix(key, "hudisql.") || key == keyDeleteField || key == keyDeleteMarker || !setting.DefinesTable(key, value) {
+			own[key] = value
+		}
+	}
+	return properties.Format(own)
+}
+
+// restoreOwnProperties adds to the values of a hoodie.properties with some content those that Spark left out.
+func (p place) restoreOwnProperties(ctx context.Context, content []byte, values map[string]string) error {
+	// Java begins the file with a comment, and few tables but ours have a UTC timeline. The others are spared the request.
+	_, isIntact := values[keyCreatedBy]
+	if isIntact || !bytes.HasPrefix(content, []byte("#")) || !strings.EqualFold(values[keyTimezone], "UTC") {
+		return nil
+	}
+	own, err := store.ReadAll(ctx, p.store, p.name(ownPropertiesFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for key, value := range properties.Parse(own) {
+		if _, held := values[key]; !held {
+			values[key] = value
+		}
+	}
+	return storeError(p.name(ownPropertiesFile), err)
+}
