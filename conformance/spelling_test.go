@@ -38,6 +38,11 @@ func TestKeyOfAnotherSpellingIsFoundBeyondTheSample(t *testing.T) {
 	late := upsertInto("bulk_then_upsert", 50, "2024-07-05 11:00:00", 5)
 	refuse(t, db, late, "55000", "INSERT OVERWRITE")
 
+	// These look for the key in every partition.
+	refuse(t, db, "SET hoodie.index.type = GLOBAL_SIMPLE; "+upsertInto("bulk_then_upsert", 50, "2024-07-05 11:00:00", 1),
+		"55000", "would spell")
+	refuse(t, db, "INSERT INTO bulk_then_upsert (_row_kind, id, seen) VALUES ('-D', 50, '2024-07-05 11:00:00')", "55000", "would spell")
+
 	// Statements that go by stored keys need no spelling, and the advice works.
 	run(t, db, "UPDATE bulk_then_upsert SET v = 'updated' WHERE id = 50", "DELETE FROM bulk_then_upsert WHERE id = 5")
 	run(t, db, "INSERT OVERWRITE bulk_then_upsert SELECT * FROM bulk_then_upsert", late)
@@ -177,6 +182,10 @@ func TestNewTableKeepsTheZoneOfItsCreation(t *testing.T) {
 	db := open(t, folder+"?time_zone=Asia/Tokyo")
 	run(t, db, "INSERT INTO t VALUES (1, TIMESTAMP '2024-07-05 06:00:00Z')")
 	expect(t, db, "SELECT _hoodie_partition_path FROM t", "p=2024-07-05 08%3A00%3A00")
+
+	// Berlin's clocks showed 02:30 twice on that day, so these two partitions have one folder.
+	run(t, db, "INSERT INTO t VALUES (1, TIMESTAMP '2024-10-27 00:30:00Z')")
+	refuse(t, db, "INSERT INTO t VALUES (1, TIMESTAMP '2024-10-27 01:30:00Z')", "22023", "alike")
 }
 
 func TestSessionCannotRespellOurTable(t *testing.T) {

@@ -12,9 +12,6 @@ import (
 
 // commit writes staged statements as one commit. A transaction that has read the table gives its snapshot, and any other nil.
 func (r *run) commit(ctx context.Context, w hudi.Writer, statements []*staged, snapshot hudi.Table) (position string, err error) {
-	if err := verifySpelling(ctx, w.Table(), statements); err != nil {
-		return "", err
-	}
 	c, err := newChangeSet(ctx, statements)
 	if err != nil {
 		return "", err
@@ -22,6 +19,9 @@ func (r *run) commit(ctx context.Context, w hudi.Writer, statements []*staged, s
 	claim := r.memory.Claim("the keys of this write")
 	defer claim.Release()
 	if err := claim.Resize(c.size()); err != nil {
+		return "", err
+	}
+	if err := c.verifySpelling(ctx, w.Table()); err != nil {
 		return "", err
 	}
 	route := &router{decision: &decision{changeSet: c}, table: w.Table(), options: w.Options(), groups: map[string][]*group{}}

@@ -7,13 +7,17 @@ import (
 )
 
 // verifySpelling refuses statements whose keys or folders are not spelt as those of the locked table's rows.
-func verifySpelling(ctx context.Context, table hudi.Table, statements []*staged) error {
-	for _, s := range statements {
-		replaced := hudi.Replaced{All: s.Operation == hudi.OpOverwriteTable, Written: s.Dynamic}
-		if !s.Dynamic {
-			replaced.Named = s.Partitions
+func (c *changeSet) verifySpelling(ctx context.Context, table hudi.Table) error {
+	for _, s := range c.statements {
+		reach := hudi.Reach{
+			SearchesTable:   !c.tableKeys.isEmpty(),
+			ReplacesTable:   s.Operation == hudi.OpOverwriteTable,
+			ReplacesWritten: s.Dynamic,
 		}
-		if err := s.generator.Verify(ctx, table, replaced); err != nil {
+		if !s.Dynamic {
+			reach.ReplacesNamed = s.Partitions
+		}
+		if err := s.generator.Verify(ctx, table, reach); err != nil {
 			return err
 		}
 	}

@@ -47,11 +47,11 @@ func (t *table) KeyGenerator(ctx context.Context, session hudi.Options, zone *ti
 			"%s has a bucket index, whose count is stored nowhere; set %s to the one that its writers use", t.Name(), hudi.Buckets)
 	}
 	sample, err := t.sampleRows(ctx, g.Speller, spreadOver(g.slices))
-	if err != nil && sqlerr.CodeOf(err) != sqlerr.Corrupt {
+	if err != nil {
 		return nil, err
 	}
 	g.sampled = true
-	g.refusal = cmp.Or(err, g.Follow(sample))
+	g.refusal = g.Follow(sample)
 	return g, nil
 }
 
@@ -116,15 +116,15 @@ func (t *table) isSpeltByUs(options hudi.Options) bool {
 		options[hudi.Buckets] == own[hudi.Buckets] && options[hudi.BucketFields] == own[hudi.BucketFields]
 }
 
-func (g *keyGenerator) Verify(ctx context.Context, now hudi.Table, replaced hudi.Replaced) error {
+func (g *keyGenerator) Verify(ctx context.Context, now hudi.Table, reach hudi.Reach) error {
 	t := now.(*table)
-	if len(g.Folders()) == 0 && len(replaced.Named) == 0 {
+	if len(g.Folders()) == 0 && len(reach.ReplacesNamed) == 0 {
 		return nil
 	}
 	var err error
 	// Overwriting the whole table leaves no row to disagree with, and so mends a table of mixed spellings.
-	if !replaced.All && !t.isSpeltByUs(g.options) {
-		err = g.checkStoredRows(ctx, t, replaced)
+	if !reach.ReplacesTable && !t.isSpeltByUs(g.options) {
+		err = g.checkStoredRows(ctx, t, reach)
 	}
 	if err == nil {
 		err = g.checkNewFolders(ctx, t)
@@ -134,8 +134,6 @@ func (g *keyGenerator) Verify(ctx context.Context, now hudi.Table, replaced hudi
 	}
 	return nil
 }
-
-func (g *keyGenerator) KeepsValue(field int) bool { return g.table.layout().IsVerbatim(field) }
 
 // isCurrent reports whether the sampled slices are still those of the table.
 func (g *keyGenerator) isCurrent(now *table) bool {
@@ -149,7 +147,7 @@ func (g *keyGenerator) slicesOf(ctx context.Context, now *table) ([]*hudi.Slice,
 	return now.latestSlices(ctx)
 }
 
-func (g *keyGenerator) checkStoredRows(ctx context.Context, t *table, replaced hudi.Replaced) error {
+func (g *keyGenerator) checkStoredRows(ctx context.Context, t *table, reach hudi.Reach) error {
 	if g.refusal != nil {
 		return g.refusal
 	}
@@ -160,7 +158,7 @@ func (g *keyGenerator) checkStoredRows(ctx context.Context, t *table, replaced h
 	if err := g.checkBucketCount(all); err != nil {
 		return err
 	}
-	aliases := setOf(g.Aliases(partitionsOf(all), replaced.Named))
+	aliases := setOf(g.Aliases(partitionsOf(all), reach.ReplacesNamed))
 	met := slices.DeleteFunc(slices.Clone(all), func(s *hudi.Slice) bool { return !aliases[s.Partition] })
 	var sampled []*hudi.Slice
 	if !g.isCurrent(t) {
@@ -168,8 +166,11 @@ func (g *keyGenerator) checkStoredRows(ctx context.Context, t *table, replaced h
 	}
 	if g.Varies() {
 		where := g.NearbyKeys()
-		if replaced.Written || len(replaced.Named) > 0 {
+		if reach.ReplacesWritten || len(reach.ReplacesNamed) > 0 {
 			where = nil
+		}
+		if reach.SearchesTable {
+			met = all
 		}
 		if err := t.checkEveryRow(ctx, g.Speller, met, where); err != nil {
 			return err

@@ -170,8 +170,8 @@ func (t *table) sampleRows(ctx context.Context, speller *keygen.Speller, from []
 		files := singleFiles(from[i])
 		for _, file := range files[:min(len(files), maxFilesTried)] {
 			rows, err := t.sampleFile(ctx, file, columns)
-			// A clean may overtake a sample that is taken without the lock. It is taken again under the lock.
-			if err != nil && sqlerr.CodeOf(err) != sqlerr.MissingFile {
+			// Another file serves a sample as well as one that is damaged, or that a clean has just taken.
+			if code := sqlerr.CodeOf(err); err != nil && code != sqlerr.MissingFile && code != sqlerr.Corrupt {
 				return err
 			}
 			if err == nil && rows.Len > 0 {
@@ -225,8 +225,16 @@ func (t *table) checkEveryRow(ctx context.Context, speller *keygen.Speller, in [
 		stored := t.storedRows(files[i], nil)
 		whole, err := t.readRows(ctx, files[i], columns, where, func(rows *vector.Batch) error {
 			stored.Batch = rows
-			return speller.Check(stored)
+			err := speller.Check(stored)
+			// Such a file has one writer, whose spelling one batch shows.
+			if err == nil && stored.Inserted && !speller.VariesByValue() {
+				return errEnough
+			}
+			return err
 		})
+		if errors.Is(err, errEnough) {
+			whole, err = true, nil
+		}
 		if whole {
 			t.cache.shared.Put(key, true, 256)
 		}

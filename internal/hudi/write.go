@@ -77,14 +77,16 @@ type KeyGenerator interface {
 	Bucket(key string) int
 	// Verify is called under the table's lock, after the statement's rows were placed. It fails if the table spells
 	// rows in another way, so that these could duplicate or overwrite others, or if Spark could not read a new folder.
-	Verify(ctx context.Context, now Table, replaced Replaced) error
+	Verify(ctx context.Context, now Table, reach Reach) error
 }
 
-// Replaced says which stored rows a statement replaces, whatever their keys. The zero value is none.
-type Replaced struct {
-	All     bool
-	Written bool                        // those of the partitions that it has rows for
-	Named   []map[string]*vector.Vector // those of the partitions with these values of some partition fields
+// A Reach says which stored rows a statement touches, besides those with its keys in its own partitions.
+type Reach struct {
+	// SearchesTable says that it looks for its keys in every partition.
+	SearchesTable bool
+	// It replaces the whole table, the partitions that it has rows for, or those with these values of some fields.
+	ReplacesTable, ReplacesWritten bool
+	ReplacesNamed                  []map[string]*vector.Vector
 }
 
 // Keys are record keys to look for.

@@ -227,7 +227,10 @@ func (c candidates) dateFormatters(t *types.Type) (formatters []dateFormatter, m
 		outputs, missing = commonDateFormats, badDateSetting(outputSetting)
 	}
 	if c.dates[typeSetting] == "" {
-		units, missing = []time.Duration{day, time.Second, time.Millisecond, time.Microsecond}, badDateSetting(typeSetting)
+		units, missing = []time.Duration{time.Second, time.Millisecond, time.Microsecond, day}, badDateSetting(typeSetting)
+		if t.Kind == types.KindDate {
+			units = startingWith(day, units...)
+		}
 	} else if units[0], err = c.dates.unit(); err != nil {
 		return nil, nil, err
 	}

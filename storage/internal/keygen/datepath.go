@@ -30,6 +30,7 @@ type dateSettings map[string]string
 // The dateSettings that are asked for by name.
 const (
 	typeSetting   = "timestamp.type"
+	unitSetting   = "timestamp.scalar.time.unit"
 	inputSetting  = "input.dateformat"
 	outputSetting = "output.dateformat"
 )
@@ -46,6 +47,8 @@ func dateSettingsOf(properties map[string]string, options hudi.Options) dateSett
 	add(properties, "hoodie.deltastreamer.keygen.timebased.")
 	add(properties, hudi.TimeBased)
 	add(options, hudi.TimeBased)
+	settings[typeSetting] = strings.ToUpper(settings[typeSetting])
+	settings[unitSetting] = strings.ToUpper(settings[unitSetting])
 	return settings
 }
 
@@ -56,9 +59,9 @@ func badDateSetting(name string) error {
 
 // unit returns what a number counts. It is zero if the values are text.
 func (s dateSettings) unit() (time.Duration, error) {
-	kind := strings.ToUpper(s[typeSetting])
+	kind := s[typeSetting]
 	if kind == "SCALAR" {
-		kind = strings.ToUpper(cmp.Or(s["timestamp.scalar.time.unit"], "SECONDS"))
+		kind = cmp.Or(s[unitSetting], "SECONDS")
 	}
 	switch kind {
 	case "DATE_STRING":

@@ -32,14 +32,14 @@ func (l Layout) segments(partition string) []string {
 	return nil
 }
 
-// IsVerbatim reports whether a partition field's folder is its value, and not a time worked out from that.
-func (l Layout) IsVerbatim(field int) bool { return l.sourceOf(field) == fromValue }
+// isVerbatim reports whether a partition field's folder is its value, and not a time worked out from that.
+func (l Layout) isVerbatim(field int) bool { return l.sourceOf(field) == fromValue }
 
 // PartitionValues returns, for each partition field whose folder tells, the texts that its rows may hold. Nil is NULL.
 func (l Layout) PartitionValues(partition string) map[string][]*string {
 	values := map[string][]*string{}
 	for i, segment := range l.segments(partition) {
-		if l.IsVerbatim(i) {
+		if l.isVerbatim(i) {
 			values[l.config.PartitionFields[i]] = l.textsOf(i, segment)
 		}
 	}
@@ -76,7 +76,7 @@ func (l Layout) FolderValues(folder string, schema []types.Field) (ways []map[st
 			segment := strings.Join(parts[:n], "/")
 			with := func(open bool) map[string]hudi.PathValue {
 				more := maps.Clone(way)
-				if l.IsVerbatim(field) {
+				if l.isVerbatim(field) {
 					more[fields[field]] = hudi.PathValue{Texts: l.textsOf(field, segment), Open: open}
 				}
 				return more
@@ -102,7 +102,7 @@ func (l Layout) mayGoOn(field int, segment string, schema []types.Field) bool {
 	name := l.config.PartitionFields[field]
 	column, found := hudi.Lookup(schema, name)
 	switch {
-	case !found || !l.IsVerbatim(field):
+	case !found || !l.isVerbatim(field):
 		return true
 	case column.Type().Kind == types.KindDate:
 		return len(strings.TrimPrefix(segment, name+"=")) < len(time.DateOnly)
@@ -143,7 +143,7 @@ func (l Layout) partitionField(name string) int {
 // that the folder stands for. It returns nil where the folder does not tell the value exactly.
 func (l Layout) FolderColumn(partition string, column types.Field) *vector.Vector {
 	field, t := l.partitionField(column.Name), column.Type
-	if field < 0 || !l.IsVerbatim(field) || t.IsTimestamp() || t.IsNested() || t.Kind == types.KindBinary {
+	if field < 0 || !l.isVerbatim(field) || t.IsTimestamp() || t.IsNested() || t.Kind == types.KindBinary {
 		return nil
 	}
 	text, found := l.FolderText(partition, column)

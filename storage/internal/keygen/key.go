@@ -76,7 +76,7 @@ func (f KeyFormat) spell(values []*vector.Vector, row int) string {
 // name follows. It also reports whether there is only one way to split the key.
 func (f KeyFormat) part(key string, field int) (text string, exact bool) {
 	if !f.named {
-		return key, true
+		return key, !strings.HasPrefix(key, f.fields[0]+":") // another release may have named the field
 	}
 	rest := strings.TrimPrefix(key, f.fields[0]+":")
 	exact = true

@@ -130,6 +130,9 @@ func (s *Speller) Bucket(key string) int {
 	return bucketOf(s.bucket(key, s.hashed), s.buckets)
 }
 
+// KeepsValue reports whether a partition field's folder is its value, and not a date derived from that.
+func (s *Speller) KeepsValue(field int) bool { return !s.path.format.isDerived(field) }
+
 // KeyFormat returns the spelling of record keys.
 func (s *Speller) KeyFormat() KeyFormat { return s.key.format }
 
@@ -231,6 +234,13 @@ func (s *Speller) Varies() bool {
 	return s.path.format.isZoned() || slices.ContainsFunc(s.table.Partitions, func(c hudi.Column) bool {
 		return c.Type().IsTimestamp()
 	})
+}
+
+// VariesByValue reports whether a writer that spells some rows as we do may spell others differently, as one in
+// London does in summer.
+func (s *Speller) VariesByValue() bool {
+	mayHide := func(c hudi.Column) bool { return c.Type().IsFloat() || c.Type().Millis || c.Type().Scale > 6 }
+	return s.key.format.isZoned() || s.path.format.isZoned() || slices.ContainsFunc(s.table.Keys, mayHide)
 }
 
 func hasSeveralForms(column hudi.Column) bool {
