@@ -123,6 +123,8 @@ func TestSparkSQLSpellings(t *testing.T) {
 				tb.create(definition, properties)
 				tb.exec("INSERT INTO {t} " + spellingRows("ours", 0, 1, 2))
 				tb.attach()
+				// Hudi 0.15 does not take this from the table.
+				tb.settings["hoodie.table.timeline.timezone"] = "UTC"
 			}
 			takeTurns(tb, c.zone, func(query string) {
 				spark.run(t, request{SQL: "REFRESH TABLE " + tb.name})
