@@ -196,6 +196,30 @@ func TestSessionCannotRespellOurTable(t *testing.T) {
 	refuse(t, open(t, folder+"?hoodie.keygen.timebased.output.dateformat=yyyyMM"), "INSERT INTO t VALUES (1, 0)", "55000", "CREATE TABLE")
 }
 
+func TestSessionCannotRebucketOurTable(t *testing.T) {
+	folder := t.TempDir()
+	run(t, open(t, folder), `CREATE TABLE t (a INT, b INT) USING hudi TBLPROPERTIES (primaryKey='a,b',
+		'hoodie.index.type'='BUCKET', 'hoodie.bucket.index.num.buckets'='2')`)
+	const insert = "INSERT INTO t VALUES (1, 2)"
+	refuse(t, open(t, folder+"?hoodie.bucket.index.num.buckets=8"), insert, "55000", "CREATE TABLE")
+	refuse(t, open(t, folder+"?hoodie.bucket.index.hash.field=a"), insert, "55000", "CREATE TABLE")
+	run(t, open(t, folder+"?hoodie.bucket.index.num.buckets=2&hoodie.bucket.index.hash.field=a,b"), insert)
+}
+
+func TestNewTableKeepsTheSettingsOfItsCreation(t *testing.T) {
+	folder := t.TempDir()
+	run(t, open(t, folder),
+		"SET hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled = true",
+		"SET hoodie.keygen.timebased.timestamp.type = UNIX_TIMESTAMP",
+		"SET hoodie.keygen.timebased.output.dateformat = yyyyMM",
+		`CREATE TABLE t (k TIMESTAMP, v INT, p BIGINT) USING hudi PARTITIONED BY (p) TBLPROPERTIES (primaryKey='k',
+			'hoodie.table.keygenerator.class'='org.apache.hudi.keygen.TimestampBasedKeyGenerator')`,
+		"INSERT INTO t VALUES ('2024-03-05 06:00:00', 1, 0)")
+	db := open(t, folder)
+	run(t, db, "INSERT INTO t VALUES ('2024-03-05 06:00:00', 2, 0)")
+	expect(t, db, "SELECT _hoodie_record_key, _hoodie_partition_path, v FROM t", "2024-03-05 06:00:00.0|p=197001|2")
+}
+
 func TestAnotherEnginesSpellingInOurTableOutlastsArchival(t *testing.T) {
 	const table = "time_folder_text_v8"
 	folder := unpacked(t, "cases/"+table)
@@ -213,7 +237,10 @@ func TestAnotherEnginesSpellingInOurTableOutlastsArchival(t *testing.T) {
 
 func TestTablesOfTheFirstReleaseKeepTheirSpelling(t *testing.T) {
 	db := open(t, unpacked(t, "spellings/first-release")+"?time_zone=America/Denver")
-	for _, table := range []string{"moment", "wall_clock", "quarter", "unencoded", "colon", "slashed", "buckets"} {
+	expect(t, db, "SELECT p FROM only_folders", "a/b")
+	for _, table := range []string{
+		"moment", "wall_clock", "quarter", "unencoded", "colon", "slashed", "buckets", "streamer_names", "only_folders",
+	} {
 		query := "SELECT _hoodie_record_key, _hoodie_partition_path, %s FROM " + table
 		want := lines(t, db, fmt.Sprintf(query, "'new'"))
 		columns := "id, 'new', p"
@@ -223,6 +250,15 @@ func TestTablesOfTheFirstReleaseKeepTheirSpelling(t *testing.T) {
 		run(t, db, fmt.Sprintf("INSERT INTO %s SELECT %s FROM %[1]s", table, columns))
 		expect(t, db, fmt.Sprintf(query, "v"), want...)
 	}
+}
+
+func TestTableOfTheFirstReleaseTakesTheSessionSettingsThatWroteIt(t *testing.T) {
+	dsn := unpacked(t, "spellings/first-release") + "?hoodie.keygen.timebased.input.dateformat="
+	const upsert = "INSERT INTO by_session VALUES (1, 'new', '03.02.2026')"
+	refuse(t, open(t, dsn+"MM.dd.yyyy"), upsert, "55000", "would spell")
+	db := open(t, dsn+"dd.MM.yyyy")
+	run(t, db, upsert)
+	expect(t, db, "SELECT _hoodie_partition_path, v FROM by_session", "p=202602|new")
 }
 
 func TestCheckingTheSpellingReadsNoFileTwice(t *testing.T) {

@@ -88,7 +88,7 @@ func (w *warehouse) Create(ctx context.Context, name hudi.Name, d hudi.Definitio
 		if values, err = newProperties(name, d, given); err != nil {
 			return false, err
 		}
-		if err := storeZone(values, d); err != nil {
+		if err := storeSpelling(values, d); err != nil {
 			return false, err
 		}
 	} else if location == "" {

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	keyCreatedBy = "hudisql.created.by"
+	keyCreatedBy = keygen.CreatorProperty
 	keyDatabase  = "hoodie.database.name"
 	keyLocation  = "path"
 	keyConnector = "connector"

@@ -32,10 +32,10 @@ func (t *table) KeyGenerator(ctx context.Context, session hudi.Options, zone *ti
 	if err != nil {
 		return nil, err
 	}
-	if g.Speller, err = t.newSpeller(ctx, g.options, zone); err != nil {
+	if g.Speller, err = t.newSpeller(ctx, session, zone); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", t.Name(), err)
 	}
-	if t.isSpeltByUs(g.options) {
+	if g.knowsSpelling(t) {
 		return g, nil
 	}
 	if g.slices, err = t.latestSlices(ctx); err != nil {
@@ -55,12 +55,12 @@ func (t *table) KeyGenerator(ctx context.Context, session hudi.Options, zone *ti
 	return g, nil
 }
 
-func (t *table) newSpeller(ctx context.Context, options hudi.Options, zone *time.Location) (*keygen.Speller, error) {
+func (t *table) newSpeller(ctx context.Context, session hudi.Options, zone *time.Location) (*keygen.Speller, error) {
 	schema, err := t.Schema(ctx, hudi.Cut{})
 	if err != nil {
 		return nil, err
 	}
-	described := keygen.Table{Config: t.config, Ours: t.isOurs(), Options: options, Zone: zone}
+	described := keygen.Table{Config: t.config, Session: session, Zone: zone}
 	if described.Keys, err = t.lookUpAll(schema, t.config.KeyFields); err != nil {
 		return nil, err
 	}
@@ -70,13 +70,22 @@ func (t *table) newSpeller(ctx context.Context, options hudi.Options, zone *time
 	return keygen.New(described)
 }
 
-// storeZone fixes the zone of a new table's local times. Spark takes its JVM's, and we take the creating session's.
-func storeZone(properties map[string]string, d hudi.Definition) error {
+// storeSpelling fixes how a new table spells times. Spark takes the zone of its JVM and the settings of each job,
+// and we take those of the creating session.
+func storeSpelling(properties map[string]string, d hudi.Definition) error {
 	config, err := parseConfig(properties)
-	if err == nil && keygen.LayoutOf(config).HoldsTimes(d.Columns) {
-		properties[keygen.ZoneProperty] = cmp.Or(d.Zone, time.UTC).String()
+	if err != nil {
+		return err
 	}
-	return err
+	layout := keygen.LayoutOf(config)
+	if !layout.HoldsTimes(d.Columns) {
+		return nil
+	}
+	properties[keygen.ZoneProperty] = cmp.Or(d.Zone, time.UTC).String()
+	for key, value := range layout.SessionProperties(d.Session) {
+		properties[key] = cmp.Or(properties[key], value)
+	}
+	return nil
 }
 
 func (t *table) latestSlices(ctx context.Context) ([]*hudi.Slice, error) {
@@ -109,12 +118,11 @@ func hasOurToken(name string) bool {
 	return len(parts) == 3 && parts[1] == "0" && parts[2] != parts[0]
 }
 
-// isSpeltByUs reports whether the properties alone say how every row is placed, so that no row need be looked at.
-func (t *table) isSpeltByUs(options hudi.Options) bool {
-	own := t.Options(nil)
-	return t.isOurs() && !t.hasOtherWriters() &&
-		options[hudi.Buckets] == own[hudi.Buckets] && options[hudi.BucketFields] == own[hudi.BucketFields]
-}
+// isSpeltByUs reports whether the properties alone say how every row is placed.
+func (t *table) isSpeltByUs() bool { return t.isOurs() && !t.hasOtherWriters() }
+
+// knowsSpelling reports whether no stored row need be looked at.
+func (g *keyGenerator) knowsSpelling(t *table) bool { return t.isSpeltByUs() && !g.SessionOverrides() }
 
 func (g *keyGenerator) Verify(ctx context.Context, now hudi.Table, reach hudi.Reach) error {
 	t := now.(*table)
@@ -123,7 +131,7 @@ func (g *keyGenerator) Verify(ctx context.Context, now hudi.Table, reach hudi.Re
 	}
 	var err error
 	// Overwriting the whole table leaves no row to disagree with, and so mends a table of mixed spellings.
-	if !reach.ReplacesTable && !t.isSpeltByUs(g.options) {
+	if !reach.ReplacesTable && !g.knowsSpelling(t) {
 		err = g.checkStoredRows(ctx, t, reach)
 	}
 	if err == nil {

@@ -150,11 +150,11 @@ func (t *table) storedKeyFormat(ctx context.Context) (keygen.KeyFormat, error) {
 	if err != nil || !t.layout().KeysNeedSample(keys) {
 		return format, err
 	}
-	speller, err := keygen.NewForKeys(keygen.Table{Config: t.config, Keys: keys, Ours: t.isOurs()})
+	speller, err := keygen.NewForKeys(keygen.Table{Config: t.config, Keys: keys})
 	if err != nil {
 		return format, err
 	}
-	if !t.isSpeltByUs(t.Options(nil)) {
+	if !t.isSpeltByUs() {
 		sample, err := t.sampleEveryVersion(ctx, speller)
 		if err != nil {
 			return format, err

@@ -29,3 +29,21 @@ INSERT INTO slashed VALUES (1, 'old', '2026-02-03');
 CREATE TABLE buckets (id STRING, v STRING) USING hudi TBLPROPERTIES (type='mor', primaryKey='id',
   'hoodie.table.version'='6', 'hoodie.index.type'='BUCKET', 'hoodie.bucket.index.num.buckets'='5');
 INSERT INTO buckets VALUES ('urn:tree:7', 'old');
+
+CREATE TABLE streamer_names (id INT, v STRING, p BIGINT) USING hudi PARTITIONED BY (p) TBLPROPERTIES (primaryKey='id',
+  'hoodie.table.keygenerator.class'='org.apache.hudi.keygen.TimestampBasedKeyGenerator',
+  'hoodie.keygen.timebased.timestamp.type'='UNIX_TIMESTAMP', 'hoodie.keygen.timebased.output.dateformat'='yyyyMMddHH',
+  'hoodie.keygen.timebased.output.timezone'='UTC', 'hoodie.deltastreamer.keygen.timebased.timezone'='Asia/Tokyo');
+INSERT INTO streamer_names VALUES (1, 'old', 0);
+
+CREATE TABLE only_folders (id INT, v STRING, p STRING) USING hudi PARTITIONED BY (p) TBLPROPERTIES (primaryKey='id',
+  'hoodie.datasource.write.slash.separated.date.partitioning'='true',
+  'hoodie.datasource.write.partitionpath.urlencode'='false', 'hoodie.datasource.write.drop.partition.columns'='true');
+INSERT INTO only_folders VALUES (1, 'old', 'a/b');
+
+CREATE TABLE by_session (id INT, v STRING, p STRING) USING hudi PARTITIONED BY (p) TBLPROPERTIES (primaryKey='id',
+  'hoodie.table.keygenerator.class'='org.apache.hudi.keygen.TimestampBasedKeyGenerator',
+  'hoodie.keygen.timebased.timestamp.type'='DATE_STRING', 'hoodie.keygen.timebased.output.dateformat'='yyyyMM');
+SET hoodie.keygen.timebased.input.dateformat = 'dd.MM.yyyy';
+INSERT INTO by_session VALUES (1, 'old', '03.02.2026');
+INSERT INTO by_session VALUES (1, 'old', '03.02.2026');

@@ -2,7 +2,6 @@ package keygen
 
 import (
 	"cmp"
-	"maps"
 	"math/bits"
 	"slices"
 	"time"
@@ -19,37 +18,21 @@ type candidates struct {
 	keys, partitions []hudi.Column
 	dates            dateSettings
 	timesAsText      bool
-	legacy           bool // hudisql created the table, before it stored ZoneProperty
 }
 
 func candidatesOf(table Table) candidates {
-	properties := table.Config.Properties
-	legacy := table.Ours && properties[ZoneProperty] == ""
+	layout := LayoutOf(table.Config)
 	return candidates{
-		Layout:      LayoutOf(table.Config),
+		Layout:      layout,
 		keys:        table.Keys,
 		partitions:  table.Partitions,
-		dates:       dateSettingsOf(properties, table.Options),
-		timesAsText: !legacy && isTrue(cmp.Or(table.Options[TimesAsTextProperty], properties[TimesAsTextProperty])),
-		legacy:      legacy,
+		dates:       layout.dateSettings(table.Session),
+		timesAsText: layout.timesAsText(table.Session),
 	}
 }
 
-// checkOwnSettings keeps a session from changing the spelling of a table that we created. Later sessions go by its
-// properties alone, and would not find the rows.
-func (c candidates) checkOwnSettings() error {
-	changed := ""
-	if (c.kind == Timestamp || c.kind == Custom) && !maps.Equal(c.dates, dateSettingsOf(c.config.Properties, nil)) {
-		changed = hudi.TimeBased + "*"
-	}
-	if hasKind(c.keys, types.KindTimestamp) && c.timesAsText != (!c.legacy && c.flag(TimesAsTextProperty)) {
-		changed = TimesAsTextProperty
-	}
-	if changed == "" {
-		return nil
-	}
-	return sqlerr.New(sqlerr.WrongState,
-		"the session's %s differs from the table's, which was fixed by CREATE TABLE; set it back", changed)
+func (l Layout) timesAsText(session hudi.Options) bool {
+	return !l.isLegacy() && isTrue(cmp.Or(session[TimesAsTextProperty], l.config.Properties[TimesAsTextProperty]))
 }
 
 // vary returns each item with each value of one of its parts.
@@ -138,7 +121,7 @@ func (c candidates) pathFormats() ([]pathFormat, error) {
 	formats = vary(formats, either(c.flag(URLEncodeProperty)), func(f *pathFormat, on bool) { f.escaped = on })
 	formats = vary(formats, []string{DefaultPartition, oldDefaultPartition}, func(f *pathFormat, name string) { f.nullName = name })
 	// The DataFrame writer does not store this flag. With several fields, only the custom generator and bulk inserts obey it.
-	slashed := c.flag(slashedDatesProperty) && !c.legacy && (len(c.partitions) == 1 || c.kind == Custom)
+	slashed := c.slashesDates() && (len(c.partitions) == 1 || c.kind == Custom)
 	formats = vary(formats, either(slashed), func(f *pathFormat, on bool) { f.slashed = on })
 	return formats, nil
 }
@@ -182,7 +165,7 @@ func (c candidates) pathFormatsDeriving(derived []bool) ([]pathFormat, error) {
 	likeliest, likeliestNTZ := sqlText, storedNumber
 	if c.isFlinks() {
 		likeliest, likeliestNTZ = flinkText, flinkText
-	} else if c.legacy {
+	} else if c.isLegacy() {
 		likeliestNTZ = sqlText
 	}
 	styles := c.styles(verbatim,
@@ -208,7 +191,7 @@ var commonDateFormats = []string{
 // dateFormatters returns the ways in which the timestamp generator may treat a column. Where they rest on a guess,
 // because a setting is not stored, it also returns the error that names the setting.
 func (c candidates) dateFormatters(t *types.Type) (formatters []dateFormatter, missing, err error) {
-	if c.legacy {
+	if c.isLegacy() {
 		legacy, err := newLegacyDatePath(c.dates)
 		return []dateFormatter{legacy}, nil, err
 	}

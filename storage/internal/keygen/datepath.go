@@ -35,7 +35,7 @@ const (
 	outputSetting = "output.dateformat"
 )
 
-func dateSettingsOf(properties map[string]string, options hudi.Options) dateSettings {
+func (l Layout) dateSettings(session hudi.Options) dateSettings {
 	settings := dateSettings{}
 	add := func(from map[string]string, prefix string) {
 		for key, value := range from {
@@ -44,9 +44,11 @@ func dateSettingsOf(properties map[string]string, options hudi.Options) dateSett
 			}
 		}
 	}
-	add(properties, "hoodie.deltastreamer.keygen.timebased.")
-	add(properties, hudi.TimeBased)
-	add(options, hudi.TimeBased)
+	if !l.isLegacy() {
+		add(l.config.Properties, "hoodie.deltastreamer.keygen.timebased.")
+	}
+	add(l.config.Properties, hudi.TimeBased)
+	add(session, hudi.TimeBased)
 	settings[typeSetting] = strings.ToUpper(settings[typeSetting])
 	settings[unitSetting] = strings.ToUpper(settings[unitSetting])
 	return settings

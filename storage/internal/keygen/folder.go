@@ -123,7 +123,7 @@ func (l Layout) FolderText(partition string, column types.Field) (_ *string, fou
 	if text == DefaultPartition {
 		return nil, true
 	}
-	if l.flag(slashedDatesProperty) || column.Type.Kind == types.KindDate {
+	if l.slashesDates() || column.Type.Kind == types.KindDate {
 		text = strings.ReplaceAll(text, "/", "-")
 	}
 	if l.flag(URLEncodeProperty) || column.Type.IsTimestamp() {

@@ -23,6 +23,8 @@ const (
 	ComplexEncodingProperty = "hoodie.table.complex.keygenerator.encoding"
 	HiveStyleProperty       = "hoodie.datasource.write.hive_style_partitioning"
 	URLEncodeProperty       = "hoodie.datasource.write.partitionpath.urlencode"
+	// CreatorProperty marks the tables that hudisql created.
+	CreatorProperty = "hudisql.created.by"
 	// ZoneProperty is ours. It stands in for the zone of a JVM, in a table that we created with times in its folders.
 	ZoneProperty = "hudisql.writer.time.zone"
 
@@ -69,6 +71,15 @@ type Layout struct {
 func LayoutOf(config *hudi.Config) Layout { return Layout{config, KindOf(config.Properties)} }
 
 func (l Layout) flag(property string) bool { return isTrue(l.config.Properties[property]) }
+
+func (l Layout) isOurs() bool { return l.config.Properties[CreatorProperty] != "" }
+
+// isLegacy reports whether hudisql created the table without [ZoneProperty]. Where times reach its keys or folders,
+// the first release did, which stored several properties and ignored them. They stay ignored, or its rows would move.
+func (l Layout) isLegacy() bool { return l.isOurs() && l.config.Properties[ZoneProperty] == "" }
+
+// slashesDates reports whether the properties have the dashes of partition values turned into slashes.
+func (l Layout) slashesDates() bool { return l.flag(slashedDatesProperty) && !l.isLegacy() }
 
 func isTrue(value string) bool { return strings.EqualFold(strings.TrimSpace(value), "true") }
 
@@ -125,7 +136,7 @@ func (l Layout) singleKeyVaries() bool {
 
 // HoldsTimes reports whether a time can reach the keys or the folders, so that a new table needs [ZoneProperty].
 func (l Layout) HoldsTimes(schema []types.Field) bool {
-	if l.kind == Timestamp || l.kind == Custom || l.flag(slashedDatesProperty) {
+	if l.derivesDates() || l.flag(slashedDatesProperty) {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(l.config.KeyFields, l.config.PartitionFields), func(name string) bool {

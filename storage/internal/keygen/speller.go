@@ -18,14 +18,14 @@ import (
 type Table struct {
 	Config           *hudi.Config
 	Keys, Partitions []hudi.Column
-	Ours             bool           // hudisql created it
-	Options          hudi.Options   // the session's, over the table's own
+	Session          hudi.Options
 	Zone             *time.Location // the session's
 }
 
 // A Speller places the rows of one statement, and remembers where. One goroutine uses it at a time.
 type Speller struct {
 	table       Table
+	options     hudi.Options // the session's, over the table's own
 	layout      Layout
 	keyFormats  []KeyFormat
 	pathFormats []pathFormat
@@ -54,15 +54,14 @@ func New(table Table) (*Speller, error) {
 	if named := properties[ClassProperty] + properties[TypeProperty]; s.layout.kind == Unknown && named != "" {
 		return nil, sqlerr.New(sqlerr.Unsupported, "its key generator %s is not supported; write it with Spark", named)
 	}
-	all := candidatesOf(table)
-	if err := all.checkOwnSettings(); table.Ours && err != nil {
+	if err := s.checkSession(); err != nil {
 		return nil, err
 	}
-	if s.pathFormats, err = all.pathFormats(); err != nil {
+	if s.pathFormats, err = candidatesOf(table).pathFormats(); err != nil {
 		return nil, err
 	}
 	s.path, _ = choose(s.pathFormats, s.namedZones)
-	if table.Ours && s.path.format.unconfirmed != nil {
+	if s.layout.isOurs() && s.path.format.unconfirmed != nil {
 		return nil, s.path.format.unconfirmed
 	}
 	s.bucket = s.bucketRules()[0]
@@ -72,18 +71,19 @@ func New(table Table) (*Speller, error) {
 // NewForKeys returns a speller that serves only to learn the [KeyFormat], so no setting of the folders is needed.
 func NewForKeys(table Table) (s *Speller, err error) {
 	s = &Speller{table: table, layout: LayoutOf(table.Config), keyFormats: candidatesOf(table).keyFormats()}
-	if s.namedZones, err = namedZones(table); err != nil {
+	s.options = table.Session.Over(table.Config.Properties)
+	if s.namedZones, err = s.findNamedZones(); err != nil {
 		return nil, err
 	}
 	s.key, _ = choose(s.keyFormats, s.namedZones)
 	return s, nil
 }
 
-func namedZones(table Table) ([]*time.Location, error) {
+func (s *Speller) findNamedZones() ([]*time.Location, error) {
 	// A LOCAL timeline is in the zone of the other writer's JVM too.
-	zones := []*time.Location{calendar.Zone(table.Options[hudi.TimelineZone]), table.Zone, time.UTC}
-	if table.Ours {
-		name := cmp.Or(table.Config.Properties[ZoneProperty], "UTC")
+	zones := []*time.Location{calendar.Zone(s.options[hudi.TimelineZone]), s.table.Zone, time.UTC}
+	if s.layout.isOurs() {
+		name := cmp.Or(s.table.Config.Properties[ZoneProperty], "UTC")
 		zones = slices.Insert(zones, 0, calendar.Zone(name))
 		if zones[0] == nil {
 			return nil, sqlerr.New(sqlerr.WrongState,
@@ -94,7 +94,7 @@ func namedZones(table Table) ([]*time.Location, error) {
 }
 
 func (s *Speller) readBucketOptions() error {
-	options, keyFields := s.table.Options, s.table.Config.KeyFields
+	options, keyFields := s.options, s.table.Config.KeyFields
 	s.buckets = int(options.Int(hudi.Buckets))
 	if s.buckets == 0 && !options.Is(hudi.IndexType, "bucket") {
 		return nil
@@ -250,5 +250,5 @@ func hasSeveralForms(column hudi.Column) bool {
 
 // Fingerprint is the same for two spellers of one table only if they spell alike.
 func (s *Speller) Fingerprint() string {
-	return fmt.Sprint(s.key.rank, s.key.zone, s.path.rank, s.path.zone, s.buckets, s.hashed, s.table.Options)
+	return fmt.Sprint(s.key.rank, s.key.zone, s.path.rank, s.path.zone, s.buckets, s.hashed, s.options)
 }

@@ -95,13 +95,16 @@ func (s *Speller) followFolders(inserted []bool) error {
 		}
 		s.path, _ = choose(s.pathFormats, s.namedZones, s.pathExamples...)
 	}
-	index := strings.ToUpper(s.table.Options.Text(hudi.IndexType))
+	index := strings.ToUpper(s.options.Text(hudi.IndexType))
+	isGlobal := strings.Contains(index, "GLOBAL") || index == "RECORD_INDEX"
+	// Where the folders of our own table are its values, no spelling that we do not know comes into question.
+	isKnown := s.layout.isOurs() && !s.layout.derivesDates()
 	switch {
 	case len(s.pathExamples) > 0:
 		return s.checkDroppedTimes()
 	case s.path.format.unconfirmed != nil:
 		return s.path.format.unconfirmed
-	case len(all) > 0 && !s.table.Ours && !strings.Contains(index, "GLOBAL") && index != "RECORD_INDEX":
+	case len(all) > 0 && !isGlobal && !isKnown:
 		// That every row has left its partition is less likely than a spelling that we do not know.
 		return s.folderMismatch(all[0])
 	}
