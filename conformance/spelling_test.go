@@ -175,6 +175,18 @@ func TestFoldersThatSparkCannotReadAreRefused(t *testing.T) {
 	expect(t, db, "SELECT * FROM one", "1|a", "2|b/c")
 }
 
+func TestSlashedFoldersGiveBackTheirValues(t *testing.T) {
+	db := open(t, t.TempDir())
+	const slashed = " USING hudi PARTITIONED BY (p) TBLPROPERTIES ('hoodie.datasource.write.slash.separated.date.partitioning'='true'"
+	run(t, db, "CREATE TABLE texts (k INT, p STRING)"+slashed+")", "CREATE TABLE numbers (k INT, p INT)"+slashed+")",
+		"CREATE TABLE plain (k INT, p STRING)"+slashed+", 'hoodie.datasource.write.partitionpath.urlencode'='false')",
+		"INSERT INTO texts VALUES (1, '2026-02-03 10:30'), (2, 'a-b/c')", "INSERT INTO numbers VALUES (1, -5), (2, 5)")
+	expect(t, db, "SELECT * FROM texts WHERE p = '2026-02-03 10:30'", "1|2026-02-03 10:30")
+	expect(t, db, "SELECT * FROM texts WHERE p = 'a-b/c'", "2|a-b/c")
+	expect(t, db, "SELECT * FROM numbers WHERE p = -5", "1|-5")
+	refuse(t, db, "INSERT INTO plain VALUES (1, 'a-b/c')", "22023", "as a dash")
+}
+
 func TestNewTableKeepsTheZoneOfItsCreation(t *testing.T) {
 	folder := t.TempDir()
 	run(t, open(t, folder+"?time_zone=Europe/Berlin"),

@@ -49,7 +49,8 @@ func (l Layout) PartitionValues(partition string) map[string][]*string {
 // textsOf errs on the side of more, since writers differ in what they escape and what they call no value.
 func (l Layout) textsOf(field int, segment string) (values []*string) {
 	bare := strings.TrimPrefix(segment, l.config.PartitionFields[field]+"=")
-	texts := []string{bare, Unescape(bare), strings.ReplaceAll(bare, "/", "-")}
+	dashed := strings.ReplaceAll(bare, "/", "-") // Hudi 1.2 turns dashes into slashes after it has escaped a value
+	texts := []string{bare, Unescape(bare), dashed, Unescape(dashed)}
 	if !l.flag(HiveStyleProperty) {
 		texts = append(texts, segment, Unescape(segment))
 	}
@@ -101,11 +102,14 @@ func (l Layout) FolderValues(folder string, schema []types.Field) (ways []map[st
 func (l Layout) mayGoOn(field int, segment string, schema []types.Field) bool {
 	name := l.config.PartitionFields[field]
 	column, found := hudi.Lookup(schema, name)
+	bare := strings.TrimPrefix(segment, name+"=")
 	switch {
 	case !found || !l.isVerbatim(field):
 		return true
+	case bare == "":
+		return true // the slash may stand for a minus sign
 	case column.Type().Kind == types.KindDate:
-		return len(strings.TrimPrefix(segment, name+"=")) < len(time.DateOnly)
+		return len(bare) < len(time.DateOnly)
 	}
 	return !column.Type().IsInteger() && column.Type().Kind != types.KindBoolean
 }

@@ -110,7 +110,7 @@ func (f pathFormat) split(path string) (segments []string) {
 	return segments
 }
 
-// checkName refuses a row whose folder could not be made, or would lie outside the table.
+// checkName refuses a row whose folder could not be made, would lie outside the table, or would read as another value.
 func (f pathFormat) checkName(values []*vector.Vector, row int) error {
 	for field, v := range values {
 		segment, err := f.segment(field, v, row)
@@ -122,6 +122,11 @@ func (f pathFormat) checkName(values []*vector.Vector, row int) error {
 		if climbs || slices.ContainsFunc(strings.Split(segment, "/"), isBadFolderName) {
 			return sqlerr.New(sqlerr.BadValue,
 				"the partition value %s of %q would leave the table's folder, or is no valid name for one; change it",
+				sqlerr.Excerpt(text), f.fields[field])
+		}
+		if f.slashed && !f.escaped && !f.isDerived(field) && strings.Contains(text, "/") {
+			return sqlerr.New(sqlerr.BadValue,
+				"the partition value %s of %q has a slash, which this table's folders give back as a dash; change it",
 				sqlerr.Excerpt(text), f.fields[field])
 		}
 	}
