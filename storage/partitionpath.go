@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"slices"
+
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -85,12 +87,23 @@ func (c *folderColumn) hasStray(values *vector.Vector) bool {
 	if values.Dictionary != nil && values.Dictionary.Len == 1 && len(values.Nulls) == 0 {
 		return c.isStray(values.Dictionary, 0)
 	}
+	if isOneInteger(values) {
+		return c.isStray(values, 0)
+	}
 	for row := range values.Len {
 		if c.isStray(values, row) {
 			return true
 		}
 	}
 	return false
+}
+
+// isOneInteger reports whether all rows hold the same integer or date. It is much quicker than comparing them as values.
+func isOneInteger(values *vector.Vector) bool {
+	if values.Layout != vector.Ints || values.Len == 0 || len(values.Nulls) > 0 || len(values.High) > 0 {
+		return false
+	}
+	return slices.Equal(values.Ints[1:values.Len], values.Ints[:values.Len-1])
 }
 
 // mayHoldStrays reports whether a stored column may read differently from what the file's statistics say of it.
