@@ -49,6 +49,13 @@ func TestBoundOnALocalTimeline(t *testing.T) {
 	}
 }
 
+func TestBoundFollowsTheZoneThatTheTableStores(t *testing.T) {
+	db := open(t, ":memory:")
+	run(t, db, "CREATE TABLE t (id INT) TBLPROPERTIES ('hoodie.table.timeline.timezone'='LOCAL', timeline_zone='Asia/Tokyo')",
+		"INSERT INTO t VALUES (1)")
+	expect(t, db, "SELECT id FROM t TIMESTAMP AS OF current_timestamp() + INTERVAL 1 HOUR", "1")
+}
+
 // The values lie where Los Angeles moves its clocks forward, so that one of them is no time there at all.
 func TestScannedTimesBindBackAsThemselves(t *testing.T) {
 	conditions := []string{

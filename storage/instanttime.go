@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hudisql/hudisql/internal/calendar"
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
 )
@@ -50,12 +49,7 @@ var earliestZone = time.FixedZone("", -12*60*60)
 const keyWrittenAt = "hudisql.written.at"
 
 // timelineZone returns the zone of the timeline's instants, or nil if that is not known.
-func (w *writer) timelineZone() *time.Location {
-	if strings.EqualFold(w.config.Properties[keyTimezone], "UTC") {
-		return time.UTC
-	}
-	return calendar.Zone(cmp.Or(w.session[hudi.TimelineZone], w.config.Properties[hudi.TimelineZone]))
-}
+func (w *writer) timelineZone() *time.Location { return hudi.ZoneOfTimeline(w.config, w.session) }
 
 // completedBy returns when a commit completed, at the latest, on a timeline in some zone. That may be nil.
 func (c *commit) completedBy(zone *time.Location) time.Time {

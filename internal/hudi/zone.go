@@ -1,6 +1,7 @@
 package hudi
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -12,5 +13,5 @@ func ZoneOfTimeline(config *Config, session Options) *time.Location {
 	if strings.EqualFold(config.Properties["hoodie.table.timeline.timezone"], "UTC") {
 		return time.UTC
 	}
-	return calendar.Zone(session[TimelineZone])
+	return calendar.Zone(cmp.Or(session[TimelineZone], config.Properties[TimelineZone]))
 }
