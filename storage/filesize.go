@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"strings"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -13,25 +12,14 @@ import (
 // earlier flush, or the sum of all. So a file that is shorter than another engine says is not damaged for that alone:
 // a base file is whole if it has its footer, and a log if its blocks are whole and hold the commit's records.
 
-// hasExactSizes reports whether the sizes that commits give for a file can be relied on, as those of hudisql can.
-// Its write tokens are task-0-random. Flink has the number of tasks in the middle, and its first attempt is 0.
-func hasExactSizes(f *hudi.DataFile) bool {
-	named := parseDataFile(f.Path)
-	if named == nil {
-		return false
-	}
-	token := strings.Split(named.token, "-")
-	return len(token) == 3 && token[1] == "0" && token[2] != "0"
-}
-
 func cutShort(w hudi.FileWrite, size int64) error {
 	return corrupt("it is cut short: the commit %s left it with %d bytes, and it has %d", w.Commit.Requested, w.End, size)
 }
 
-// checkExactSize fails if a file is shorter than it is known to have been.
+// checkExactSize fails if a file is shorter than it is known to have been. Only our own commits are sure of that.
 func checkExactSize(f *hudi.DataFile, size int64) error {
 	for _, w := range f.Writes {
-		if size < w.End && (size == 0 || hasExactSizes(f)) {
+		if size < w.End && (size == 0 || hasOurToken(f.Path)) {
 			return cutShort(w, size)
 		}
 	}
