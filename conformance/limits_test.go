@@ -71,6 +71,25 @@ func TestLimitsFollowTheirColumns(t *testing.T) {
 	run(t, db, "ALTER TABLE t MODIFY w STRING, MODIFY n BIGINT", "UPDATE t SET w = v, n = 100000")
 }
 
+// So say Spark's CharVarcharCodegenUtils and "The CHAR and VARCHAR Types" in MySQL's manual.
+func TestSpacesBeyondALengthAreDropped(t *testing.T) {
+	db := open(t, t.TempDir())
+	run(t, db, "CREATE TABLE t (v VARCHAR(3), b VARBINARY(1))", "INSERT INTO t (v) VALUES ('äb   '), ('abc '), ('a ')")
+	expect(t, db, "SELECT concat(v, '.') FROM t", "a .", "abc.", "äb .")
+	refuse(t, db, "INSERT INTO t (v) VALUES ('abcd ')", "22001", "too long")
+	refuse(t, db, "INSERT INTO t (b) VALUES (X'6120')", "22001", "too long")
+}
+
+func TestNewLimitCutsNoStoredKey(t *testing.T) {
+	db := open(t, t.TempDir())
+	const row = "INSERT INTO t SELECT x, x, x FROM (SELECT TIMESTAMP '2024-01-01 00:00:00.123456' AS x) s"
+	run(t, db, "CREATE TABLE t (k TIMESTAMP, ts TIMESTAMP, v TIMESTAMP) TBLPROPERTIES (primaryKey='k', preCombineField='ts')", row)
+	refuse(t, db, "ALTER TABLE t MODIFY k TIMESTAMP(3)", "22003", "digits")
+	refuse(t, db, "ALTER TABLE t MODIFY ts TIMESTAMP(3)", "22003", "digits")
+	run(t, db, "ALTER TABLE t MODIFY v TIMESTAMP(3)", row)
+	expect(t, db, "SELECT v FROM t", "2024-01-01 00:00:00.123")
+}
+
 func TestColumnAttributesThatWouldBeIgnored(t *testing.T) {
 	db := open(t, t.TempDir())
 	for _, declared := range []string{"TIMESTAMP(9)", "DOUBLE(7,2)", "DATE(3)", "VARCHAR(3,1)", "STRING NOT NULL CHARACTER SET latin1"} {

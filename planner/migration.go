@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -104,7 +105,7 @@ func (p *planner) alterColumns(s *ast.AlterTable, table hudi.Table) (plan.Node, 
 	if changesNothing {
 		return nothing(), nil
 	}
-	n.Check, err = p.checkStoredRows(s, limited)
+	n.Check, err = p.checkStoredRows(s, table.Config(), limited)
 	return n, err
 }
 
@@ -122,7 +123,7 @@ func withPart(t *types.Type, path []string, part *types.Type) *types.Type {
 }
 
 // checkStoredRows plans a read that fails if a row breaks the limits of some columns, or nil if they have none.
-func (p *planner) checkStoredRows(s *ast.AlterTable, columns []types.Field) (plan.Node, error) {
+func (p *planner) checkStoredRows(s *ast.AlterTable, config *hudi.Config, columns []types.Field) (plan.Node, error) {
 	columns = slices.DeleteFunc(columns, func(column types.Field) bool { return !limits.Within(column.Type) })
 	if len(columns) == 0 {
 		return nil, nil
@@ -133,9 +134,21 @@ func (p *planner) checkStoredRows(s *ast.AlterTable, columns []types.Field) (pla
 	}
 	checks := make([]*expr.Expr, len(columns))
 	for i, column := range columns {
-		if checks[i], err = p.assign(rows.column(types.Find(rows.fields, column.Name)), column); err != nil {
-			return nil, err
+		stored, err := p.env.Assign(rows.column(types.Find(rows.fields, column.Name)), column.Type)
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", column.Name, err)
 		}
+		checks[i] = expr.Limited(stored, column, decidesUpserts(config, column.Name))
 	}
 	return p.optimized(&plan.Project{Input: rows.node, Exprs: checks, Names: types.Names(columns)}, nil)
+}
+
+// decidesUpserts reports whether a column is, or holds, a key, partition or ordering field. If a limit cut a stored value
+// of one, an upsert of that same value would miss the row, or lose to it.
+func decidesUpserts(config *hudi.Config, column string) bool {
+	fields := slices.Concat(config.KeyFields, config.PartitionFields, config.Merge.OrderingFields)
+	return slices.ContainsFunc(fields, func(field string) bool {
+		outermost, _, _ := strings.Cut(field, ".")
+		return strings.EqualFold(outermost, column)
+	})
 }

@@ -7,8 +7,8 @@ import (
 )
 
 // Limited returns a value of a column's type as the column's limits let it be stored. Evaluating it fails if they do not.
-// A value that was imported from a file must keep its digits.
-func Limited(e *Expr, column types.Field, imported bool) *Expr {
+// An exact value, such as one from a file, is never cut to fit.
+func Limited(e *Expr, column types.Field, exact bool) *Expr {
 	if !limits.Within(column.Type) {
 		return e
 	}
@@ -18,7 +18,7 @@ func Limited(e *Expr, column types.Field, imported bool) *Expr {
 	limited := call(column.Type, func(out *vector.Vector, in []*vector.Vector) error {
 		out.Reset()
 		out.AppendRange(in[0], 0, in[0].Len)
-		return limits.Enforce(column, out, imported)
+		return limits.Enforce(column, out, exact)
 	}, e, described)
 	limited.seesNulls = true
 	return limited.finish("limited")

@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
 	"unicode/utf8"
@@ -10,13 +11,13 @@ import (
 	"github.com/hudisql/hudisql/internal/vector"
 )
 
-// Enforce fails if a value breaks a limit of the column. It cuts timestamps to their declared digits, in place, or
-// fails on those too if all digits must be kept.
-func Enforce(column types.Field, values *vector.Vector, keepDigits bool) error {
-	return enforcer{keepDigits}.enforce(column.Name, column.Type, values, vector.Span{End: values.Len})
+// Enforce fails if a value breaks a limit of the column. It cuts off, in place, the further digits of a timestamp and
+// the spaces beyond a string's length, or fails on those too if the values must stay exact.
+func Enforce(column types.Field, values *vector.Vector, exact bool) error {
+	return enforcer{exact}.enforce(column.Name, column.Type, values, vector.Span{End: values.Len})
 }
 
-type enforcer struct{ keepDigits bool }
+type enforcer struct{ exact bool }
 
 func (e enforcer) enforce(name string, t *types.Type, values *vector.Vector, rows vector.Span) error {
 	if !Within(t) {
@@ -29,12 +30,15 @@ func (e enforcer) enforce(name string, t *types.Type, values *vector.Vector, row
 		case values.IsNull(row):
 		case t.IsNested():
 			err = e.enforceParts(name, t, values, row)
-		case t.IsTimestamp() && e.keepDigits && values.Ints[row] != roundDown(values.Ints[row], limit.Micros):
+		case t.IsTimestamp() && e.exact && values.Ints[row] != roundDown(values.Ints[row], limit.Micros):
 			err = sqlerr.New(sqlerr.OutOfRange, "%s would lose digits in column %q, which is %s; cut them off in the query, or widen the column",
 				values.FormatJSON(nil, row), name, limit.Declared)
 		case t.IsTimestamp():
 			values.Ints[row] = roundDown(values.Ints[row], limit.Micros)
 		case t.IsBytes():
+			if t.Kind == types.KindString && !e.exact {
+				values.Spans[row].End -= excessSpaces(values.Bytes(row), limit.Length)
+			}
 			err = checkBytes(name, t, limit, values.Bytes(row))
 		case t.IsExact() && !isInRange(limit, values, row):
 			err = sqlerr.New(sqlerr.OutOfRange, "%s is out of the range of column %q, which is %s; correct it, or widen the column",
@@ -65,6 +69,15 @@ func roundDown(n, step int64) int64 {
 		return n
 	}
 	return n - (n%step+step)%step
+}
+
+// excessSpaces counts the trailing spaces that lie beyond a length, which Spark and MySQL both drop.
+func excessSpaces(text []byte, length int) int {
+	if length == 0 || len(text) <= length {
+		return 0
+	}
+	spaces := len(text) - len(bytes.TrimRight(text, " "))
+	return min(spaces, max(utf8.RuneCount(text)-length, 0))
 }
 
 func checkBytes(name string, t *types.Type, limit *types.Limit, value []byte) error {
