@@ -36,6 +36,13 @@ func TestServerReadsTextAsMySQL(t *testing.T) {
 	expect(t, conn, "SELECT id, n, @@time_zone FROM t", "1|6|+01:00", "2|5|+01:00")
 }
 
+func TestServerTakesCommentsThatOnlyTuneMySQL(t *testing.T) {
+	conn := startServer(t, ":memory:", "--allow-writes").connect(t, "")
+	run(t, conn, "CREATE TABLE t AS SELECT 1 AS id")
+	expect(t, conn, "SELECT /*!40001 SQL_NO_CACHE */ * FROM t", "1")
+	expect(t, conn, "SELECT DISTINCT /*! STRAIGHT_JOIN SQL_BIG_RESULT */ id FROM t", "1")
+}
+
 func TestServerRefusesWhatItWouldIgnore(t *testing.T) {
 	server := startServer(t, ":memory:", "--allow-writes")
 	for _, c := range []struct{ options, before, statement, mention string }{

@@ -176,6 +176,7 @@ func (s *stream) block() *ast.Select {
 	}
 	block.Hints = s.hints()
 	block.Distinct = s.acceptOne("distinct", "all") == "distinct"
+	s.skipSelectModifiers()
 	for block.Items = []ast.Item{f.item(s)}; clause(","); {
 		block.Items = append(block.Items, f.item(s))
 	}
@@ -273,4 +274,11 @@ func (s *stream) alias(ofValue bool) string {
 		return s.identifier()
 	}
 	return ""
+}
+
+// skipSelectModifiers passes over the words that only tune how MySQL runs a query. Its clients send them in /*! … */.
+func (s *stream) skipSelectModifiers() {
+	for s.peek().is("straight_join", "sql_no_cache", "sql_cache", "sql_buffer_result", "sql_big_result", "sql_small_result") {
+		s.next()
+	}
 }
