@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -230,6 +231,26 @@ func TestNewTableKeepsTheSettingsOfItsCreation(t *testing.T) {
 	db := open(t, folder)
 	run(t, db, "INSERT INTO t VALUES ('2024-03-05 06:00:00', 2, 0)")
 	expect(t, db, "SELECT _hoodie_record_key, _hoodie_partition_path, v FROM t", "2024-03-05 06:00:00.0|p=197001|2")
+}
+
+// CREATE TABLE … LOCATION in Spark with Hudi 1.0.2 leaves hoodie.properties with a comment, and without these keys.
+func TestSpellingOutlastsSparksAttach(t *testing.T) {
+	dropped := regexp.MustCompile(`(?m)^(hudisql\.|.*keygenerator\.encoding|.*slash\.separated).*\n`)
+	for _, c := range []struct{ definition, want string }{
+		{"PARTITIONED BY (p, q) TBLPROPERTIES (primaryKey='k')", "1|p=a-b/q=c|2"},
+		{"PARTITIONED BY (p) TBLPROPERTIES (primaryKey='k', 'hoodie.datasource.write.slash.separated.date.partitioning'='true')", "1|p=a/b|2"},
+	} {
+		folder := t.TempDir()
+		run(t, open(t, folder), "CREATE TABLE t (k INT, v INT, p STRING, q STRING) USING hudi "+c.definition,
+			"INSERT INTO t (k, v, p, q) VALUES (1, 1, 'a-b', 'c')")
+		name := filepath.Join(folder, "t", ".hoodie", "hoodie.properties")
+		rewritten := "#Properties saved\n" + dropped.ReplaceAllString(string(must(os.ReadFile(name))), "")
+		must(0, os.WriteFile(name, []byte(rewritten), 0o600))
+
+		db := open(t, folder)
+		run(t, db, "INSERT INTO t (k, v, p, q) VALUES (1, 2, 'a-b', 'c')")
+		expect(t, db, "SELECT _hoodie_record_key, _hoodie_partition_path, v FROM t", c.want)
+	}
 }
 
 func TestAnotherEnginesSpellingInOurTableOutlastsArchival(t *testing.T) {

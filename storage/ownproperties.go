@@ -5,22 +5,27 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/store"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
 	"github.com/hudisql/hudisql/storage/internal/properties"
 )
 
 // Spark's CREATE TABLE … LOCATION writes hoodie.properties anew, with only the keys that Hudi knows. That would lose
-// a table's key scope, write mode, limits and retention, so the tables that hudisql created keep a copy of those.
+// a table's key scope, spelling, write mode, limits and retention, so the tables that hudisql created keep a copy.
 const ownPropertiesFile = ownFolder + "/table.properties"
+
+// rulesThatSparkDrops define the table, and yet some releases of Hudi do not know them as its properties.
+var rulesThatSparkDrops = []string{keyDeleteField, keyDeleteMarker, keygen.ComplexEncodingProperty, keygen.SlashedDatesProperty}
 
 // formatOwnProperties returns the content of that copy.
 func formatOwnProperties(values map[string]string) []byte {
 	own := map[string]string{}
 	for key, value := range values {
-		if strings.HasPrefix(key, "hudisql.") || key == keyDeleteField || key == keyDeleteMarker || !setting.DefinesTable(key, value) {
+		if strings.HasPrefix(key, "hudisql.") || slices.Contains(rulesThatSparkDrops, key) || !setting.DefinesTable(key, value) {
 			own[key] = value
 		}
 	}

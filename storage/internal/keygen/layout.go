@@ -23,14 +23,14 @@ const (
 	ComplexEncodingProperty = "hoodie.table.complex.keygenerator.encoding"
 	HiveStyleProperty       = "hoodie.datasource.write.hive_style_partitioning"
 	URLEncodeProperty       = "hoodie.datasource.write.partitionpath.urlencode"
+	SlashedDatesProperty    = "hoodie.datasource.write.slash.separated.date.partitioning"
+	TimesAsTextProperty     = "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled"
 	// CreatorProperty marks the tables that hudisql created.
 	CreatorProperty = "hudisql.created.by"
 	// ZoneProperty is ours. It stands in for the zone of a JVM, in a table that we created with times in its folders.
 	ZoneProperty = "hudisql.writer.time.zone"
 
 	partitionFieldsProperty = "hoodie.table.partition.fields"
-	slashedDatesProperty    = "hoodie.datasource.write.slash.separated.date.partitioning"
-	TimesAsTextProperty     = "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled"
 )
 
 // A Kind is one of Hudi's key generators.
@@ -79,7 +79,7 @@ func (l Layout) isOurs() bool { return l.config.Properties[CreatorProperty] != "
 func (l Layout) isLegacy() bool { return l.isOurs() && l.config.Properties[ZoneProperty] == "" }
 
 // slashesDates reports whether the properties have the dashes of partition values turned into slashes.
-func (l Layout) slashesDates() bool { return l.flag(slashedDatesProperty) && !l.isLegacy() }
+func (l Layout) slashesDates() bool { return l.flag(SlashedDatesProperty) && !l.isLegacy() }
 
 func isTrue(value string) bool { return strings.EqualFold(strings.TrimSpace(value), "true") }
 
@@ -136,7 +136,7 @@ func (l Layout) singleKeyVaries() bool {
 
 // HoldsTimes reports whether a time can reach the keys or the folders, so that a new table needs [ZoneProperty].
 func (l Layout) HoldsTimes(schema []types.Field) bool {
-	if l.derivesDates() || l.flag(slashedDatesProperty) {
+	if l.derivesDates() || l.flag(SlashedDatesProperty) {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(l.config.KeyFields, l.config.PartitionFields), func(name string) bool {
