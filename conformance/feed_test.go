@@ -80,6 +80,18 @@ func TestChangeFeedWithMoves(t *testing.T) {
 	}
 }
 
+func TestAFollowerOfVersion6MissesNoRowThatACompactionUncovers(t *testing.T) {
+	db := open(t, t.TempDir()+"?poll_interval=5ms")
+	run(t, db, `CREATE TABLE t (id INT PRIMARY KEY, ts INT)
+		TBLPROPERTIES (preCombineField='ts', changelog.enabled=true, hoodie.table.version=6, hoodie.compact.inline=false)`,
+		"INSERT INTO t VALUES (1, 5)", "DELETE FROM t", "CALL run_compaction('schedule', 't')")
+	follower := startStream(t, db, "SELECT /*+ changelog(upsert) begin(snapshot) follow */ * FROM t")
+	run(t, db, "INSERT INTO t (_row_kind, id, ts) VALUES ('+U', 1, 1)", "INSERT INTO t VALUES (-1, 0)")
+	held := applyUntil(follower, "-1", map[string]string{})
+	run(t, db, "CALL run_compaction('run', 't')", "INSERT INTO t VALUES (-2, 0)")
+	expect(t, db, "SELECT * FROM t WHERE id > 0", slices.Collect(maps.Values(applyUntil(follower, "-2", held)))...)
+}
+
 // applyUntil applies a follower's rows by their first column, until that is some value.
 func applyUntil(follower *stream, last string, held map[string]string) map[string]string {
 	for {

@@ -184,11 +184,21 @@ func (d *decision) apply(x *identity, row, first int32, s *staged) error {
 	switch {
 	case d.beats(row, x):
 	case !d.revives(row, first, x):
-		return nil
+		return d.checkStaysHidden(x)
 	case d.full && x.final != 0:
 		return errLateInsert()
 	}
 	x.win(row, d.versionOf(row, x))
+	return nil
+}
+
+// checkStaysHidden guards a row that a FULL table stores though it lost to a delete. A pending compaction will drop
+// that delete and uncover the row. On version 6 that change would take the position of the plan, which followers have passed.
+func (d *decision) checkStaysHidden(x *identity) error {
+	s := d.storedOf(x)
+	if d.full && d.Table.Config().Version < 8 && x.final == 0 && s.visible == 0 && s.group.Compaction != "" {
+		return mustCompact{[]*group{s.group}}
+	}
 	return nil
 }
 

@@ -125,6 +125,8 @@ func (s *stream) tableClause(create *ast.CreateTable) bool {
 		keyword := s.next()
 		create.Flink = create.Flink || keyword.is("with")
 		create.Properties = append(create.Properties, s.properties()...)
+	case s.sees("location") && create.Location != "", s.sees("like") && create.Like != nil:
+		fail(int(s.peek().start), sqlerr.BadDefinition, "%s is given twice; keep one", strings.ToUpper(s.peek().text))
 	case s.accept("location"):
 		create.Location = s.string()
 	case s.accept("like"):

@@ -232,14 +232,18 @@ func TestWeFollowSparksRestore(t *testing.T) {
 }
 
 func TestDroppingAnIndexedMetadataTable(t *testing.T) {
-	m := sparksModel(t, modelColumns, modelProperties("cow")+", 'hoodie.metadata.record.index.enable'='true'")
-	statement := m.upsert(1, 5)
-	if _, err := m.conn.ExecContext(t.Context(), m.expand(statement)); err == nil || !strings.Contains(err.Error(), metadataEnable) {
-		t.Fatalf("a write past the record index gave %v, want a refusal that names hoodie.metadata.enable", err)
-	}
-	m.ourTurn("SET hoodie.metadata.enable=false", statement, m.remove(2))
-	m.sparkTurn(m.upsert(1, 5, 6))
-	if len(m.files(".hoodie/metadata/files")) == 0 {
-		t.Error("Spark did not rebuild its metadata table")
+	for name, drop := range map[string]string{"index": "DROP INDEX record_index ON {t}", "table": "SET hoodie.metadata.enable=false"} {
+		t.Run(name, func(t *testing.T) {
+			m := sparksModel(t, modelColumns, modelProperties("cow")+", 'hoodie.metadata.record.index.enable'='true'")
+			statement := m.upsert(1, 5)
+			if _, err := m.conn.ExecContext(t.Context(), m.expand(statement)); err == nil || !strings.Contains(err.Error(), "DROP INDEX") {
+				t.Fatalf("a write past the record index gave %v, want a refusal that names DROP INDEX", err)
+			}
+			m.ourTurn(drop, statement, m.remove(2))
+			m.sparkTurn(m.upsert(1, 5, 6))
+			if len(m.files(".hoodie/metadata/record_index")) == 0 {
+				t.Error("Spark did not rebuild its record index")
+			}
+		})
 	}
 }
