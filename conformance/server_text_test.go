@@ -38,7 +38,8 @@ func TestServerReadsTextAsMySQL(t *testing.T) {
 
 func TestServerTakesCommentsThatOnlyTuneMySQL(t *testing.T) {
 	conn := startServer(t, ":memory:", "--allow-writes").connect(t, "")
-	run(t, conn, "CREATE TABLE t AS SELECT 1 AS id")
+	run(t, conn, "CREATE DATABASE /*!32312 IF NOT EXISTS*/ shop /*!40100 DEFAULT CHARACTER SET utf8mb4 */",
+		"CREATE TABLE t AS SELECT 1 AS id")
 	expect(t, conn, "SELECT /*!40001 SQL_NO_CACHE */ * FROM t", "1")
 	expect(t, conn, "SELECT DISTINCT /*! STRAIGHT_JOIN SQL_BIG_RESULT */ id FROM t", "1")
 }

@@ -11,7 +11,9 @@ import (
 
 func (s *stream) create(at ast.At) ast.Node {
 	if s.acceptOne("database", "schema") != "" {
-		return &ast.CreateDatabase{At: at, IfNotExists: s.accept("if", "not", "exists"), Name: s.identifier()}
+		database := &ast.CreateDatabase{At: at, IfNotExists: s.accept("if", "not", "exists"), Name: s.identifier()}
+		s.databaseOptions()
+		return database
 	}
 	replace := s.accept("or", "replace")
 	if s.sees("temporary", "view") || s.sees("temp", "view") || s.sees("global") && s.peekAt(2).is("view") {
@@ -173,4 +175,15 @@ func (s *stream) drop(at ast.At) ast.Node {
 	drop := &ast.DropTable{At: at, IfExists: s.accept("if", "exists"), Name: s.tableName()}
 	s.acceptOne("purge", "cascade", "restrict")
 	return drop
+}
+
+// databaseOptions takes those of MySQL's options that say what holds for every database here.
+func (s *stream) databaseOptions() {
+	if s.accept("default", "character", "set") || s.accept("character", "set") {
+		s.accept("=")
+		s.charset()
+	}
+	if !s.accept("collate", client.Collation) {
+		s.refuse("collate")
+	}
 }
