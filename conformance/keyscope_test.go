@@ -94,3 +94,45 @@ func TestFlinksStateIsNotWrittenAround(t *testing.T) {
 	run(t, discarded, "CALL rollback_to_instant('t', '"+pending+"')")
 	expect(t, db, "SELECT * FROM t", "1|2", "2|0")
 }
+
+func TestADeleteInATransactionCollidesWithNothing(t *testing.T) {
+	db := open(t, t.TempDir())
+	run(t, db, "CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p) TBLPROPERTIES (primaryKey='id')", "INSERT INTO t VALUES (0, 'a')")
+	tx := must(db.BeginTx(t.Context(), nil))
+	run(t, tx, "DELETE FROM t WHERE id = 0", "INSERT INTO t VALUES (1, NULL)")
+	must(0, tx.Commit())
+	expect(t, db, "SELECT id FROM t", "1")
+}
+
+// TestOnlyTheLatestDeleteOfAGlobalKeyCounts has a version column that starts again after a delete.
+func TestOnlyTheLatestDeleteOfAGlobalKeyCounts(t *testing.T) {
+	const change = "INSERT INTO t (_row_kind, id, ts, p) VALUES "
+	for _, properties := range []string{"type='cow'", "type='mor'", "changelog.enabled=true"} {
+		for _, to := range []string{"x", "y", "z"} {
+			before, after := "('-U', 1, 1, 'y')", "('+U', 1, 2, '"+to+"')"
+			for _, update := range [][]string{{change + before + ", " + after}, {change + before, change + after}} {
+				db := open(t, t.TempDir()+"?hoodie.compact.inline=false")
+				run(t, db, "CREATE TABLE t (id INT PRIMARY KEY, ts INT, p STRING) PARTITIONED BY (p) "+
+					"TBLPROPERTIES (preCombineField='ts', "+properties+")",
+					"INSERT INTO t VALUES (1, 100, 'x')", "DELETE FROM t WHERE id = 1", "INSERT INTO t VALUES (1, 1, 'y')")
+				run(t, db, update...)
+				expect(t, db, "SELECT * FROM t", "1|2|"+to)
+			}
+		}
+	}
+}
+
+
+func TestTheStatementThatCreatedATableAttachesIt(t *testing.T) {
+	for _, properties := range []string{
+		"index.global.enabled=true",
+		"recordMergeMode='EVENT_TIME_ORDERING'",
+		"preCombineField='ts', hoodie.table.version=6, payloadClass='org.apache.hudi.common.model.EventTimeAvroPayload'",
+	} {
+		create := "CREATE TABLE t (id INT PRIMARY KEY, ts INT, p STRING) PARTITIONED BY (p) " +
+			"LOCATION '" + t.TempDir() + "' TBLPROPERTIES (" + properties + ")"
+		db := open(t, t.TempDir())
+		run(t, db, create, "INSERT INTO t VALUES (1, 1, 'a')", "DROP TABLE t", create)
+		expect(t, db, "SELECT id FROM t", "1")
+	}
+}

@@ -140,6 +140,15 @@ func TestNothingIsCleanedAgainstAStoredPropertyThatCannotBeObeyed(t *testing.T) 
 	}
 }
 
+func TestARefusedPropertyGivesWayToItsUsualValue(t *testing.T) {
+	withCounter(t, ", clean.retain_commits=1", func(c *counter) {
+		addProperties(c.folder, "t", "hoodie.clean.trigger.strategy=TIME\n")
+		c.write(4, time.Hour)
+		run(c.t, c.db, "ALTER TABLE t SET TBLPROPERTIES ('hoodie.clean.trigger.strategy'='NUM_COMMITS')", "CALL run_clean('t')")
+		c.lacks(0)
+	})
+}
+
 func TestHistoryGivesWayToRoomButNotToAReader(t *testing.T) {
 	withCounter(t, "", func(c *counter) {
 		c.write(3, time.Second)
@@ -217,6 +226,43 @@ func TestTheArchivesSummaryIsOnlyACache(t *testing.T) {
 			c.db = open(c.t, c.folder)
 			expect(c.t, c.db, "SELECT id FROM t", want...)
 		}
+	})
+}
+
+func TestAShortTimelineDoesNotStopCompaction(t *testing.T) {
+	withCounter(t, ", type='mor', hoodie.keep.min.commits=2, hoodie.keep.max.commits=3", func(c *counter) {
+		c.write(20, 0)
+		expect(c.t, c.db, "SELECT /*+ query_type(read_optimized) */ v FROM t", "19")
+	})
+}
+
+func TestARollbackBringsBackWhatAFailedArchivalSetAside(t *testing.T) {
+	withCounter(t, "", func(c *counter) {
+		c.write(1, 0)
+		original := c.files("*.parquet")[0]
+		run(c.t, c.db, "TRUNCATE TABLE t")
+		truncation := lines(c.t, c.db, "SELECT last_position()")[0]
+		aside := filepath.Join(c.folder, "t", ".hoodie", ".hudisql", "replaced")
+		must(0, os.MkdirAll(aside, 0o755))
+		must(0, os.Rename(original, filepath.Join(aside, filepath.Base(original))))
+
+		run(c.t, c.db, "CALL rollback_to_instant('t', '"+truncation+"')")
+		must(os.Stat(original))
+		run(c.t, c.db, "CALL run_clean(table => 't', retain_commits => 1)")
+		expect(c.t, open(c.t, c.folder), "SELECT v FROM t", "0")
+	})
+}
+
+func TestAReplacedFileThatIsPutBackStaysReplaced(t *testing.T) {
+	withCounter(t, ", hoodie.keep.min.commits=2, hoodie.keep.max.commits=3", func(c *counter) {
+		c.write(1, 0)
+		original := c.files("*.parquet")[0]
+		content := must(os.ReadFile(original))
+		run(c.t, c.db, "TRUNCATE TABLE t")
+		c.write(8, 0)
+		must(0, os.WriteFile(original, content, 0o644))
+		must(0, os.Remove(filepath.Join(c.folder, "t", ".hoodie", ".hudisql", "archive-summary.json.gz")))
+		expect(c.t, open(c.t, c.folder), "SELECT v FROM t", "8")
 	})
 }
 

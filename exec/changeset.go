@@ -115,6 +115,15 @@ func (c *changeSet) eachBatch(ctx context.Context, visit func(b *vector.Batch, f
 	return nil
 }
 
+// statementOf returns the statement that gave a row.
+func (c *changeSet) statementOf(row int32) *staged {
+	at := 0
+	for left := int64(row); left >= c.statements[at].rows.rows; at++ {
+		left -= c.statements[at].rows.rows
+	}
+	return c.statements[at]
+}
+
 func (c *changeSet) index(s *staged, b *vector.Batch, p *printer, total int) error {
 	keys, partitions := b.Columns[hudi.RecordKeyAt], b.Columns[hudi.PartitionPathAt]
 	var ids []int32

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,9 +23,33 @@ type collisions struct {
 	keyColumns int
 	separators []string // for each column, the characters that blur where its value ends
 
-	// The signatures of what was met so far, or 0.
-	ofIdentity, ofTableKey []uint64
+	ofIdentity, ofTableKey []signatures
 	scratch                []byte
+}
+
+// signatures are those of the rows given for one identity or table key, or 0.
+type signatures struct {
+	first   uint64 // which a stored row must have too
+	current uint64 // which the next row must have, until one removes the key
+}
+
+// anySignature stands for a row that a statement matched and deleted, whatever its values were. No signature is even.
+const anySignature = 2
+
+// add reports whether a given row agrees with those before it.
+func (s *signatures) add(signature uint64, removes bool) bool {
+	agrees := s.current == 0 || s.current == signature || signature == anySignature
+	s.first, s.current = cmp.Or(s.first, signature), signature
+	if removes {
+		s.current = 0
+	}
+	return agrees
+}
+
+// addStored reports whether a stored row is the one that the given rows mean.
+func (s *signatures) addStored(signature uint64) bool {
+	s.first = cmp.Or(s.first, signature)
+	return s.first == signature || s.first == anySignature
 }
 
 // placeholders are the texts that Hudi puts for NULL and for the empty string.
@@ -103,32 +128,43 @@ func (c *collisions) addRows(set *changeSet, b *vector.Batch, first int32) error
 		return nil
 	}
 	values := hudi.ValuesOf(c.columns, &vector.Batch{Columns: b.Columns[hudi.MetaCount:]})
+	isMatched := set.statementOf(first).Matched
 	for row := range b.Len {
-		if err := c.meet(set, set.targets[int(first)+row], values, row); err != nil {
+		removes := set.kinds[int(first)+row].removes()
+		err := c.meet(set, set.targets[int(first)+row], values, row, func(known *signatures, signature uint64) bool {
+			if isMatched && removes {
+				signature = anySignature
+			}
+			return known.add(signature, removes)
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// meet fails if a given or a stored row differs from the others of its identity, or of its table key.
+func (c *collisions) meetStored(set *changeSet, id int32, values []*vector.Vector, row int) error {
+	return c.meet(set, id, values, row, (*signatures).addStored)
+}
+
+// meet fails if a row differs from the others of its identity, or of its table key.
 // A negative target is a delete from every partition.
-func (c *collisions) meet(set *changeSet, target int32, values []*vector.Vector, row int) error {
-	agrees := func(known *[]uint64, at int32, signature uint64) bool {
-		*known = vector.Padded(*known, max(len(*known), int(at)+1))
-		if (*known)[at] == 0 {
-			(*known)[at] = signature
-		}
-		return (*known)[at] == signature
+func (c *collisions) meet(
+	set *changeSet, target int32, values []*vector.Vector, row int, agrees func(*signatures, uint64) bool,
+) error {
+	at := func(known *[]signatures, index int32) *signatures {
+		*known = vector.Padded(*known, max(len(*known), int(index)+1))
+		return &(*known)[index]
 	}
 	key := -1 - target
 	if target >= 0 {
-		if !agrees(&c.ofIdentity, target, c.signature(values, row)) {
+		if !agrees(at(&c.ofIdentity, target), c.signature(values, row)) {
 			return c.refuse(values, row)
 		}
 		key = set.identities[target].key - 1
 	}
-	if key >= 0 && !agrees(&c.ofTableKey, key, c.signature(values[:c.keyColumns], row)) {
+	if key >= 0 && !agrees(at(&c.ofTableKey, key), c.signature(values[:c.keyColumns], row)) {
 		return c.refuse(values, row)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -48,7 +49,7 @@ func (c *changeSet) link(key, id int32) {
 	c.tableKeys.first[key] = id + 1
 }
 
-// identitiesOf appends the identities that a key has, in any partition.
+// identitiesOfKey appends the identities that a key has, in any partition.
 func (c *changeSet) identitiesOfKey(ids []int32, key int32) []int32 {
 	for next := c.tableKeys.first[key]; next != 0; next = c.identities[next-1].next {
 		ids = append(ids, next-1)
@@ -63,11 +64,10 @@ func (d *decision) applyGlobal(row, first int32, s *staged) error {
 	others := slices.DeleteFunc(d.scratch, func(id int32) bool { return id == own })
 	isLive := func(id int32) bool { return d.isLive(&d.identities[id]) }
 	if !slices.ContainsFunc(others, isLive) {
-		if !isLive(own) && d.losesToTombstone(row, first, others) {
-			d.idle[row] = true
-			return nil
+		if isLive(own) || d.kinds[row].removes() {
+			return d.apply(&d.identities[own], row, first, s)
 		}
-		return d.apply(&d.identities[own], row, first, s)
+		return d.applyToDeleted(row, first, others, s)
 	}
 	if s.mustBeNew {
 		return d.keyTaken()
@@ -87,12 +87,37 @@ func (d *decision) applyGlobal(row, first int32, s *staged) error {
 	return nil
 }
 
-// losesToTombstone reports whether a delete in another partition keeps a row out, as one in its own would.
-func (d *decision) losesToTombstone(row, first int32, others []int32) bool {
-	return slices.ContainsFunc(others, func(id int32) bool {
-		x := &d.identities[id]
-		return !d.kinds[row].removes() && !d.beats(row, x) && !d.revives(row, first, x)
-	})
+// applyToDeleted lets a row meet a key that no partition holds. The key's latest delete keeps it out or lets it in,
+// wherever that lies. An earlier one was overridden by the row that the latest deleted.
+func (d *decision) applyToDeleted(row, first int32, others []int32, s *staged) error {
+	latest := &d.identities[d.targets[row]]
+	own := latest
+	for _, id := range others {
+		if x := &d.identities[id]; d.compareDeletes(x, latest) > 0 {
+			latest = x
+		}
+	}
+	for _, id := range others {
+		if x := &d.identities[id]; d.compareDeletes(x, latest) == 0 && !d.beats(row, x) && !d.revives(row, first, x) {
+			d.idle[row] = true
+			return nil
+		}
+	}
+	if latest == own {
+		return d.apply(own, row, first, s)
+	}
+	return d.move(row, nil)
+}
+
+// compareDeletes orders identities that have no row by when they lost it.
+func (d *decision) compareDeletes(a, b *identity) int {
+	loggedAt := func(x *identity) string {
+		if x.stored == 0 || x.final != 0 {
+			return ""
+		}
+		return d.storedOf(x).loggedAt
+	}
+	return cmp.Or(cmp.Compare(a.final, b.final), cmp.Compare(loggedAt(a), loggedAt(b)))
 }
 
 // move removes a key from the partitions that hold it, for a row that has won.

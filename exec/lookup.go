@@ -27,6 +27,7 @@ type stored struct {
 	record    record
 	visible   int32    // how many rows the identity has; more than one if it has duplicates
 	others    []*group // further groups that have one of them
+	loggedAt  string   // the commit of the log's version
 }
 
 // A finding is a base row or a winning log record with a key that is looked for.
@@ -213,7 +214,7 @@ func (f *finder) note(results []stored) ([]stored, error) {
 			found.id = f.addIdentity(found)
 		}
 		if found.visible && c.collisions != nil {
-			if err := c.collisions.meet(c, found.id, f.details.Columns[len(c.rule.ordering):], i); err != nil {
+			if err := c.collisions.meetStored(c, found.id, f.details.Columns[len(c.rule.ordering):], i); err != nil {
 				return nil, err
 			}
 		}
@@ -257,7 +258,7 @@ func (s *stored) add(found finding, value int32) {
 	s.visible += int32(vector.Bit(found.visible))
 	switch {
 	case found.position < 0:
-		s.log, s.record = value, found.record
+		s.log, s.record, s.loggedAt = value, found.record, found.commitTime
 	case s.position < 0:
 		if s.position = found.position; !found.record.kind.removes() {
 			s.base = value

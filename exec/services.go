@@ -31,15 +31,19 @@ func (r *run) serveLocked(ctx context.Context, w hudi.Writer) (due []string) {
 		report(ctx, table, "clustering", err)
 	}
 	plans := (on(hudi.CompactInline) || on(hudi.CompactSchedule)) && !options.Is(hudi.CompactPlanning, "false")
-	if table.Config().MergeOnRead && plans && w.WritesSince(hudi.OpCompact) >= int(options.Int(hudi.CompactAfter)) {
+	compacts := table.Config().MergeOnRead && plans
+	compactionIsDue := compacts && w.WritesSince(hudi.OpCompact) >= int(options.Int(hudi.CompactAfter))
+	if compactionIsDue {
 		_, _, err := scheduleCompaction(ctx, w, nil)
 		report(ctx, table, "compaction", err)
 	}
 	if on(hudi.CleanAutomatic) && w.WritesSince(hudi.OpClean) >= int(options.Int(hudi.CleanAfter)) {
 		report(ctx, table, "clean", r.cleanIfDue(ctx, w, options.Retention()))
 	}
-	if on(hudi.ArchiveAuto) {
-		_, err := archive(ctx, w, commitsCounted(options, table.Config()))
+	// As in Hudi, the commits that count towards the next compaction stay on the active timeline.
+	waits := compacts && !compactionIsDue && options.Int(hudi.KeepMin) < options.Int(hudi.CompactAfter)
+	if on(hudi.ArchiveAuto) && !waits {
+		_, err := archive(ctx, w, commitsCounted(options))
 		report(ctx, table, "archival", err)
 	}
 	if on(hudi.CompactInline) {
@@ -67,9 +71,9 @@ func (r *run) cleanIfDue(ctx context.Context, w hudi.Writer, retention hudi.Rete
 
 // commitsCounted returns the most commits that a service which the user set waits for.
 // It counts them on the active timeline, so it would never be due if fewer stayed there.
-func commitsCounted(options hudi.Options, config *hudi.Config) (most int) {
-	for _, key := range []string{hudi.ClusterAfter, hudi.CleanAfter, hudi.CompactAfter} {
-		if options[key] != "" && (key != hudi.CompactAfter || config.MergeOnRead) {
+func commitsCounted(options hudi.Options) (most int) {
+	for _, key := range []string{hudi.ClusterAfter, hudi.CleanAfter} {
+		if options[key] != "" {
 			most = max(most, int(options.Int(key)))
 		}
 	}

@@ -85,7 +85,8 @@ func (u *updater) add(in *vector.Batch) error {
 			change(row, deletion)
 		case ordering(row) < 0 && s.LateLoses:
 		case ordering(row) < 0:
-			return sqlerr.New(sqlerr.BadValue, "UPDATE lowers the ordering column %s of the key %s, so the update would lose; DELETE the row and INSERT it again",
+			return sqlerr.New(sqlerr.BadValue, "the update lowers the ordering column %s of the key %s, so it would lose; "+
+				"DELETE the row and INSERT it again",
 				strings.Join(s.rule.OrderingFields, ", "), in.Columns[plan.InputKey].FormatJSON(nil, int(row)))
 		case place(row) != 0:
 			change(row, deletion)

@@ -87,14 +87,20 @@ func (t *table) holds(ctx context.Context, name, value string) (bool, error) {
 	case keyVersion:
 		return value == strconv.Itoa(config.Version), nil
 	case keyMergeMode:
-		return strings.EqualFold(value, map[bool]string{true: eventTimeMode, false: commitTimeMode}[config.Merge.EventTime]), nil
+		isUnordered := cmp.Or(stored[keyOrdering], stored[keyPrecombine]) == "" // and then the two modes are one
+		return isUnordered || strings.EqualFold(value, map[bool]string{true: eventTimeMode, false: commitTimeMode}[config.Merge.EventTime]), nil
 	case keyPayload:
-		return value == cmp.Or(stored[keyPayload], stored["hoodie.table.legacy.payload.class"]) ||
-			payloadModes[value] != "" && payloadModes[value] == stored[keyMergeMode], nil
+		class := cmp.Or(stored[keyPayload], stored["hoodie.table.legacy.payload.class"])
+		mode := payloadModes[value]
+		return value == class || mode != "" && (mode == stored[keyMergeMode] || mode == payloadModes[class]), nil
 	case keyGeneratorClass, keyGeneratorType:
 		return keygen.KindOf(map[string]string{name: value}) == keygen.KindOf(stored), nil
 	case keyHiveStyle, keyURLEncode:
 		return isTrue(value) == isTrue(stored[name]), nil
+	case hudi.GlobalIndex:
+		if scope := stored[keyScope]; scope != "" {
+			return isTrue(value) == (scope == scopeTable), nil
+		}
 	case keyChangelogMode:
 		full, err := t.StoresRowKinds(ctx)
 		return full == (value == "full"), err

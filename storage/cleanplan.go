@@ -26,6 +26,10 @@ type staleFile struct {
 	setAside bool    // it lies in the replaced folder
 }
 
+func (f staleFile) isKeptAsVersion(r hudi.Retention) bool {
+	return f.versions >= 0 && f.versions < r.Versions
+}
+
 // CleanIsDue spaces cleans out by their cost, which follows the history that they look through.
 // So a commit costs the same on average, however much is retained.
 func (w *writer) CleanIsDue(ctx context.Context, r hudi.Retention) (bool, error) {
@@ -39,7 +43,7 @@ func (w *writer) CleanIsDue(ctx context.Context, r hudi.Retention) (bool, error)
 	}
 	now := summary.totals.plus(w.active, summary.before, endOfTime)
 	// This commit answers also for those since the write before it, which no service followed.
-	previous := slices.IndexFunc(w.active, func(c *commit) bool { return c == w.writeBeforeLast() })
+	previous := slices.Index(w.active, w.writeBeforeLast())
 	then := summary.totals.plus(w.active[:previous+1], summary.before, endOfTime)
 	passes := func(before, after, step int64) bool { return before/step != after/step }
 
@@ -80,7 +84,7 @@ func (w *writer) writeBeforeLast() *commit {
 // chooseStale returns the files that a retention does not keep, and the earliest commit whose state remains whole.
 // inUse is the oldest position that a statement is reading, or "".
 func (w *writer) chooseStale(ctx context.Context, r hudi.Retention, inUse string) (chosen []staleFile, earliest *commit, err error) {
-	view, aside, err := w.viewToClean(ctx)
+	view, aside, err := w.viewToClean(ctx, r)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -110,9 +114,8 @@ func (w *writer) chooseStale(ctx context.Context, r hudi.Retention, inUse string
 		return r.IsDefault && (tooLarge || sameCommit) && f.by.Position <= min(notRecent, cmp.Or(inUse, endOfTime))
 	}
 	for _, f := range stale {
-		keptAsVersion := f.versions >= 0 && f.versions < r.Versions
 		keptByAge := r.ByAge && f.by.Position > expired && !mayGoEarly(f)
-		if f.by.Position < horizon && !keptAsVersion && !keptByAge {
+		if f.by.Position < horizon && !f.isKeptAsVersion(r) && !keptByAge {
 			chosen, earliest = append(chosen, f), f.by
 			staleBytes -= f.Size
 		}
@@ -124,7 +127,7 @@ func (w *writer) chooseStale(ctx context.Context, r hudi.Retention, inUse string
 }
 
 // viewToClean lists the table and its replaced folder. Of the archive it reads only as much as superseded files remain of.
-func (w *writer) viewToClean(ctx context.Context) (view *fileView, aside []*dataFile, err error) {
+func (w *writer) viewToClean(ctx context.Context, r hudi.Retention) (view *fileView, aside []*dataFile, err error) {
 	h, err := w.latestHistory(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -144,7 +147,9 @@ func (w *writer) viewToClean(ctx context.Context) (view *fileView, aside []*data
 	since := w.timeline.first
 	stale, _ := w.staleFiles(view, aside)
 	for _, f := range stale {
-		since = min(since, f.by.Requested)
+		if !f.isKeptAsVersion(r) {
+			since = min(since, f.by.Requested)
+		}
 	}
 	if view.history.whole || since == w.timeline.first {
 		return view, aside, nil
@@ -188,6 +193,7 @@ func (w *writer) staleFiles(view *fileView, aside []*dataFile) (stale []staleFil
 			}
 		}
 	}
+	aside = slices.DeleteFunc(slices.Clone(aside), func(f *dataFile) bool { return saved[f.Path] })
 	stale = append(stale, staleAside(view.history, aside)...)
 	slices.SortStableFunc(stale, func(a, b staleFile) int { return cmp.Compare(a.by.Position, b.by.Position) })
 	return stale, liveBytes

@@ -55,7 +55,14 @@ func (w *writer) SetProperties(ctx context.Context, given map[string]string) err
 	if err != nil {
 		return err
 	}
-	return w.changeProperties(ctx, changes, nil)
+	// A refused key's usual value is not stored, so it takes the place of any other by removing that.
+	var unset []string
+	for key, value := range given {
+		if stored, held := w.storedUnder(key); held && setting.IsUsual(key, value) && !setting.DefinesTable(key, stored) {
+			unset = append(unset, key)
+		}
+	}
+	return w.changeProperties(ctx, changes, unset)
 }
 
 func (w *writer) UnsetProperties(ctx context.Context, keys []string, ifExists bool) error {

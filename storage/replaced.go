@@ -2,6 +2,8 @@ package storage
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 
@@ -62,6 +64,34 @@ func (w *writer) setAside(ctx context.Context, files []*dataFile, earliest *comm
 		_, err = w.cleanByPlan(ctx, plan)
 	}
 	return err
+}
+
+// bringBack copies to their folders the files that a commit replaced, before it is rolled back.
+// They are in the replaced folder only if an archival set them aside and then failed.
+func (w *writer) bringBack(ctx context.Context, c *commit) error {
+	if c == nil || len(c.replaced) == 0 || !w.isOurs() {
+		return nil
+	}
+	files, err := w.listReplaced(ctx, "")
+	if err != nil {
+		return err
+	}
+	files = slices.DeleteFunc(files, func(f *dataFile) bool { return !slices.Contains(c.replaced, f.group) })
+	return w.each(ctx, len(files), func(ctx context.Context, i int) error {
+		to := w.name(files[i].Path)
+		if file, err := w.store.Open(ctx, to); err == nil {
+			size := file.Size()
+			file.Close()
+			if size >= files[i].Size {
+				return nil // the archival got no further than copying it
+			}
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return storeError(to, err)
+		}
+		return w.whileHeld(ctx, func(ctx context.Context) error {
+			return writeError(to, store.Copy(ctx, w.store, w.name(replacedFolder, files[i].Path), to))
+		})
+	})
 }
 
 // listReplaced returns the files in and below a folder of the replaced folder, by the paths that they had in the table.

@@ -145,6 +145,9 @@ func (w *writer) rollBack(ctx context.Context, i *instant) error {
 	}
 	files, err := w.filesWrittenBy(ctx, i)
 	if err == nil {
+		err = w.bringBack(ctx, w.activeCommit(i))
+	}
+	if err == nil {
 		err = w.restoreSchemas(ctx, i.time)
 	}
 	if err == nil {

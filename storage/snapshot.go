@@ -120,6 +120,10 @@ func (t *table) join(ctx context.Context, h *history, l *listing) (view *fileVie
 	if !h.whole && h.summary == nil && t.config.Version >= 8 {
 		needsArchive = needsArchive || slices.ContainsFunc(view.groups, h.needsCompletion)
 	}
+	if !h.whole && h.summary != nil && t.isOurs() {
+		// Such a group may be a replaced one that was put back, of which only the archive knows.
+		needsArchive = needsArchive || slices.ContainsFunc(view.groups, (*fileGroup).isUnnamed)
+	}
 	if needsArchive {
 		if h, err = t.wholeHistory(ctx); err != nil {
 			return nil, err
@@ -138,6 +142,13 @@ func (t *table) join(ctx context.Context, h *history, l *listing) (view *fileVie
 	}
 	view.floor, err = t.historyFloor(ctx, view)
 	return view, err
+}
+
+// isUnnamed reports whether a group is live though no known commit wrote a file of it.
+func (g *fileGroup) isUnnamed() bool {
+	files := g.files()
+	isNamed := func(f *dataFile) bool { return len(f.Writes) > 0 && f.Writes[0].End > 0 }
+	return g.replacedBy == nil && len(files) > 0 && !slices.ContainsFunc(files, isNamed)
 }
 
 // checkTimelineNotLost tells a table whose timeline is gone from an empty one, by the data files that it still has.

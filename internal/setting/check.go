@@ -23,6 +23,8 @@ func Check(place Place, key, text string) (Value, error) {
 	switch {
 	case e == nil:
 		return Value{key, text, Own}, checkUnknown(place, key)
+	case e.treatment == Harmless && isSlipInFamily(e, key):
+		return Value{key, text, Refused}, checkUnknown(place, key)
 	case e.treatment == Harmless:
 		return Value{key, text, Harmless}, nil
 	case e.treatment == Refused && e.isUsual(text):
@@ -38,6 +40,19 @@ func Check(place Place, key, text string) (Value, error) {
 		return Value{key, text, Own}, nil
 	}
 	return Value{e.name, text, Refused}, e.outOfPlace(key, place)
+}
+
+// isSlipInFamily reports whether a family of harmless keys would swallow a misspelling of one that is not harmless.
+func isSlipInFamily(e *entry, key string) bool {
+	if !strings.HasSuffix(e.name, "*") {
+		return false
+	}
+	for name, other := range registry().exact {
+		if other.treatment != Harmless && sqlerr.IsSlip(key, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // CheckKey refuses an unknown key.
@@ -106,12 +121,14 @@ func inNamespace(key string) bool {
 
 // nearestProperty returns the obeyed or refused property of which a key may be a misspelling, or "".
 func nearestProperty(key string) string {
-	const shortest = 7 // any shorter word is near some other
+	// The shorter a word is, the likelier it lies near another by chance.
+	const shortest, long = 7, 13
 	if len(key) < shortest {
 		return ""
 	}
 	names := slices.DeleteFunc(namesAt(Create), func(name string) bool {
-		return find(name).treatment == Harmless || strings.HasPrefix(name, "spark.")
+		isFar := len(key) < long && !sqlerr.IsSlip(key, name)
+		return isFar || find(name).treatment == Harmless || strings.HasPrefix(name, "spark.")
 	})
 	return sqlerr.Nearest(key, names)
 }

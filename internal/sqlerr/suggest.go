@@ -2,6 +2,7 @@ package sqlerr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -25,6 +26,15 @@ func Nearest(name string, known []string) string {
 		}
 	}
 	return best
+}
+
+// IsSlip reports whether a name is another but for one letter, or for two that changed places.
+func IsSlip(name, meant string) bool {
+	a, b := []byte(strings.ToLower(name)), []byte(strings.ToLower(meant))
+	edits := distance(string(a), string(b))
+	slices.Sort(a)
+	slices.Sort(b)
+	return edits == 1 || edits == 2 && slices.Equal(a, b)
 }
 
 // distance is the Levenshtein distance in bytes.
