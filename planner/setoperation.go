@@ -61,7 +61,7 @@ func (p *planner) aligned(s *ast.SetOperation, operands []ast.Node) (inputs []*p
 func (p *planner) unifyColumns(rows [][]*expr.Expr) error {
 	for c := range rows[0] {
 		column := convert(rows, func(row []*expr.Expr) *expr.Expr { return row[c] })
-		if _, err := p.env.Unify(column); err != nil {
+		if _, err := p.env.UnifyByPosition(column); err != nil {
 			return fmt.Errorf("column %d: %w", c+1, err)
 		}
 		for i, row := range rows {

@@ -109,14 +109,19 @@ func castNested(from, to *types.Type, zone *time.Location, try bool) kernel {
 			return nil
 		}
 	}
+	return nestedKernel(from, positions(len(parts)), parts)
+}
+
+// nestedKernel makes each child of the result, by its kernel in parts, of the child that sources names.
+func nestedKernel(from *types.Type, sources []int, parts []kernel) kernel {
 	return func(out *vector.Vector, in []*vector.Vector) error {
 		// Children may hold elements of rows that were filtered out, which must not fail.
 		src := vector.New(from)
 		src.AppendRange(in[0], 0, in[0].Len)
 		copy(out.Spans, src.Spans)
 		var errs []error
-		for i, part := range parts {
-			errs = append(errs, apply(part, false, out.Children[i], src.Children[i].Len, src.Children[i:i+1]))
+		for i, at := range sources {
+			errs = append(errs, apply(parts[i], false, out.Children[i], src.Children[at].Len, src.Children[at:at+1]))
 		}
 		return errors.Join(errs...)
 	}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -66,8 +67,23 @@ func commonType(a, b *types.Type) *types.Type {
 	return common
 }
 
-// Unify casts the expressions, in place, to their common type.
+// Unify casts the expressions, in place, to their common type. As Spark does, it refuses structs that have
+// a name at different positions.
 func (env *Env) Unify(exprs []*Expr) (*types.Type, error) {
+	common := types.Null
+	for _, e := range exprs {
+		if hasMovedField(e.Type, common) {
+			return nil, sqlerr.New(sqlerr.TypeMismatch, "%s and %s have their fields in different orders; give both one order, or add a CAST", common, e.Type)
+		}
+		if e.Type.IsNested() {
+			common = cmp.Or(Common(common, e.Type), common)
+		}
+	}
+	return env.UnifyByPosition(exprs)
+}
+
+// UnifyByPosition is [Env.Unify] whatever the fields of structs are called, as set operations have it.
+func (env *Env) UnifyByPosition(exprs []*Expr) (*types.Type, error) {
 	common := types.Null
 	for _, e := range exprs {
 		wider := Common(common, e.Type)

@@ -16,9 +16,14 @@ import (
 // A column's type is often that of the first file, and a later one may have finer values.
 // So storing a file's value, unlike any other, never rounds it.
 
-// AssignToColumn is [Env.Assign], except that an imported value which would lose digits is an error.
+// AssignToColumn is [Env.Assign], except that the fields of structs go by their names,
+// and that an imported value which would lose digits is an error.
 func (env *Env) AssignToColumn(e *Expr, column types.Field) (*Expr, error) {
 	to := column.Type
+	e, err := inFieldOrder(e, to)
+	if err != nil {
+		return nil, err
+	}
 	assigned, err := env.Assign(e, to)
 	if err != nil || !e.Type.IsImported() {
 		return assigned, err
