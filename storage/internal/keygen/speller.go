@@ -155,6 +155,7 @@ func (s *Speller) RecordKeys(out *vector.Vector, rows *vector.Batch) error {
 // PartitionPaths appends each row's partition.
 func (s *Speller) PartitionPaths(out *vector.Vector, rows *vector.Batch) error {
 	values := hudi.ValuesOf(s.table.Partitions, rows)
+	dropped := s.layout.flag(dropColumnsProperty)
 	for row := range rows.Len {
 		if repeatsPrevious(values, row) {
 			previous := out.Spans[out.Len-1]
@@ -167,6 +168,9 @@ func (s *Speller) PartitionPaths(out *vector.Vector, rows *vector.Batch) error {
 		}
 		if err == nil && s.placed.folders[path] == nil {
 			err = s.path.format.checkName(values, row)
+		}
+		if err == nil && dropped {
+			err = s.checkReadsBack(path, values, row)
 		}
 		if err != nil {
 			return err

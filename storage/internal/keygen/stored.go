@@ -113,7 +113,7 @@ func (s *Speller) followFolders(inserted []bool) error {
 
 // checkDroppedTimes refuses a zone for times that only the folders hold, since reads take those for UTC.
 func (s *Speller) checkDroppedTimes() error {
-	dropped := s.layout.flag("hoodie.datasource.write.drop.partition.columns")
+	dropped := s.layout.flag(dropColumnsProperty)
 	if dropped && s.path.format.style.isZoned() && s.path.zone.String() != s.namedZones[0].String() {
 		return sqlerr.New(sqlerr.Unsupported,
 			"only its folders hold its TIMESTAMP partition column, which is supported in UTC and not in %s; write it with Spark",

@@ -1,0 +1,40 @@
+package keygen
+
+import (
+	"time"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/vector"
+)
+
+// dropColumnsProperty leaves the partition columns out of the files, so that only the folders hold their values.
+const dropColumnsProperty = "hoodie.datasource.write.drop.partition.columns"
+
+// checkReadsBack refuses a row with a partition value that only its folder would hold, and would not give back.
+func (s *Speller) checkReadsBack(path string, values []*vector.Vector, row int) error {
+	if earlier := s.placed.folders[path]; earlier != nil && vector.CompareRows(values, row, earlier.low, 0) == 0 {
+		return nil
+	}
+	for field, column := range s.table.Partitions {
+		if column.Path != nil {
+			continue // a field of a struct stays in the files
+		}
+		given, back := values[field], vector.OfNull(column.Type())
+		if text, _ := s.layout.FolderText(path, column.Field); text != nil {
+			back = cast(*text, column.Type())
+		}
+		if vector.Compare(given, row, back, 0) != 0 {
+			return sqlerr.New(sqlerr.BadValue,
+				"the partition value %s of %q would read back as %s, since only its folder holds it; change it, or use a table without %s",
+				shown(given, row, s.table.Zone), column.Field.Name, shown(back, 0, s.table.Zone), dropColumnsProperty)
+		}
+	}
+	return nil
+}
+
+func shown(v *vector.Vector, row int, zone *time.Location) string {
+	if v.IsNull(row) {
+		return "NULL"
+	}
+	return sqlerr.Excerpt(string(v.Format(nil, row, zone)))
+}
