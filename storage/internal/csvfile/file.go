@@ -102,19 +102,34 @@ func (f *file) endOfRows(c *textfile.Chunk) (int, error) {
 func (f *file) Decode(c *textfile.Chunk, columns []int, rows *textfile.Rows) error {
 	return f.eachRow(c, func(cells []cell) error {
 		for i, column := range columns {
-			if v, at := rows.Columns[i], f.places[column]; at < 0 {
+			v, at := rows.Columns[i], f.places[column]
+			if at < 0 {
 				v.AppendNulls(1)
-			} else if !f.appendCell(v, cells[at], f.columns[column]) {
-				return textfile.Misfit(textfile.Place{Chunk: c, Offset: cells[at].offset}, f.names[at], cells[at].text, v.Type)
+				continue
+			}
+			place := textfile.Place{Chunk: c, Offset: cells[at].offset}
+			if !f.appendCell(v, cells[at], f.columns[column]) {
+				return textfile.Misfit(place, f.names[at], cells[at].text, v.Type)
+			}
+			if err := f.columns[column].CheckStored(v, f.textOf(cells[at]), place); err != nil {
+				return err
 			}
 		}
 		return rows.EndRow()
 	})
 }
 
+// textOf returns what a cell is as a STRING.
+func (f *file) textOf(c cell) string {
+	if f.trim && !c.quoted {
+		return c.trimmed()
+	}
+	return c.text
+}
+
 func (f *file) appendCell(v *vector.Vector, c cell, column *jsonfile.Column) bool {
-	text := c.text
-	if !v.Type.IsBytes() || f.trim && !c.quoted {
+	text := f.textOf(c)
+	if !v.Type.IsBytes() {
 		text = c.trimmed()
 	}
 	switch {

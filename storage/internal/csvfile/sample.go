@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hudisql/hudisql/internal/exchange"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -161,7 +162,8 @@ func (s *sample) findTable() (int, error) {
 		top.filled(), line, s.rows[first].filled(), line-1, top.start.Line()-1)
 }
 
-// hasHeader reports whether the table's first row names its columns. One that is all text is taken to.
+// hasHeader reports whether the table's first row names its columns. One that is all text is taken to,
+// unless the options give other names and nothing sets it apart from the rows below.
 func (s *sample) hasHeader() (bool, error) {
 	typed, captions := s.compare(0)
 	switch {
@@ -169,7 +171,7 @@ func (s *sample) hasHeader() (bool, error) {
 		return true, nil
 	case typed > 0 && captions > 0:
 		return false, s.rows[0].start.Errorf(sqlerr.BadValue, "it may hold names or values; set header => true or false")
-	case typed > 0:
+	case typed > 0, captions == 0 && len(s.options.Names) > 0 && !s.beginsWithNames():
 		return false, s.refuseLaterHeader("set skip => %d if the table begins there, or else header => false", 1)
 	case captions == 0:
 		return true, s.refuseLaterHeader(headerOfTwoRows, 0)
@@ -180,6 +182,14 @@ func (s *sample) hasHeader() (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// beginsWithNames reports whether the first row spells the names that the options give.
+func (s *sample) beginsWithNames() bool {
+	cells, names := s.rows[0].cells, s.options.Names
+	return slices.EqualFunc(cells[:min(len(cells), len(names))], names, func(c cell, name string) bool {
+		return strings.EqualFold(c.trimmed(), strings.TrimSpace(name))
+	})
 }
 
 const (

@@ -71,6 +71,7 @@ func settle(path string, s *shape, given *types.Type, judge *textfile.Judge) (c 
 		c.Type = types.Struct(fields)
 	default:
 		c.Type, c.spelling, err = judge.Settle(path, &s.scalars, given)
+		c.Type = c.spelling.Imported(c.Type, given != nil)
 	}
 	return c, err
 }
@@ -106,6 +107,14 @@ func (c *Column) AppendText(v *vector.Vector, text string) bool {
 	return isValid(raw) && c.append(v, &cursor{text: raw}, &textfile.Chunk{Text: raw}) == nil
 }
 
+// CheckStored is [textfile.Spelling.CheckStored] for the value that [Column.AppendText] added last.
+func (c *Column) CheckStored(v *vector.Vector, text string, at textfile.Place) error {
+	if c.spelling == nil {
+		return nil
+	}
+	return c.spelling.CheckStored(v, text, at, c.path)
+}
+
 // append adds the value that comes next.
 func (c *Column) append(v *vector.Vector, in *cursor, chunk *textfile.Chunk) error {
 	first := in.peek()
@@ -129,9 +138,11 @@ func (c *Column) append(v *vector.Vector, in *cursor, chunk *textfile.Chunk) err
 		}
 		v.AppendSpan(start, v.Children[0].Len)
 	default:
-		if text := in.scalar(); c.spelling == nil || !c.spelling.Append(v, text) {
+		text := in.scalar()
+		if c.spelling == nil || !c.spelling.Append(v, text) {
 			return textfile.Misfit(at, c.path, text, c.Type)
 		}
+		return c.CheckStored(v, text, at)
 	}
 	return nil
 }

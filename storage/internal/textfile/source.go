@@ -2,7 +2,6 @@ package textfile
 
 import (
 	"context"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sync/errgroup"
@@ -73,22 +72,13 @@ func Survey[T any](ctx context.Context, file File, threads int, study func(*Chun
 // A Source is surveyed files. It implements [exchange.Source].
 type Source struct {
 	Label   string
-	Columns []types.Field
+	Columns []types.Field // with types from [Spelling.Imported]
 	Files   []File
 	Rows    int64
-
-	markOnce sync.Once
-	fields   []types.Field // Columns, marked as imported
 }
 
 // Fields implements [exchange.Source].
-func (s *Source) Fields() []types.Field {
-	s.markOnce.Do(func() {
-		origin := types.Origin{Import: &types.Import{}}
-		s.fields = types.Struct(s.Columns).WithOrigin(origin).Fields
-	})
-	return s.fields
-}
+func (s *Source) Fields() []types.Field { return s.Columns }
 
 // EstimatedRows implements [exchange.Source].
 func (s *Source) EstimatedRows() int64 { return s.Rows }

@@ -19,6 +19,7 @@ type Spelling struct {
 	options    *exchange.Options
 	mark       byte
 	monthFirst bool
+	stored     storedAs
 }
 
 // NewSpelling returns the spelling that the options ask for.
