@@ -20,9 +20,9 @@ func TestVerifyFindsDuplicatesOfAGlobalKey(t *testing.T) {
 
 func TestShowCreateTableKeepsTheKeysScope(t *testing.T) {
 	for definition, rows := range map[string]string{
-		"(id INT PRIMARY KEY, p STRING) PARTITIONED BY (p)":                                           "1",
-		"(id INT PRIMARY KEY, p STRING) PARTITIONED BY (p) TBLPROPERTIES (hoodie.index.type='BLOOM')": "1",
-		"(id INT, p STRING) PARTITIONED BY (p) TBLPROPERTIES (primaryKey='id')":                       "2",
+		"(id INT PRIMARY KEY, p STRING) PARTITIONED BY (p)":                             "1",
+		"(id INT PRIMARY KEY, p STRING) PARTITIONED BY (p) WITH ('index.type'='BLOOM')": "1",
+		"(id INT, p STRING) PARTITIONED BY (p) TBLPROPERTIES (primaryKey='id')":         "2",
 	} {
 		db := open(t, ":memory:")
 		run(t, db, "CREATE TABLE t "+definition)
@@ -121,7 +121,6 @@ func TestOnlyTheLatestDeleteOfAGlobalKeyCounts(t *testing.T) {
 		}
 	}
 }
-
 
 func TestTheStatementThatCreatedATableAttachesIt(t *testing.T) {
 	for _, properties := range []string{

@@ -23,6 +23,9 @@ func (r *run) perform(ctx context.Context, command plan.Command) (rows *plan.Val
 		}
 		return nil, r.export(ctx, n)
 	}
+	if n, ok := command.(*plan.CreateIndex); ok {
+		return nil, r.createIndex(ctx, n)
+	}
 	if _, ok := r.session.Warehouse.(*transaction); ok {
 		return nil, sqlerr.New(sqlerr.Unsupported, "a transaction takes queries, INSERT, UPDATE, DELETE and MERGE; run this statement outside it")
 	}
@@ -99,10 +102,23 @@ func (r *run) alterTable(ctx context.Context, n *plan.AlterTable) (err error) {
 	return err
 }
 
+// createIndex acts at once even in a transaction, where clients such as pandas send it, since it changes no row.
+func (r *run) createIndex(ctx context.Context, n *plan.CreateIndex) error {
+	warehouse := r.session.Warehouse
+	if t, ok := warehouse.(*transaction); ok {
+		warehouse = t.Warehouse
+	}
+	table, err := warehouse.Open(ctx, n.Table)
+	if err != nil {
+		return err
+	}
+	return table.AddPlainIndex(ctx, r.session.Options, n.Name)
+}
+
 func (r *run) dropIndex(ctx context.Context, n *plan.DropIndex) error {
 	found, err := n.Table.DropIndex(ctx, r.session.Options, n.Name)
 	if err == nil && !found && n.MustExist {
-		return sqlerr.New(sqlerr.BadValue, "%s has no index %s; the property hoodie.table.metadata.partitions lists them",
+		return sqlerr.New(sqlerr.BadValue, "%s has no index %s; add IF EXISTS, or see the properties hoodie.table.metadata.partitions and hudisql.index.names",
 			n.Table.Name(), sqlerr.Excerpt(n.Name))
 	}
 	return err

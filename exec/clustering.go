@@ -52,10 +52,32 @@ func (c clustering) choose(all []*hudi.Slice, options hudi.Options) (chosen [][]
 	return chosen
 }
 
+func sortKeysOf(ctx context.Context, table hudi.Table, order []string) (keys []plan.SortKey, err error) {
+	if len(order) == 0 {
+		return nil, nil
+	}
+	schema, err := table.Schema(ctx, hudi.Cut{})
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range order {
+		at := types.Find(schema, name)
+		if at < 0 {
+			return nil, sqlerr.New(sqlerr.UnknownColumn, "%s has no column %s to order by", table.Name(), sqlerr.Excerpt(name))
+		}
+		keys = append(keys, plan.SortKey{Column: hudi.MetaCount + at, NullsFirst: true})
+	}
+	return keys, nil
+}
+
 // cluster joins small file groups under the table's lock. It returns a row if it did.
 func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.Values, error) {
 	done, table, options := plan.Listing("timestamp, input_group_size:count, state, involved_partitions"), w.Table(), w.Options()
 	c.order = splitArgument(options[hudi.ClusterOrder])
+	keys, err := sortKeysOf(ctx, table, c.order)
+	if err != nil {
+		return nil, err
+	}
 	all, files, err := w.Slices(ctx, c.partitions)
 	chosen := c.choose(all, options)
 	if err != nil || len(chosen) == 0 {
@@ -70,13 +92,6 @@ func (r *run) cluster(ctx context.Context, w hudi.Writer, c clustering) (*plan.V
 	schema, err := table.Schema(ctx, hudi.Cut{})
 	if err != nil {
 		return nil, err
-	}
-	var keys []plan.SortKey
-	for _, name := range c.order {
-		at := types.Find(schema, name)
-		if keys = append(keys, plan.SortKey{Column: hudi.MetaCount + at, NullsFirst: true}); at < 0 {
-			return nil, sqlerr.New(sqlerr.UnknownColumn, "%s has no column %s to order by", table.Name(), sqlerr.Excerpt(name))
-		}
 	}
 	if err := files.Check("", slices.Concat(chosen...)...); err != nil {
 		return nil, err

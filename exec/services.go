@@ -83,6 +83,9 @@ func commitsCounted(options hudi.Options) (most int) {
 // archive leaves at least so many commits on the active timeline.
 func archive(ctx context.Context, w hudi.Writer, least int) (int, error) {
 	keep, limit := int(w.Options().Int(hudi.KeepMin)), int(w.Options().Int(hudi.KeepMax))
+	if w.Options()[hudi.KeepMin] == "" {
+		keep = min(keep, limit) // the default gives way to a limit that the user chose
+	}
 	if keep < least {
 		keep, limit = least, least+max(limit-keep, 1)
 	}

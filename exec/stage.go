@@ -35,7 +35,8 @@ type staged struct {
 
 // appends reports whether the rows go in without a look for their keys.
 func (s *staged) appends() bool {
-	return !s.Matched && (len(s.Table.Config().KeyFields) == 0 || s.Operation == hudi.OpInsert || s.Operation == hudi.OpBulkInsert) && s.generator.Bucket("") < 0
+	skipsLookUp := s.Operation == hudi.OpInsert || s.Operation == hudi.OpBulkInsert || s.KeepsDuplicates
+	return !s.Matched && (len(s.Table.Config().KeyFields) == 0 || skipsLookUp) && s.generator.Bucket("") < 0
 }
 
 // isGlobal reports whether the rows meet their keys in every partition. Matched rows say where they are.

@@ -63,7 +63,14 @@ func (s *staged) suits(ctx context.Context, table hudi.Table) bool {
 	if err == nil {
 		schema, err = limits.Restore(schema, table.Config().Properties)
 	}
-	return err == nil && reflect.DeepEqual(schema, s.Schema) && maps.Equal(table.Config().Properties, s.Table.Config().Properties)
+	return err == nil && reflect.DeepEqual(schema, s.Schema) && maps.Equal(rulesOf(table), rulesOf(s.Table))
+}
+
+// rulesOf returns the properties of a table that may bear on a write.
+func rulesOf(table hudi.Table) map[string]string {
+	rules := maps.Clone(table.Config().Properties)
+	delete(rules, hudi.PlainIndexes)
+	return rules
 }
 
 // writesFull reports whether a write is in FULL mode. A hint may choose that for a table without commits.

@@ -81,7 +81,7 @@ func (p *planner) createTable(s *ast.CreateTable) (_ plan.Node, err error) {
 	n := &plan.CreateTable{IfNotExists: s.IfNotExists, Definition: hudi.Definition{Columns: s.Columns, PrimaryKey: s.PrimaryKey, PartitionBy: s.PartitionBy, Location: s.Location}}
 	d := &n.Definition
 	d.Zone, d.Session, d.External = p.env.Zone, p.session.Options, s.External
-	d.Flink = s.Flink
+	d.Flink, d.Indexes = s.Flink, s.Indexes
 	if n.Name, err = p.tableName(s.Name); err != nil {
 		return nil, err
 	}

@@ -111,14 +111,8 @@ func insertTargets(s *ast.Insert, w *plan.Write, filled []*expr.Expr) (targets [
 
 // checkOperationHint refuses an operation that the statement would not carry out.
 func checkOperationHint(s *ast.Insert, w *plan.Write) error {
-	hasKey := len(w.Table.Config().KeyFields) > 0
-	switch {
-	case w.Operation == hudi.OpUpsert && !hasKey:
+	if w.Operation == hudi.OpUpsert && len(w.Table.Config().KeyFields) == 0 {
 		return sqlerr.At(s.Pos(), sqlerr.Unsupported, "%s has no key, so operation(upsert) could only append; drop the hint", w.Table.Name())
-	case s.Overwrite && hasKey && (w.Operation == hudi.OpInsert || w.Operation == hudi.OpBulkInsert):
-		return sqlerr.At(s.Pos(), sqlerr.Unsupported,
-			"operation(%s) is not supported with OVERWRITE, since an overwrite keeps one row for each key; drop the hint",
-			strings.ToLower(w.Operation))
 	}
 	return nil
 }
@@ -127,6 +121,7 @@ func (p *planner) chooseOperation(s *ast.Insert, w *plan.Write, static map[strin
 	options, config := w.Table.Options(p.session.Options), w.Table.Config()
 	switch {
 	case s.Overwrite:
+		w.KeepsDuplicates = !strings.EqualFold(cmp.Or(w.Operation, options.Text(hudi.WriteOperation)), hudi.OpUpsert)
 		w.Dynamic = options.Is(hudi.OverwriteMode, "dynamic") && len(static) < len(config.PartitionFields)
 		if w.Operation = hudi.OpOverwriteTable; w.Dynamic || len(static) > 0 {
 			w.Operation, w.Partitions = hudi.OpOverwrite, []map[string]*vector.Vector{static}

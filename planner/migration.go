@@ -25,7 +25,11 @@ func (p *planner) createIndex(s *ast.CreateIndex) (plan.Node, error) {
 	for i := 0; i < len(s.Columns) && err == nil; i++ {
 		_, err = p.bind(scope{relation: table}, &ast.Name{At: s.At, Parts: s.Columns[i : i+1]})
 	}
-	return nothing(), err
+	if err != nil {
+		return nil, err
+	}
+	name, err := p.tableName(s.Table)
+	return &plan.CreateIndex{Table: name, Name: s.Name}, err
 }
 
 // isHudiIndex reports whether Spark takes a name for one of the metadata table's own indexes.
@@ -33,14 +37,14 @@ func isHudiIndex(name string) bool {
 	return slices.Contains([]string{"record_index", "column_stats", "partition_stats", "bloom_filters"}, strings.ToLower(name))
 }
 
-// dropIndex lets a table without a metadata table drop a plain index, which was never built.
+// dropIndex takes any name for a plain index where a table has no list of its indexes.
 func (p *planner) dropIndex(s *ast.DropIndex) (plan.Node, error) {
 	_, table, err := p.open(s.Table)
 	if err != nil {
 		return nil, err
 	}
-	hasIndexes := table.Config().Properties["hoodie.table.metadata.partitions"] != ""
-	return &plan.DropIndex{Table: table, Name: s.Name, MustExist: !s.IfExists && (hasIndexes || isHudiIndex(s.Name))}, nil
+	listsIndexes := table.KnowsPlainIndexes() || table.Config().Properties["hoodie.table.metadata.partitions"] != ""
+	return &plan.DropIndex{Table: table, Name: s.Name, MustExist: !s.IfExists && (listsIndexes || isHudiIndex(s.Name))}, nil
 }
 
 // nothing is the plan of a statement that has no effect.

@@ -49,6 +49,12 @@ func (p *planner) bindArguments(s *ast.Procedure) (*plan.Service, error) {
 			return nil, sqlerr.Place(arg.Value.Pos(), err)
 		}
 	}
+	if err := n.Options.CheckCleaning(); err != nil {
+		return nil, err
+	}
+	if s.Name == "rollback_to_instant" && n.Args["instant_time"] == "" {
+		return nil, sqlerr.New(sqlerr.BadValue, "rollback_to_instant needs instant_time => 'the commit to undo'; SHOW COMMITS lists them")
+	}
 	n.Options = p.session.Options.ForCall(n.Options)
 	return n, nil
 }

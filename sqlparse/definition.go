@@ -63,7 +63,7 @@ func (s *stream) tableElement(create *ast.CreateTable) {
 	}
 	// KEY and INDEX are also names that a column may have.
 	if second := s.peekAt(1); second.kind == parensToken || typeNames[strings.ToLower(second.text)] == nil && !second.is("array", "map", "struct", "row") {
-		if s.refuse("foreign key", "check", "fulltext", "watermark"); s.inlineIndex() {
+		if s.refuse("foreign key", "check", "fulltext", "watermark"); s.inlineIndex(create) {
 			return
 		}
 	}

@@ -26,15 +26,19 @@ func (s *stream) indexStatement() ast.Node {
 }
 
 // inlineIndex takes an INDEX or a KEY among the columns of CREATE TABLE, if that comes next.
-func (s *stream) inlineIndex() bool {
+func (s *stream) inlineIndex(create *ast.CreateTable) bool {
 	if s.refuseUnique(); s.acceptOne("index", "key") == "" {
 		return false
 	}
+	var names []string
 	if !s.seesParens() {
-		s.identifier()
+		names = append(names, s.identifier())
 	}
 	s.indexOptions()
-	s.indexColumns()
+	// As in MySQL, one without a name takes that of its first column.
+	if names = append(names, s.indexColumns()...); len(names) > 0 {
+		create.Indexes = append(create.Indexes, names[0])
+	}
 	return true
 }
 

@@ -62,11 +62,12 @@ func (w *writer) AlterColumns(ctx context.Context, changes []types.Change) (stri
 	if err != nil {
 		return "", err
 	}
+	oldLimits := w.config.Properties[limits.Property]
 	if !slices.ContainsFunc(changes, func(c types.Change) bool { return !c.OnlyLimit }) {
-		return "", w.storeLimits(ctx, limits.Encode(after))
+		return "", w.changeLimits(ctx, oldLimits, limits.Encode(after))
 	}
 	// Whether or not the commit comes about, each column must find its limit, under its old name or its new.
-	if err := w.storeLimits(ctx, limits.Merge(w.config.Properties[limits.Property], limits.Encode(after))); err != nil {
+	if err := w.storeLimits(ctx, limits.Merge(oldLimits, limits.Encode(after))); err != nil {
 		return "", err
 	}
 	// Spark's writers take their defaults from the properties, though its readers must still be told.
@@ -92,7 +93,7 @@ func (w *writer) AlterColumns(ctx context.Context, changes []types.Change) (stri
 	if err != nil {
 		return "", err
 	}
-	if err := w.storeLimits(ctx, limits.Encode(after)); err != nil {
+	if err := w.changeLimits(ctx, oldLimits, limits.Encode(after)); err != nil {
 		return position, sqlerr.New(sqlerr.OutcomeUnknown,
 			"the columns of %s were changed, but may keep their old limits; declare them again with ALTER COLUMN: %w", w.Name(), err)
 	}

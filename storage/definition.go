@@ -104,7 +104,10 @@ func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (
 	if err != nil {
 		return nil, err
 	}
-	chooseKeyScope(values, d)
+	if err := chooseKeyScope(values, given, d); err != nil {
+		return nil, err
+	}
+	values[hudi.PlainIndexes] = encodePlainIndexes(d.Indexes)
 	table, database := cmp.Or(values[keyName], name.Table), cmp.Or(values[keyDatabase], name.Database)
 	maps.Copy(values, map[string]string{
 		keyName: table, keyDatabase: database, keyCreatedBy: "hudisql", keyCreateSchema: schema.String(), keyConnector: "", keyLocation: "",
@@ -113,7 +116,10 @@ func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (
 	if err := checkDeleteMarker(values, d.Columns); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(chooseType(values), chooseMerge(values), chooseVersion(values), checkCDC(values)); err != nil {
+	if err := cmp.Or(chooseType(values), chooseMerge(values, given), chooseVersion(values), checkCDC(values)); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(checkTimeBased(values, given), checkSortColumns(given, d.Columns), hudi.Options(given).CheckArchiving()); err != nil {
 		return nil, err
 	}
 	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
@@ -169,12 +175,18 @@ func checkMode(values map[string]string) error {
 // payloadModes holds the payload classes that a new table may name, with the merge mode that each stands for.
 var payloadModes = map[string]string{"": "", overwritePayload: commitTimeMode, defaultPayload: eventTimeMode, eventTimePayload: eventTimeMode}
 
-func chooseMerge(values map[string]string) error {
+func chooseMerge(values, given map[string]string) error {
 	mode, payload := strings.ToUpper(values[keyMergeMode]), values[keyPayload]
 	implied, builtIn := payloadModes[payload]
 	if !builtIn || mode != "" && mode != eventTimeMode && mode != commitTimeMode {
 		return unsupported("the payload class or merge mode %s is not supported in a new table; use the recordMergeMode %s or %s",
 			sqlerr.Excerpt(cmp.Or(payload, mode)), eventTimeMode, commitTimeMode)
+	}
+	if given[keyPayload] != "" && mode != implied {
+		if given[keyMergeMode] != "" {
+			return sqlerr.New(sqlerr.BadDefinition, "the payload class %s merges by %s, which contradicts the merge mode %s; keep one", payload, implied, mode)
+		}
+		mode = implied // and not the one that LIKE brought
 	}
 	if mode = cmp.Or(mode, implied, eventTimeMode); values[keyOrdering] == "" {
 		mode = commitTimeMode
@@ -197,6 +209,9 @@ func chooseVersion(values map[string]string) error {
 		return sqlerr.New(sqlerr.BadDefinition, "several ordering columns need table version 9; add '%s'='9'", keyVersion)
 	case generator == keygen.Unknown && values[keyGeneratorClass]+values[keyGeneratorType] != "":
 		return unsupported("the key generator %s is not supported", values[keyGeneratorClass]+values[keyGeneratorType])
+	case generator == keygen.Unpartitioned && partitions > 0:
+		return sqlerr.New(sqlerr.BadDefinition, "the key generator %s is for a table without partitions; leave out either it or the partition columns",
+			cmp.Or(values[keyGeneratorClass], values[keyGeneratorType]))
 	case generator != keygen.Unknown:
 	case partitions == 0:
 		generator = keygen.Unpartitioned

@@ -46,8 +46,11 @@ func (w *writer) flinkStateIsDiscarded() bool { return w.session.Is(hudi.FlinkSt
 
 // CheckKeysMayMove refuses to add keys or to replace file groups where Flink's index would not learn of it.
 func (w *writer) CheckKeysMayMove(ctx context.Context) error {
-	if w.isPrivate() || w.flinkStateIsDiscarded() || len(w.config.KeyFields) == 0 || isBucketed(w.Options()) {
+	if w.isPrivate() || w.flinkStateIsDiscarded() || len(w.config.KeyFields) == 0 {
 		return nil
+	}
+	if session, err := w.applicable(ctx, w.session); err != nil || isBucketed(w.table.Options(session)) {
+		return err
 	}
 	traces, err := w.findFlinkTraces(ctx)
 	if !traces.hasState {

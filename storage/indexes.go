@@ -112,6 +112,9 @@ func indexName(partition string) string {
 
 // DropIndex takes only the lock, since it serves the tables that are refused for other writes.
 func (t *table) DropIndex(ctx context.Context, session hudi.Options, name string) (found bool, err error) {
+	if t.findIndex(name) == "" && t.hasPlainIndex(name) {
+		return true, t.setPlainIndex(ctx, session, name, false)
+	}
 	if t.findIndex(name) == "" {
 		return false, nil
 	}

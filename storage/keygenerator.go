@@ -27,9 +27,17 @@ type keyGenerator struct {
 }
 
 func (t *table) KeyGenerator(ctx context.Context, session hudi.Options, zone *time.Location) (hudi.KeyGenerator, error) {
-	g := &keyGenerator{table: t, options: t.Options(session)}
-	err := t.checkWritable(ctx, g.options)
+	asksForBuckets := session.Is(hudi.IndexType, bucketIndexType)
+	session, err := t.applicable(ctx, session)
 	if err != nil {
+		return nil, err
+	}
+	g := &keyGenerator{table: t, options: t.Options(session)}
+	if asksForBuckets && !isBucketed(g.options) {
+		return nil, sqlerr.New(sqlerr.WrongState, "%s has no buckets, which the session's %s=BUCKET contradicts; "+
+			"leave that out, since %s alone serves the tables that have them", t.Name(), hudi.IndexType, hudi.Buckets)
+	}
+	if err := t.checkWritable(ctx, g.options); err != nil {
 		return nil, err
 	}
 	if g.Speller, err = t.newSpeller(ctx, session, zone); err != nil {

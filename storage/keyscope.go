@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -31,9 +32,8 @@ var globalIndexes = map[string]string{
 // Flink's indexes are global unless index.global.enabled says otherwise.
 var flinkIndexes = []string{"FLINK_STATE", "INMEMORY"}
 
-func isBucketed(options hudi.Options) bool {
-	return options.Int(hudi.Buckets) > 0 || options.Is(hudi.IndexType, "bucket")
-}
+// partitionIndexes are the index types, buckets aside, under which Spark keeps a key unique only within its partition.
+var partitionIndexes = []string{"SIMPLE", "BLOOM", "RECORD_LEVEL_INDEX"}
 
 // globalScope returns the scope under a global index of some type, which may be "".
 func globalScope(options hudi.Options, indexType string) hudi.KeyScope {
@@ -48,7 +48,31 @@ func globalScope(options hudi.Options, indexType string) hudi.KeyScope {
 }
 
 func (t *table) KeyScope(ctx context.Context, session hudi.Options) (hudi.KeyScope, error) {
-	options := t.Options(session)
+	session, err := t.applicable(ctx, session)
+	if err != nil {
+		return hudi.UnknownScope, err
+	}
+	scope, err := t.scopeUnder(ctx, t.Options(session))
+	if err != nil || !scope.IsGlobal() {
+		return scope, err
+	}
+	return scope, t.checkSessionIsGlobal(session)
+}
+
+// checkSessionIsGlobal refuses a session that asks for a key in each partition, since the table's is global.
+func (t *table) checkSessionIsGlobal(session hudi.Options) error {
+	key, fitting := hudi.IndexType, "GLOBAL_SIMPLE"
+	switch named := session[hudi.IndexType]; {
+	case session[hudi.GlobalIndex] == "false":
+		key, fitting = hudi.GlobalIndex, "true"
+	case !slices.Contains(partitionIndexes, named) || named == t.Options(nil)[hudi.IndexType] || session[hudi.GlobalIndex] == "true":
+		return nil
+	}
+	return sqlerr.New(sqlerr.WrongState, "the key of %s is unique in the whole table, by its definition or by a global %s, "+
+		"which the session's %s=%s contradicts; leave that out, or set it to %s", t.Name(), hudi.IndexType, key, session[key], fitting)
+}
+
+func (t *table) scopeUnder(ctx context.Context, options hudi.Options) (hudi.KeyScope, error) {
 	indexType := options[hudi.IndexType]
 	switch {
 	case len(t.config.KeyFields) == 0 || t.config.KeyFixesPartition() || isBucketed(options):
@@ -103,37 +127,71 @@ func (t *table) scopeToKeep(ctx context.Context) (map[string]string, error) {
 }
 
 // chooseKeyScope stores the scope in the properties of a new table. The session may name an index too.
-func chooseKeyScope(values map[string]string, d hudi.Definition) {
-	options := d.Session.Over(values)
+func chooseKeyScope(values, given map[string]string, d hudi.Definition) error {
+	chooseBuckets(values, given, d.Session)
+	options := withoutBuckets(d.Session).Over(values)
 	indexType := options[hudi.IndexType]
 	asInFlink := values[keyConnector] != "" && indexType == "" || slices.Contains(flinkIndexes, indexType)
 	global := d.PrimaryKey != nil || asInFlink || values[keyScope] == scopeTable
 	if options[hudi.GlobalIndex] != "" {
 		global = options.Is(hudi.GlobalIndex, "true")
 	}
-	if options[hudi.GlobalIndex] == "false" && values[keyScope] == scopeTable {
+	if options[hudi.GlobalIndex] == "false" && values[keyScope] == scopeTable && given[hudi.IndexType] == "" {
 		values[hudi.IndexType], indexType = "", "" // LIKE brought it
+	}
+	if options[hudi.GlobalIndex] == "false" && globalIndexes[indexType] != "" {
+		return contradictsGlobalIndex(indexType)
 	}
 	if values[keyRecordKey] == "" || isBucketed(options) || !global && globalIndexes[indexType] == "" {
 		values[keyScope] = scopePartition
-		return
+		return nil
+	}
+	// Flink's own key stays global under these index types, so its DDL may name them.
+	isFlinks := d.Flink || values[keyConnector] != ""
+	named := cmp.Or(d.Session[hudi.IndexType], given[hudi.IndexType])
+	if !isFlinks && options[hudi.GlobalIndex] == "" && slices.Contains(partitionIndexes, named) && keyMayChangePartition(values) {
+		return contradictsGlobalKey(named)
 	}
 	values[keyScope] = scopeTable
 	if values[hudi.IndexType] != "" || values[keyPartition] == "" {
-		return
+		return nil
 	}
 	// Spark's DataFrame writer takes its index from here unless a job names one, and so keeps the keys unique too.
 	values[hudi.IndexType] = "GLOBAL_SIMPLE"
 	if globalIndexes[indexType] != "" {
 		values[hudi.IndexType] = indexType
 	}
+	return nil
 }
 
-// setKeyScope follows ALTER TABLE.
-func setKeyScope(values map[string]string, global bool) error {
-	if indexType := setting.Stored(values)[hudi.IndexType]; !global && globalIndexes[indexType] != "" {
-		return sqlerr.New(sqlerr.BadDefinition, "%s=false contradicts the table's %s=%s; set that to SIMPLE too", hudi.GlobalIndex, hudi.IndexType, indexType)
+// keyMayChangePartition reports whether a table has a partition column outside its key, so that the scope matters.
+func keyMayChangePartition(values map[string]string) bool {
+	keys := splitList(values[keyRecordKey])
+	return slices.ContainsFunc(splitList(values[keyPartition]), func(entry string) bool {
+		return !slices.ContainsFunc(keys, func(key string) bool { return namesColumn(entry, key) })
+	})
+}
+
+func contradictsGlobalIndex(indexType string) error {
+	return sqlerr.New(sqlerr.BadDefinition, "%s=false contradicts %s=%s; set that to SIMPLE too", hudi.GlobalIndex, hudi.IndexType, indexType)
+}
+
+func contradictsGlobalKey(indexType string) error {
+	return sqlerr.New(sqlerr.BadDefinition, "the key is unique in the whole table, and under %s=%s only within a partition; "+
+		"add %s=false for one row in each partition, or name a global index such as GLOBAL_SIMPLE", hudi.IndexType, indexType, hudi.GlobalIndex)
+}
+
+// setKeyScope follows an ALTER TABLE, whose properties are in set, and in values already.
+func setKeyScope(values, set map[string]string) error {
+	stored, global, named := setting.Stored(values), set[hudi.GlobalIndex], set[hudi.IndexType]
+	switch {
+	case global == "" && named == "":
+	case stored[hudi.GlobalIndex] == "false" && globalIndexes[stored[hudi.IndexType]] != "":
+		return contradictsGlobalIndex(stored[hudi.IndexType])
+	case global != "":
+		values[keyScope] = map[string]string{"true": scopeTable, "false": scopePartition}[global]
+	case values[keyScope] == scopeTable && slices.Contains(partitionIndexes, named) && keyMayChangePartition(values):
+		return contradictsGlobalKey(named)
 	}
-	values[keyScope] = map[bool]string{true: scopeTable, false: scopePartition}[global]
 	return nil
 }

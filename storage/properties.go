@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/setting"
 	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/storage/internal/keygen"
 )
 
@@ -109,16 +111,59 @@ func (w *writer) changeProperties(ctx context.Context, set map[string]string, un
 	}
 	maps.DeleteFunc(values, func(key, _ string) bool { return slices.Contains(changed, setting.Name(key)) })
 	maps.Copy(values, set)
-	if global := set[hudi.GlobalIndex]; global != "" {
-		if err := setKeyScope(values, global == "true"); err != nil {
-			return err
-		}
-	}
-	if err := checkMode(values); err != nil {
+	if err := cmp.Or(setKeyScope(values, set), checkMode(values), w.checkAltered(ctx, values, set)); err != nil {
 		return err
 	}
 	if err := w.writeProperties(ctx, values); err != nil {
 		return err
 	}
 	return w.refresh(ctx)
+}
+
+// checkAltered checks the properties that ALTER TABLE sets against all that the table will have.
+// What the table held before is not judged, so that it can be mended one property at a time.
+func (w *writer) checkAltered(ctx context.Context, values, set map[string]string) error {
+	altered := hudi.Options{}.Over(values)
+	if set[hudi.KeepMin] != "" || set[hudi.KeepMax] != "" {
+		if err := altered.CheckArchiving(); err != nil {
+			return err
+		}
+	}
+	if set[hudi.ClusterOrder] != "" {
+		schema, err := w.Schema(ctx, hudi.Cut{})
+		if err = cmp.Or(err, checkSortColumns(set, schema)); err != nil {
+			return err
+		}
+	}
+	if w.isOurs() {
+		if err := checkTimeBased(values, set); err != nil {
+			return err
+		}
+	}
+	return w.checkNewBuckets(ctx, altered)
+}
+
+func checkSortColumns(given map[string]string, columns []types.Field) error {
+	for _, name := range splitList(given[hudi.ClusterOrder]) {
+		if _, found := hudi.Lookup(columns, name); !found && types.Find(hudi.MetaFields[:], name) < 0 {
+			return sqlerr.New(sqlerr.UnknownColumn, "the column %s of %s is not in the table%s",
+				sqlerr.Excerpt(name), hudi.ClusterOrder, sqlerr.Suggest(name, types.Names(columns), "name one that is"))
+		}
+	}
+	return nil
+}
+
+// checkTimeBased refuses settings of the timestamp key generator for a table that derives no folder from a time.
+func checkTimeBased(values, given map[string]string) error {
+	kind := keygen.KindOf(values)
+	if kind == keygen.Timestamp || kind == keygen.Custom && strings.Contains(strings.ToLower(values[keyPartition]), ":timestamp") {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if strings.HasPrefix(key, hudi.TimeBased) {
+			return sqlerr.New(sqlerr.BadDefinition, "%s has no effect without the timestamp key generator; "+
+				"leave it out, or create the table with %s=TIMESTAMP", key, keyGeneratorType)
+		}
+	}
+	return nil
 }

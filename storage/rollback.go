@@ -122,7 +122,8 @@ func (w *writer) Rollback(ctx context.Context, time string) error {
 	if err != nil {
 		return err
 	}
-	return w.rollBack(ctx, i)
+	isUndone := func(c limitChange) bool { return i.state == completed && c.Commit >= i.time }
+	return w.undoWithLimits(ctx, isUndone, func() error { return w.rollBack(ctx, i) })
 }
 
 // findCommit returns a write on the active timeline by its requested time or its position.

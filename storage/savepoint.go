@@ -28,6 +28,9 @@ func (w *writer) Savepoint(ctx context.Context, at, user, comments string) error
 	if err := view.Check("", saved...); err != nil {
 		return err
 	}
+	if err := w.placeLimitsBeforeSavepoint(ctx, i.time); err != nil {
+		return err
+	}
 	partitions := avro.Object{}
 	for _, s := range saved {
 		names := partitions.Object(s.Partition).Texts("savepointDataFile")
@@ -83,10 +86,18 @@ func (w *writer) Restore(ctx context.Context, at string) error {
 	if err == nil {
 		err = cmp.Or(view.Check("", view.Slices(hudi.Cut{Requested: savepoint.time})...), w.checkNoPendingWrite(ctx, w.timeline))
 	}
-	for _, i := range slices.Backward(w.timeline.instants) {
-		if err == nil && isWrite(i.action) && i.time > savepoint.time {
-			err = w.rollBack(ctx, i)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	isUndone := func(c limitChange) bool {
+		return c.Commit > savepoint.time || c.Commit == savepoint.time && c.AfterSavepoint
+	}
+	return w.undoWithLimits(ctx, isUndone, func() (err error) {
+		for _, i := range slices.Backward(w.timeline.instants) {
+			if err == nil && isWrite(i.action) && i.time > savepoint.time {
+				err = w.rollBack(ctx, i)
+			}
+		}
+		return err
+	})
 }

@@ -27,6 +27,9 @@ type writer struct {
 }
 
 func (t *table) Lock(ctx context.Context, options hudi.Options) (hudi.Writer, error) {
+	if err := options.CheckArchiving(); err != nil {
+		return nil, err
+	}
 	return t.lockWith(ctx, options, nil)
 }
 

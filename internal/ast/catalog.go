@@ -10,7 +10,7 @@ type ShowCatalog struct {
 	Like, Where  Expr
 }
 
-// CreateIndex is CREATE INDEX, which only has its names checked.
+// CreateIndex is CREATE INDEX, which builds nothing.
 type CreateIndex struct {
 	At
 	Name    string

@@ -90,6 +90,7 @@ type CreateTable struct {
 	Columns     []types.Field
 	PrimaryKey  []string
 	PartitionBy []string
+	Indexes     []string // the names of plain ones
 	Properties  []Property
 	Location    string
 	Like        *Name

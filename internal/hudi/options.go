@@ -65,8 +65,9 @@ const (
 
 // Over returns the options laid over those among a table's properties.
 func (o Options) Over(properties map[string]string) Options {
-	all := setting.Stored(properties)
+	all := Options(setting.Stored(properties))
 	maps.Copy(all, o)
+	all.keepAmountsOf(o)
 	return all
 }
 

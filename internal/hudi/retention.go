@@ -3,6 +3,8 @@ package hudi
 import (
 	"maps"
 	"time"
+
+	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
 // A Retention says which superseded files a clean keeps: those that any of its rules needs.
@@ -73,4 +75,49 @@ func (o Options) ForCall(given Options) Options {
 	}
 	maps.Copy(all, given)
 	return all
+}
+
+// amountBesides returns an amount that the options give and a policy does not use, or "".
+func (o Options) amountBesides(policy string) string {
+	for _, amount := range []string{CleanRetained, CleanHours, CleanVersions} {
+		if policy != "" && o[amount] != "" && amount != retentionAmounts[policy] {
+			return amount
+		}
+	}
+	return ""
+}
+
+// keepAmountsOf makes the amounts that a session gives count beside the policy, which would otherwise pass over them.
+func (o Options) keepAmountsOf(session Options) {
+	policy := o[CleanPolicy]
+	if session.amountBesides(policy) == "" {
+		return
+	}
+	used := retentionAmounts[policy]
+	kept := o.Text(used)
+	for _, amount := range retentionAmounts {
+		o[amount] = session[amount]
+	}
+	o[CleanPolicy], o[used] = "", kept
+}
+
+// CheckCleaning refuses the options of a CALL that give an amount which the policy among them does not use.
+func (o Options) CheckCleaning() error {
+	policy := o[CleanPolicy]
+	unused := o.amountBesides(policy)
+	if unused == "" {
+		return nil
+	}
+	arguments := map[string]string{CleanRetained: "retain_commits", CleanHours: "hours_retained", CleanVersions: "file_versions_retained"}
+	return sqlerr.New(sqlerr.BadValue, "the policy %s does not use %s (%s); give %s, or leave the policy out",
+		policy, arguments[unused], unused, arguments[retentionAmounts[policy]])
+}
+
+// CheckArchiving refuses options that give both bounds of the active timeline, the wrong way round.
+func (o Options) CheckArchiving() error {
+	if o[KeepMin] == "" || o[KeepMax] == "" || o.Int(KeepMin) <= o.Int(KeepMax) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.BadValue, "%s (min_commits) is %s, which is more than the %s of %s (max_commits); lower the one or raise the other",
+		KeepMin, o[KeepMin], o[KeepMax], KeepMax)
 }

@@ -106,7 +106,11 @@ type Table interface {
 	KeyGenerator(ctx context.Context, session Options, zone *time.Location) (KeyGenerator, error)
 	// KeyScope says how far the record key is unique.
 	KeyScope(ctx context.Context, session Options) (KeyScope, error)
-	// DropIndex drops an index of the metadata table, and reports whether there was one of that name.
+	// KnowsPlainIndexes reports whether the table keeps the names of plain indexes, which are never built.
+	KnowsPlainIndexes() bool
+	// AddPlainIndex notes such a name, if the table keeps them.
+	AddPlainIndex(ctx context.Context, session Options, name string) error
+	// DropIndex drops a plain index or one of the metadata table, and reports whether there was one of that name.
 	DropIndex(ctx context.Context, session Options, name string) (bool, error)
 	// MayHold reports whether a slice's base file may hold any of the keys, by its key range and Bloom filter, and its rows.
 	MayHold(ctx context.Context, slice *Slice, keys Keys) (may bool, rows int64, err error)

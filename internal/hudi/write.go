@@ -54,6 +54,7 @@ type Definition struct {
 	Columns     []types.Field
 	PrimaryKey  []string
 	PartitionBy []string
+	Indexes     []string          // the names of plain ones
 	Properties  map[string]string // by Spark's, Flink's or Hudi's names
 	Location    string
 	External    bool           // DROP is not to delete its files
@@ -62,6 +63,10 @@ type Definition struct {
 	Like        Table          // gives the properties that are not given
 	Zone        *time.Location // the session's, in which the table spells local times; nil is UTC
 }
+
+// PlainIndexes is the property that lists a table's plain indexes. They are never built: only their names are kept,
+// so that DROP INDEX can tell one from a slip of the pen.
+const PlainIndexes = "hudisql.index.names"
 
 // A KeyGenerator places rows of the user's columns. One goroutine uses it at a time.
 type KeyGenerator interface {

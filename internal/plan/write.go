@@ -51,6 +51,8 @@ type Write struct {
 	// An overwrite replaces the partitions that match any of these values, or with Dynamic those that it writes to.
 	Partitions []map[string]*vector.Vector
 	Dynamic    bool
+	// KeepsDuplicates makes an overwrite store every row, as operation(insert) does.
+	KeepsDuplicates bool
 
 	// Replan plans the statement again, for the table as it is under the lock.
 	Replan func(ctx context.Context, table hudi.Table) (*Write, error)
@@ -118,7 +120,14 @@ type AlterTable struct {
 	IfExists   bool     // one of those may be absent
 }
 
-// DropIndex drops an index of a table's metadata table.
+// CreateIndex notes the name of a plain index.
+type CreateIndex struct {
+	command
+	Table hudi.Name
+	Name  string
+}
+
+// DropIndex drops an index of a table's metadata table, or the name of a plain one.
 type DropIndex struct {
 	command
 	Table     hudi.Table

@@ -1,0 +1,95 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/hudisql/hudisql/internal/hudi"
+	"github.com/hudisql/hudisql/internal/sqlerr"
+	"github.com/hudisql/hudisql/storage/internal/keygen"
+)
+
+// Hudi does not store a table's bucket count, so a session may give it. A session reaches many tables, though,
+// and its count is only for those that have buckets.
+
+const bucketIndexType = "BUCKET"
+
+func isBucketed(options hudi.Options) bool {
+	return options.Int(hudi.Buckets) > 0 || options.Is(hudi.IndexType, bucketIndexType)
+}
+
+// applicable returns a session's options, less those of a bucket index if the table has none.
+func (t *table) applicable(ctx context.Context, session hudi.Options) (hudi.Options, error) {
+	if !isBucketed(session) || isBucketed(t.Options(nil)) {
+		return session, nil
+	}
+	if bucketed, err := t.mayHaveBuckets(ctx, session); bucketed || err != nil {
+		return session, err
+	}
+	return withoutBuckets(session), nil
+}
+
+func withoutBuckets(options hudi.Options) hudi.Options {
+	options = maps.Clone(options)
+	delete(options, hudi.Buckets)
+	delete(options, hudi.BucketFields)
+	if options.Is(hudi.IndexType, bucketIndexType) {
+		delete(options, hudi.IndexType)
+	}
+	return options
+}
+
+// mayHaveBuckets judges a table that stores no bucket index by its file groups, or else by what is said of it.
+func (t *table) mayHaveBuckets(ctx context.Context, session hudi.Options) (bool, error) {
+	all, err := t.latestSlices(ctx)
+	switch {
+	case err != nil || t.config.Properties[keyScope] == scopeTable:
+		return false, err
+	case len(all) > 0:
+		return areBuckets(all, session.Int(hudi.Buckets)), nil
+	}
+	return session.Is(hudi.IndexType, bucketIndexType) || !t.isOurs() && t.Options(nil)[hudi.IndexType] == "", nil
+}
+
+// areBuckets reports whether every file group is named as a bucket. One beyond the count is, and proves the count wrong.
+func areBuckets(all []*hudi.Slice, count int64) bool {
+	const digits = 8
+	return !slices.ContainsFunc(all, func(s *hudi.Slice) bool {
+		number, err := strconv.ParseInt(s.FileID[:min(digits, len(s.FileID))], 10, 64)
+		return keygen.BucketOfFile(s.FileID) < 0 && (err != nil || number >= count)
+	})
+}
+
+// chooseBuckets settles in its properties whether a new table has buckets. given are those of the statement.
+func chooseBuckets(values, given map[string]string, session hudi.Options) {
+	named := given[hudi.IndexType]
+	if named != "" && named != bucketIndexType {
+		// As in Spark and Flink, these say nothing under another index.
+		delete(values, hudi.Buckets)
+		delete(values, hudi.BucketFields)
+		return
+	}
+	asked := cmp.Or(values[hudi.IndexType], session[hudi.IndexType]) == bucketIndexType
+	if asked && values[keyRecordKey] != "" && values[hudi.Buckets] == "" && session[hudi.Buckets] != "" {
+		values[hudi.IndexType], values[hudi.Buckets] = bucketIndexType, session[hudi.Buckets]
+		values[hudi.BucketFields] = cmp.Or(values[hudi.BucketFields], session[hudi.BucketFields])
+	}
+}
+
+// checkNewBuckets keeps ALTER TABLE from giving buckets to a table whose rows are not in any.
+func (w *writer) checkNewBuckets(ctx context.Context, altered hudi.Options) error {
+	if !isBucketed(altered) || isBucketed(w.table.Options(nil)) {
+		return nil
+	}
+	if named := altered[hudi.IndexType]; named != "" && named != bucketIndexType {
+		return sqlerr.New(sqlerr.BadDefinition, "%s contradicts the table's %s=%s; set that to BUCKET too", hudi.Buckets, hudi.IndexType, named)
+	}
+	all, err := w.latestSlices(ctx)
+	if err != nil || areBuckets(all, altered.Int(hudi.Buckets)) {
+		return err
+	}
+	return sqlerr.New(sqlerr.WrongState, "the rows of %s are not in buckets; create a table with a bucket index and copy them", w.Name())
+}
