@@ -65,8 +65,9 @@ func TestDynamicOverwriteOnThePool(t *testing.T) {
 
 func TestUseWithinATextOnThePool(t *testing.T) {
 	_, db := twoDatabases(t)
-	run(t, db, "USE staging; INSERT INTO t VALUES ('more')")
-	expect(t, db, "SELECT * FROM t", "default")
+	run(t, db, "USE staging; INSERT INTO t VALUES ('more')", "SET time_zone = 'Asia/Tokyo'; SELECT 1")
+	expect(t, db, "SELECT * FROM t", "staging", "more")
+	expect(t, db, "SELECT hour(TIMESTAMP '2025-07-17 00:00:00Z')", "9")
 	for _, write := range []string{"DELETE FROM t", "DROP TABLE t", "CREATE TABLE u (n INT)", "CALL run_clean(table => 't')"} {
 		refuse(t, db, write, "55000", "in the DSN, or run the statements on one db.Conn")
 	}

@@ -43,7 +43,7 @@ func (c *conn) run(ctx context.Context, statement handle.Statement, args argumen
 		return out, err
 	}
 	node := handle.OpenStatement(statement).Statement
-	if err := c.session().lapsed.check(node); err != nil {
+	if err := c.session().doubts.check(node); err != nil {
 		return out, err
 	}
 	switch s := node.(type) {

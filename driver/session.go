@@ -14,7 +14,7 @@ import (
 // sessionState is what SET and USE change.
 type sessionState struct {
 	settings
-	lapsed lapsed
+	doubts doubts
 }
 
 // A change is the effect of one SET or USE. It is a function, since it may apply to more than one state.
@@ -27,7 +27,7 @@ func (s *sessionState) apply(change change, keys []string) error {
 		return err
 	}
 	s.settings = changed
-	s.lapsed.settle(keys)
+	s.doubts.settle(keys)
 	return nil
 }
 
@@ -37,7 +37,7 @@ type scope int
 const (
 	connScope scope = iota // until the connection returns to the pool
 	txScope                // until the transaction ends
-	textScope              // for the statements that follow it in one text that was given to the pool
+	textScope              // as poolScope, but perhaps meant only for the statements that follow it in its text
 	poolScope              // for all that the pool runs from now on
 )
 
@@ -85,11 +85,17 @@ func (p *poolState) apply(change change, keys []string) error {
 	return p.state.apply(change, keys)
 }
 
-// noteLapse records the settings that one text gave itself, and that the pool's next statements will not have.
-func (p *poolState) noteLapse(text settings, keys []string) {
+// applyInDoubt applies a change that one text may have meant only for itself.
+func (p *poolState) applyInDoubt(change change, keys []string) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.state.lapsed.note(p.state.settings, text, keys)
+	changed, err := change(p.state.settings)
+	if err != nil {
+		return err
+	}
+	p.state.doubts.note(p.state.settings, changed, keys)
+	p.state.settings = changed
+	return nil
 }
 
 // session returns the connection's state. It is taken from the pool at first use, and not when the connection is
@@ -110,7 +116,7 @@ func (c *conn) change(scope scope, change change, keys ...string) error {
 	case scope == poolScope:
 		return c.connector.pool.apply(change, keys)
 	case scope == textScope:
-		c.connector.pool.noteLapse(c.session().settings, keys)
+		return c.connector.pool.applyInDoubt(change, keys)
 	case scope == connScope && c.tx != nil:
 		return c.tx.before.apply(change, keys)
 	}

@@ -9,51 +9,51 @@ import (
 	"github.com/hudisql/hudisql/internal/sqlerr"
 )
 
-// lapsed holds what a text such as "USE staging; CREATE TABLE …" set for itself when it was given to the pool.
-// The program may believe that it still holds. For the two settings that decide which rows a write destroys,
-// a later write that depends on them is therefore refused, and not run under a guess.
-type lapsed struct {
+// doubts holds what a text such as "USE staging; CREATE TABLE …" set when it was given to the pool.
+// That holds from then on, but the program may have meant it for that text alone. For the two settings that decide
+// which rows a write destroys, a later write that depends on them is therefore refused, and not run under a guess.
+type doubts struct {
 	database      string
 	overwriteMode string
 }
 
 // note records those of the keys whose value in a text is not the pool's.
-func (l *lapsed) note(pool, text settings, keys []string) {
+func (d *doubts) note(pool, text settings, keys []string) {
 	isDynamic := func(s settings) bool { return strings.EqualFold(s.options[hudi.OverwriteMode], "dynamic") }
 	for _, key := range keys {
 		switch {
 		case key == setting.Database && !strings.EqualFold(pool.database, text.database):
-			l.database = text.database
+			d.database = text.database
 		case key == hudi.OverwriteMode && isDynamic(pool) != isDynamic(text):
-			l.overwriteMode = text.options[hudi.OverwriteMode]
+			d.overwriteMode = text.options[hudi.OverwriteMode]
 		}
 	}
 }
 
 // settle forgets the keys that a SET or a USE has now given a value.
-func (l *lapsed) settle(keys []string) {
+func (d *doubts) settle(keys []string) {
 	for _, key := range keys {
 		switch key {
 		case setting.Database:
-			l.database = ""
+			d.database = ""
 		case hudi.OverwriteMode:
-			l.overwriteMode = ""
+			d.overwriteMode = ""
 		}
 	}
 }
 
-// check refuses a write whose meaning a lapsed setting would change.
-func (l *lapsed) check(statement ast.Node) error {
+// check refuses a write whose meaning a doubtful setting would change.
+func (d *doubts) check(statement ast.Node) error {
 	const advice = "give the setting in the DSN, or run the statements on one db.Conn"
-	if l.database != "" && writesToCurrentDatabase(statement) {
+	if d.database != "" && writesToCurrentDatabase(statement) {
 		return sqlerr.At(statement.Pos(), sqlerr.WrongState,
-			"USE %s ended with the text that gave it to the pool, so this write may mean either database; "+
-				"name the table's database, or %s", l.database, advice)
+			"USE %s was given to the pool ahead of other statements in one text, so this write may mean either database; "+
+				"name the table's database, or %s", d.database, advice)
 	}
-	if insert, ok := statement.(*ast.Insert); ok && insert.Overwrite && l.overwriteMode != "" {
+	if insert, ok := statement.(*ast.Insert); ok && insert.Overwrite && d.overwriteMode != "" {
 		return sqlerr.At(statement.Pos(), sqlerr.WrongState,
-			"SET %s = %s ended with the text that gave it to the pool, so this overwrite may mean either mode; "+
-				"repeat the SET in this text, or %s", hudi.OverwriteMode, l.overwriteMode, advice)
+			"SET %s = %s was given to the pool ahead of other statements in one text, so this overwrite may mean either mode; "+
+				"repeat the SET in this text, or %s", hudi.OverwriteMode, d.overwriteMode, advice)
 	}
 	return nil
 }
