@@ -124,7 +124,7 @@ func TestOnlyTheLatestDeleteOfAGlobalKeyCounts(t *testing.T) {
 
 func TestTheStatementThatCreatedATableAttachesIt(t *testing.T) {
 	for _, properties := range []string{
-		"index.global.enabled=true",
+		"index.global.enabled=true, write.precombine=true",
 		"recordMergeMode='EVENT_TIME_ORDERING'",
 		"preCombineField='ts', hoodie.table.version=6, payloadClass='org.apache.hudi.common.model.EventTimeAvroPayload'",
 	} {
@@ -134,4 +134,16 @@ func TestTheStatementThatCreatedATableAttachesIt(t *testing.T) {
 		run(t, db, create, "INSERT INTO t VALUES (1, 1, 'a')", "DROP TABLE t", create)
 		expect(t, db, "SELECT id FROM t", "1")
 	}
+}
+
+func TestATablesScopeCountsBeforeTheSessions(t *testing.T) {
+	folder := t.TempDir()
+	run(t, open(t, folder+"?index.global.enabled=true"),
+		"CREATE TABLE local (id INT PRIMARY KEY, p STRING) PARTITIONED BY (p) TBLPROPERTIES (index.global.enabled=false)",
+		"CREATE TABLE global (id INT PRIMARY KEY, p STRING) PARTITIONED BY (p)",
+		"INSERT INTO local VALUES (1, 'a'), (1, 'b')", "INSERT INTO global VALUES (1, 'a'), (1, 'b')")
+	db := open(t, folder+"?hoodie.index.type=SIMPLE")
+	expect(t, db, "SELECT * FROM local", "1|a", "1|b")
+	expect(t, db, "SELECT * FROM global", "1|b")
+	expect(t, db, "CALL verify_table('global')")
 }

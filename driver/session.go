@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -107,6 +108,9 @@ func (c *conn) session() *sessionState {
 	return c.state
 }
 
+// changesResults is false for the settings that only pace a statement, and so end with the text that gives them.
+func changesResults(key string) bool { return key != "threads" && key != "poll_interval" }
+
 // change applies a SET or a USE of the settings that keys names.
 func (c *conn) change(scope scope, change change, keys ...string) error {
 	if err := c.session().apply(change, keys); err != nil {
@@ -115,7 +119,7 @@ func (c *conn) change(scope scope, change change, keys ...string) error {
 	switch {
 	case scope == poolScope:
 		return c.connector.pool.apply(change, keys)
-	case scope == textScope:
+	case scope == textScope && slices.ContainsFunc(keys, changesResults):
 		return c.connector.pool.applyInDoubt(change, keys)
 	case scope == connScope && c.tx != nil:
 		return c.tx.before.apply(change, keys)

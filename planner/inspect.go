@@ -134,6 +134,9 @@ func (p *planner) verify(table hudi.Table) (plan.Node, error) {
 		return nil, err
 	}
 	scope, err := table.KeyScope(p.ctx, p.session.Options)
+	if sqlerr.CodeOf(err) == sqlerr.WrongState {
+		scope, err = table.KeyScope(p.ctx, nil) // the session's settings are meant for another table
+	}
 	return &plan.Verify{Table: table, Schema: schema, Slices: files.Slices(hudi.Cut{}), GlobalKey: scope.IsGlobal()}, err
 }
 

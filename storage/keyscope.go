@@ -130,6 +130,7 @@ func (t *table) scopeToKeep(ctx context.Context) (map[string]string, error) {
 func chooseKeyScope(values, given map[string]string, d hudi.Definition) error {
 	chooseBuckets(values, given, d.Session)
 	options := withoutBuckets(d.Session).Over(values)
+	options[hudi.GlobalIndex] = cmp.Or(given[hudi.GlobalIndex], options[hudi.GlobalIndex])
 	indexType := options[hudi.IndexType]
 	asInFlink := values[keyConnector] != "" && indexType == "" || slices.Contains(flinkIndexes, indexType)
 	global := d.PrimaryKey != nil || asInFlink || values[keyScope] == scopeTable

@@ -109,7 +109,7 @@ func harmlessInEngines() []tuning {
 		{"Flink's connector", slices.Concat(
 			under("read.", `tasks commits.limit splits.limit rate.limit data.skipping.enabled cdc.from.changelog
 				streaming.skip_compaction streaming.skip_clustering source-v2.enabled`),
-			under("write.", `tasks bucket_assign.tasks index_bootstrap.tasks task.max.size rate.limit batch.size
+			under("write.", `precombine tasks bucket_assign.tasks index_bootstrap.tasks task.max.size rate.limit batch.size
 				log_block.size log.max.size parquet.block.size parquet.max.file.size parquet.page.size merge.max_memory
 				sort.memory retry.times retry.interval.ms ignore.failed commit.ack.timeout client.id insert.cluster
 				bulk_insert.shuffle_input bulk_insert.shuffle_by_partition bulk_insert.sort_input

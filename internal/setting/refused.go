@@ -24,7 +24,7 @@ func refusedForRows() []refusal {
 				hoodie.sql.bulk.insert.enable=false`)},
 		{"an upsert always combines the rows of a key, and an append never does",
 			strings.Fields(`hoodie.combine.before.insert=false hoodie.combine.before.upsert=true
-				hoodie.merge.allow.duplicate.on.inserts=true write.precombine=false write.insert.deduplicate=false`)},
+				hoodie.merge.allow.duplicate.on.inserts=true write.insert.deduplicate=false`)},
 		{"no Java code runs here; check the rows in a transaction, or write with Spark",
 			under("hoodie.", `precommit.validators precommit.validators.* prewrite.validators client.init.callback.classes
 				write.commit.callback.on=false index.class bulkinsert.user.defined.partitioner.class
