@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/hudisql/hudisql/internal/store/s3test"
 )
@@ -76,4 +78,33 @@ func TestALostFileOfALargeArchiveIsNoticedOnS3(t *testing.T) {
 	refuse(t, open(t, b.DSN("lake")), "SELECT * FROM t", "58P01", "p=a")
 	disown(folder, "t")
 	refuse(t, open(t, b.DSN("lake")), "SELECT * FROM t", "58P01", "p=a")
+}
+
+func TestALostCompletionIsNoFailedWrite(t *testing.T) {
+	for _, properties := range []string{"", ", type='mor'"} {
+		withCounter(t, properties, func(c *counter) {
+			c.write(2, time.Second)
+			run(c.t, c.db, "INSERT INTO t VALUES (2, 0)")
+			lost := c.files(".hoodie/timeline/*_" + c.positions[1] + ".*")[0]
+			content := must(os.ReadFile(lost))
+			must(0, os.Remove(lost))
+			for _, statement := range []string{"SELECT * FROM t", "CALL verify_table('t')", "INSERT INTO t VALUES (3, 0)"} {
+				refuse(c.t, open(c.t, c.folder), statement, "58P01", "completed file")
+			}
+			must(0, os.WriteFile(lost, content, 0o644))
+			expect(c.t, open(c.t, c.folder), "SELECT * FROM t", "1|1", "2|0")
+		})
+	}
+}
+
+func TestALostCompletionCanBeGivenUp(t *testing.T) {
+	withCounter(t, ", type='mor'", func(c *counter) {
+		c.write(2, time.Second)
+		run(c.t, c.db, "INSERT INTO t VALUES (2, 0)")
+		lost := c.files(".hoodie/timeline/*_" + c.positions[1] + ".*")[0]
+		must(0, os.Remove(lost))
+		requested, _, _ := strings.Cut(filepath.Base(lost), "_")
+		run(c.t, c.db, "CALL rollback_to_instant('t', '"+requested+"')")
+		expect(c.t, c.db, "SELECT * FROM t", "1|0", "2|0")
+	})
 }

@@ -63,6 +63,9 @@ func (w *writer) CheckKeysMayMove(ctx context.Context) error {
 
 // pendingWriteError refuses a change beside another engine's pending action.
 func (w *writer) pendingWriteError(ctx context.Context, i *instant) error {
+	if err := w.checkNoLostCommit(ctx); err != nil {
+		return err
+	}
 	traces, err := w.findFlinkTraces(ctx)
 	if err != nil {
 		return err

@@ -16,10 +16,9 @@ import (
 	"github.com/hudisql/hudisql/storage/internal/logfile"
 )
 
-// isSigned reports whether a writer of ours began an instant.
-func (w *writer) isSigned(ctx context.Context, i *instant) (bool, error) {
-	name := w.name(heartbeatFolder, i.time)
-	content, err := store.ReadAll(ctx, w.store, name)
+func (t *table) isSigned(ctx context.Context, i *instant) (bool, error) {
+	name := t.name(heartbeatFolder, i.time)
+	content, err := store.ReadAll(ctx, t.store, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
