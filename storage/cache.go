@@ -14,6 +14,7 @@ import (
 
 // A timelineCache holds what is known of a table between statements. Most comes from files that never change once they are written.
 type timelineCache struct {
+	config atomic.Pointer[hudi.Config]
 	caches
 	active, archived fileCache
 	summary          atomic.Pointer[archiveSummary]

@@ -24,11 +24,6 @@ func (t *table) needsNoListing(h *history) bool {
 	return !slices.ContainsFunc(t.timeline.instants, undoes) && !slices.ContainsFunc(t.active, (*commit).isForeign)
 }
 
-// isForeign reports whether another engine wrote a commit's files.
-func (c *commit) isForeign() bool {
-	return slices.ContainsFunc(c.stats, func(s writeStat) bool { return !hasOurToken(s.path) })
-}
-
 // listingByCommits returns the files that some commits name, as if they were all there.
 // It has the partitions that a function keeps, or all for nil.
 func listingByCommits(h *history, keeps func(partition string) bool) *listing {

@@ -19,6 +19,7 @@ type commit struct {
 	schema       string
 	schemaOnRead bool
 	afterOthers  bool // it is ours, and says that another engine wrote the table before it
+	foreign      bool // another engine wrote its files. A summary does not keep this
 	stats        []writeStat
 	replaced     []groupID
 	condensed    bool      // it has only the stats of files that are still live
@@ -26,6 +27,8 @@ type commit struct {
 	adopts       bool      // XTable made it
 	damage       error     // why its files cannot be told from its metadata
 }
+
+func (c *commit) isForeign() bool { return c.foreign }
 
 func (c *commit) listsEveryFile() bool { return len(c.stats) > 0 && !c.condensed }
 
@@ -98,6 +101,9 @@ func (c *commit) addStat(stat avro.Object) {
 	} else if parseDataFile(s.path) == nil {
 		c.damage = corrupt("it lists %q, which is not the name of a base file or a log", stat.Text("path"))
 		return
+	}
+	if len(c.stats) == 0 {
+		c.foreign = !hasOurToken(s.path)
 	}
 	c.stats = append(c.stats, s)
 }

@@ -111,7 +111,7 @@ const otherWritersMark = "hudisql.other.writers"
 // hasOtherWriters reports whether another engine has written rows to a table that we created.
 func (t *table) hasOtherWriters() bool {
 	return slices.ContainsFunc(t.active, func(c *commit) bool {
-		return c.afterOthers || !c.Service && len(c.stats) > 0 && !hasOurToken(c.stats[0].path)
+		return c.afterOthers || !c.Service && c.isForeign()
 	})
 }
 

@@ -129,7 +129,7 @@ func (t *table) scopeToKeep(ctx context.Context) (map[string]string, error) {
 // chooseKeyScope stores the scope in the properties of a new table. The session may name an index too.
 func chooseKeyScope(values, given map[string]string, d hudi.Definition) error {
 	chooseBuckets(values, given, d.Session)
-	options := withoutBuckets(d.Session).Over(values)
+	options := withoutBuckets(d.Session).Over(hudi.OptionsIn(values))
 	options[hudi.GlobalIndex] = cmp.Or(given[hudi.GlobalIndex], options[hudi.GlobalIndex])
 	indexType := options[hudi.IndexType]
 	asInFlink := values[keyConnector] != "" && indexType == "" || slices.Contains(flinkIndexes, indexType)

@@ -123,7 +123,7 @@ func (w *writer) changeProperties(ctx context.Context, set map[string]string, un
 // checkAltered checks the properties that ALTER TABLE sets against all that the table will have.
 // What the table held before is not judged, so that it can be mended one property at a time.
 func (w *writer) checkAltered(ctx context.Context, values, set map[string]string) error {
-	altered := hudi.Options{}.Over(values)
+	altered := hudi.OptionsIn(values)
 	if set[hudi.KeepMin] != "" || set[hudi.KeepMax] != "" {
 		if err := altered.CheckArchiving(); err != nil {
 			return err

@@ -41,7 +41,7 @@ func openTable(ctx context.Context, p place, cache *timelineCache) (t *table, er
 		return nil, err
 	}
 	t = &table{place: p, cache: cache}
-	if t.config, err = parseConfig(values); err != nil {
+	if t.config, err = cache.configOf(values); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", p.folder, err)
 	}
 	err = retryIfGone(func() (err error) {
@@ -56,6 +56,18 @@ func openTable(ctx context.Context, p place, cache *timelineCache) (t *table, er
 	t.known = newHistory(t.timeline.first, false, t.active...)
 	t.remember()
 	return t, nil
+}
+
+// configOf parses a table's properties only when they have changed.
+func (c *timelineCache) configOf(values map[string]string) (*hudi.Config, error) {
+	if config := c.config.Load(); config != nil && maps.Equal(config.Properties, values) {
+		return config, nil
+	}
+	config, err := parseConfig(values)
+	if err == nil {
+		c.config.Store(config)
+	}
+	return config, err
 }
 
 // reopenTable spares a remote table all calls but two, which run at once, while nothing has happened to it.

@@ -71,7 +71,7 @@ func (w *writer) Options() hudi.Options { return w.table.Options(w.session) }
 func (t *table) isOurs() bool { return t.config.Properties[keyCreatedBy] != "" }
 
 func (t *table) Options(session hudi.Options) hudi.Options {
-	options := session.Over(t.config.Properties)
+	options := session.Over(t.config.Settings())
 	if options.Is(hudi.CompactPlanning, "true") && options.Is(hudi.CompactInline, "false") && options[hudi.CompactSchedule] == "" {
 		options[hudi.CompactSchedule] = "true" // which is how Flink says so
 	}

@@ -63,13 +63,16 @@ const (
 	StorageLock    = "org.apache.hudi.client.transaction.lock.StorageBasedLockProvider"
 )
 
-// Over returns the options laid over those among a table's properties.
-func (o Options) Over(properties map[string]string) Options {
-	all := Options(setting.Stored(properties))
+// Over returns the options laid over those of a table.
+func (o Options) Over(stored Options) Options {
+	all := maps.Clone(stored)
 	maps.Copy(all, o)
 	all.keepAmountsOf(o)
 	return all
 }
+
+// OptionsIn returns the options that a table's properties hold.
+func OptionsIn(properties map[string]string) Options { return setting.Stored(properties) }
 
 // Text returns an option or its default.
 func (o Options) Text(key string) string {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hudisql/hudisql/internal/exchange"
@@ -138,6 +139,15 @@ type Config struct {
 	PartitionFields []string
 	Merge           MergeRule
 	Properties      map[string]string
+
+	findSettings sync.Once
+	settings     Options
+}
+
+// Settings returns the options that the properties hold, which every write asks for several times. They must not be changed.
+func (c *Config) Settings() Options {
+	c.findSettings.Do(func() { c.settings = OptionsIn(c.Properties) })
+	return c.settings
 }
 
 // A MergeRule says which of two records of one key wins.

@@ -37,7 +37,7 @@ func (s *Speller) SessionOverrides() bool {
 
 // changedBucketSetting returns a setting of the bucket index in which the session differs from the table, or "".
 func (s *Speller) changedBucketSetting() string {
-	session, stored := s.table.Session, hudi.Options{}.Over(s.table.Config.Properties)
+	session, stored := s.table.Session, s.table.Config.Settings()
 	hashed := splitList(stored[hudi.BucketFields])
 	if len(hashed) == 0 {
 		hashed = s.table.Config.KeyFields

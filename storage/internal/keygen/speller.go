@@ -71,7 +71,7 @@ func New(table Table) (*Speller, error) {
 // NewForKeys returns a speller that serves only to learn the [KeyFormat], so no setting of the folders is needed.
 func NewForKeys(table Table) (s *Speller, err error) {
 	s = &Speller{table: table, layout: LayoutOf(table.Config), keyFormats: candidatesOf(table).keyFormats()}
-	s.options = table.Session.Over(table.Config.Properties)
+	s.options = table.Session.Over(table.Config.Settings())
 	if s.namedZones, err = s.findNamedZones(); err != nil {
 		return nil, err
 	}
