@@ -88,8 +88,9 @@ func TestALostCompletionIsNoFailedWrite(t *testing.T) {
 			lost := c.files(".hoodie/timeline/*_" + c.positions[1] + ".*")[0]
 			content := must(os.ReadFile(lost))
 			must(0, os.Remove(lost))
-			for _, statement := range []string{"SELECT * FROM t", "CALL verify_table('t')", "INSERT INTO t VALUES (3, 0)"} {
-				refuse(c.t, open(c.t, c.folder), statement, "58P01", "completed file")
+			refuse(c.t, open(c.t, c.folder), "INSERT INTO t VALUES (3, 0)", "58P01", "completed file")
+			if found := lines(c.t, open(c.t, c.folder), "CALL verify_table('t')"); len(found) != 1 || !strings.HasPrefix(found[0], "missing") {
+				c.t.Errorf("verify_table found %q", found)
 			}
 			must(0, os.WriteFile(lost, content, 0o644))
 			expect(c.t, open(c.t, c.folder), "SELECT * FROM t", "1|1", "2|0")

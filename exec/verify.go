@@ -28,6 +28,9 @@ func (r *run) openVerify(n *plan.Verify) source {
 			return v.checkPartition(ctx, partitions[index])
 		}
 		strays, err := n.Table.Strays(ctx)
+		if sqlerr.CodeOf(err) == sqlerr.MissingFile {
+			return v.report("missing", nil, nil, nil, err.Error())
+		}
 		for i := 0; i < len(strays) && err == nil; i++ {
 			err = v.report("stray", nil, &strays[i].Path, nil, fmt.Sprintf("no completed commit wrote these %d bytes, and no read uses them", strays[i].Size))
 		}

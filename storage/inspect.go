@@ -111,6 +111,9 @@ func (g *fileGroup) storedSlices() []hudi.StoredSlice {
 }
 
 func (t *table) Strays(ctx context.Context) (strays []*hudi.DataFile, err error) {
+	if err := t.checkNoLostCommit(ctx); err != nil {
+		return nil, err
+	}
 	view, err := t.fileView(ctx)
 	if err != nil {
 		return nil, err

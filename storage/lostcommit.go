@@ -9,6 +9,7 @@ import (
 
 // checkNoLostCommit tells a commit whose completed file is gone from a write that failed, which looks the same.
 // A writer of ours never commits past a pending write of ours, so one that lies before such a commit had completed.
+// Reads do not ask: as in every engine, the timeline decides what is committed.
 func (t *table) checkNoLostCommit(ctx context.Context) error {
 	if !t.isOurs() || t.isPrivate() {
 		return nil

@@ -113,11 +113,6 @@ func (t *table) join(ctx context.Context, h *history, l *listing) (view *fileVie
 	if err := t.checkTimelineNotLost(ctx, files); err != nil {
 		return nil, err
 	}
-	if !t.locked {
-		if err := t.checkNoLostCommit(ctx); err != nil {
-			return nil, err
-		}
-	}
 	needsArchive := !h.whole && t.mayHoldAdoptedFiles(l, files)
 	if view, err = t.joinFiles(h, l, files); err != nil {
 		return nil, err
