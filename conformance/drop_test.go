@@ -3,7 +3,9 @@ package conformance
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
+	"testing/synctest"
 )
 
 func TestDropDeletesOnlyWhatTheWarehouseOwns(t *testing.T) {
@@ -64,4 +66,18 @@ func TestResumingFromAPositionThatIsGone(t *testing.T) {
 		refusesToResume(last, "dropped")
 		expect(t, db, "SELECT /*+ changelog(upsert) begin('20240101000000000') follow */ id FROM t LIMIT 1", "10")
 	}
+}
+
+// TestATableDiffersFromOneDroppedInTheSameMillisecond runs on a clock that stands still unless it is waited for.
+func TestATableDiffersFromOneDroppedInTheSameMillisecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const create, properties = "CREATE TABLE t (id INT)", "SHOW TBLPROPERTIES t"
+		db := open(t, t.TempDir())
+		run(t, db, create)
+		first := lines(t, db, properties)
+		run(t, db, "DROP TABLE t", create)
+		if second := lines(t, db, properties); slices.Equal(first, second) {
+			t.Errorf("both tables have the properties %q", first)
+		}
+	})
 }

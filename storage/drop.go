@@ -73,9 +73,18 @@ func (w *warehouse) dropFiles(ctx context.Context, p place) error {
 }
 
 // outlastTimeline waits until the clock has passed instants that quick commits drew ahead of it.
-// A table that takes this one's name is then younger than all of its positions.
+// A table that takes this one's name is then younger than all of its positions, and has another time of creation.
 func (p place) outlastTimeline(ctx context.Context) error {
 	const longest = time.Second
+	values, err := readProperties(ctx, p)
+	if err != nil {
+		return err
+	}
+	for values[keyCreatedAt] == formatInstant(time.Now().UTC()) {
+		if err := store.Sleep(ctx, time.Millisecond); err != nil {
+			return err
+		}
+	}
 	for _, version := range []int{6, 8} {
 		t, err := listTimeline(ctx, p, &hudi.Config{Version: version})
 		if err != nil {
