@@ -14,29 +14,8 @@ const rangeRowBytes = 1
 
 // announce tells the context's tracker, if it has one, of all the scans in a plan, so that progress never runs backwards.
 func announce(ctx context.Context, root plan.Node) {
-	tracker, seen := progress.Of(ctx), map[*plan.Shared]bool{}
-	var visit func(plan.Node)
-	visit = func(node plan.Node) {
-		switch n := node.(type) {
-		case *plan.Write:
-			visit(n.Input)
-		case *plan.Export:
-			visit(n.Input)
-		case *plan.Analyze:
-			visit(n.Input)
-		case *plan.Reuse:
-			if !seen[n.Of] {
-				seen[n.Of] = true
-				visit(n.Of.Input)
-			}
-		}
-		tracker.Planned.Add(workOf(node))
-		for _, input := range plan.Inputs(node) {
-			visit(*input)
-		}
-	}
-	if tracker != nil {
-		visit(root)
+	if tracker := progress.Of(ctx); tracker != nil {
+		eachNode(root, func(node plan.Node) { tracker.Planned.Add(workOf(node)) })
 	}
 }
 

@@ -8,29 +8,11 @@ import (
 
 // noteReads tells the cleaner which states a plan reads, until the run is closed.
 func (r *run) noteReads(root plan.Node) {
-	seen := map[*plan.Shared]bool{}
-	var visit func(plan.Node)
-	visit = func(node plan.Node) {
-		switch n := node.(type) {
-		case *plan.Scan:
-			r.reads = append(r.reads, r.session.Readers.Add(n.Table, oldestState(n)))
-		case *plan.Reuse:
-			if !seen[n.Of] {
-				seen[n.Of] = true
-				visit(n.Of.Input)
-			}
-		case *plan.Write:
-			visit(n.Input)
-		case *plan.Export:
-			visit(n.Input)
-		case *plan.Analyze:
-			visit(n.Input)
+	eachNode(root, func(node plan.Node) {
+		if scan, ok := node.(*plan.Scan); ok {
+			r.reads = append(r.reads, r.session.Readers.Add(scan.Table, oldestState(scan)))
 		}
-		for _, input := range plan.Inputs(node) {
-			visit(*input)
-		}
-	}
-	visit(root)
+	})
 }
 
 // oldestState returns the position of the oldest state whose files a scan needs.

@@ -71,7 +71,7 @@ func (w *writer) AlterColumns(ctx context.Context, changes []types.Change) (stri
 		return "", err
 	}
 	// Spark's writers take their defaults from the properties, though its readers must still be told.
-	if len(versions) > 0 && !isTrue(w.config.Properties[keySchemaOnRead]) {
+	if len(versions) > 0 && !hudi.IsTrue(w.config.Properties[keySchemaOnRead]) {
 		if err := w.updateProperties(ctx, map[string]string{keySchemaOnRead: "true"}); err != nil {
 			return "", err
 		}

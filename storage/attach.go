@@ -71,7 +71,7 @@ func (t *table) checkDeclaredColumns(ctx context.Context, declared []types.Field
 // holds reports whether a canonical property is true of the table, in whatever way the table stores that.
 func (t *table) holds(ctx context.Context, name, value string) (bool, error) {
 	config, stored := t.config, t.config.Properties
-	isList := func(fields []string) bool { return slices.EqualFunc(splitList(value), fields, namesColumn) }
+	isList := func(fields []string) bool { return slices.EqualFunc(hudi.SplitList(value), fields, namesColumn) }
 	switch name {
 	case keyLocation, keyConnector:
 		return true, nil
@@ -82,7 +82,7 @@ func (t *table) holds(ctx context.Context, name, value string) (bool, error) {
 	case keyPartition:
 		return isList(config.PartitionFields), nil
 	case keyOrdering:
-		ordering := splitList(cmp.Or(stored[keyOrdering], stored[keyPrecombine]))
+		ordering := hudi.SplitList(cmp.Or(stored[keyOrdering], stored[keyPrecombine]))
 		return isList(ordering) || value == noOrdering && len(ordering) == 0, nil
 	case keyVersion:
 		return value == strconv.Itoa(config.Version), nil
@@ -96,10 +96,10 @@ func (t *table) holds(ctx context.Context, name, value string) (bool, error) {
 	case keyGeneratorClass, keyGeneratorType:
 		return keygen.KindOf(map[string]string{name: value}) == keygen.KindOf(stored), nil
 	case keyHiveStyle, keyURLEncode:
-		return isTrue(value) == isTrue(stored[name]), nil
+		return hudi.IsTrue(value) == hudi.IsTrue(stored[name]), nil
 	case hudi.GlobalIndex:
 		if scope := stored[keyScope]; scope != "" {
-			return isTrue(value) == (scope == scopeTable), nil
+			return hudi.IsTrue(value) == (scope == scopeTable), nil
 		}
 	case keyChangelogMode:
 		full, err := t.StoresRowKinds(ctx)

@@ -35,7 +35,7 @@ func (b *block) Has(column string) bool {
 }
 
 func (b *block) Lacks(columns []hudi.Column) []bool {
-	if b.IsDelete() || !isTrue(b.Header[logfile.IsPartial]) {
+	if b.IsDelete() || !hudi.IsTrue(b.Header[logfile.IsPartial]) {
 		return nil
 	}
 	lacks := make([]bool, len(columns))

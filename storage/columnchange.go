@@ -148,7 +148,7 @@ func (t *table) checkNoRole(name, change string) error {
 	}{
 		{"key", config.KeyFields},
 		{"partition", config.PartitionFields},
-		{"ordering", append(splitList(cmp.Or(config.Properties[keyOrdering], config.Properties[keyPrecombine])), config.Merge.OrderingFields...)},
+		{"ordering", append(hudi.SplitList(cmp.Or(config.Properties[keyOrdering], config.Properties[keyPrecombine])), config.Merge.OrderingFields...)},
 		{"delete marker", []string{hudi.IsDeleted, config.Merge.DeleteField}},
 	} {
 		for _, column := range role.columns {

@@ -43,6 +43,11 @@ type writeStat struct {
 	cdcLogs        map[string]int64 // their sizes, by path
 }
 
+// writeBy returns what the stat says of its file, as one of a commit's.
+func (s writeStat) writeBy(c *commit) hudi.FileWrite {
+	return hudi.FileWrite{Commit: &c.Commit, Start: s.start, End: s.end, Records: s.records}
+}
+
 // parseCommit reads the metadata of a commit in either layout, active or archived.
 func parseCommit(requested, completion, action string, metadata avro.Object) *commit {
 	extra := metadata.Object("extraMetadata")

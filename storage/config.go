@@ -69,12 +69,6 @@ func readProperties(ctx context.Context, p place) (map[string]string, error) {
 	return nil, notATable(p)
 }
 
-func isTrue(value string) bool { return strings.EqualFold(strings.TrimSpace(value), "true") }
-
-func splitList(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
-}
-
 func parseConfig(values map[string]string) (*hudi.Config, error) {
 	version, _ := strconv.Atoi(strings.TrimSpace(values[keyVersion]))
 	if !slices.Contains([]int{3, 4, 5, 6, 8, 9}, version) {
@@ -97,12 +91,12 @@ func parseConfig(values map[string]string) (*hudi.Config, error) {
 	c := &hudi.Config{
 		Version:     version,
 		MergeOnRead: strings.EqualFold(values[keyType], "MERGE_ON_READ"),
-		MetaFields:  isTrue(cmp.Or(values["hoodie.populate.meta.fields"], "true")),
-		KeyFields:   splitList(values[keyRecordKey]),
+		MetaFields:  hudi.IsTrue(cmp.Or(values["hoodie.populate.meta.fields"], "true")),
+		KeyFields:   hudi.SplitList(values[keyRecordKey]),
 		Merge:       mergeRule(values, version),
 		Properties:  values,
 	}
-	for _, field := range splitList(values[keyPartition]) {
+	for _, field := range hudi.SplitList(values[keyPartition]) {
 		name, _, _ := strings.Cut(field, ":")
 		c.PartitionFields = append(c.PartitionFields, name)
 	}

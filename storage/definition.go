@@ -91,7 +91,7 @@ func newProperties(name hudi.Name, d hudi.Definition, given map[string]string) (
 		key, role string
 		declared  []string
 	}{{keyRecordKey, "key", d.PrimaryKey}, {keyPartition, "partition", d.PartitionBy}, {keyOrdering, "ordering", nil}} {
-		names := splitList(values[list.key])
+		names := hudi.SplitList(values[list.key])
 		if list.declared != nil && (len(names) == 0 || given[list.key] == "") {
 			names = list.declared
 		} else if list.declared != nil && !slices.EqualFunc(names, list.declared, namesColumn) {
@@ -148,7 +148,7 @@ func checkDeleteMarker(values map[string]string, columns []types.Field) error {
 	if (field == "") != (marker == "") {
 		return sqlerr.New(sqlerr.BadDefinition, "%s and %s go together; give both or neither", keyDeleteField, keyDeleteMarker)
 	}
-	_, err := fieldList(columns, "delete marker", splitList(field))
+	_, err := fieldList(columns, "delete marker", hudi.SplitList(field))
 	return err
 }
 
@@ -200,7 +200,7 @@ func chooseMerge(values, given map[string]string) error {
 
 // chooseVersion spells the properties as the release line of the table's version does.
 func chooseVersion(values map[string]string) error {
-	version, keys, partitions := values[keyVersion], len(splitList(values[keyRecordKey])), len(splitList(values[keyPartition]))
+	version, keys, partitions := values[keyVersion], len(hudi.SplitList(values[keyRecordKey])), len(hudi.SplitList(values[keyPartition]))
 	generator := keygen.KindOf(values)
 	switch {
 	case version != "6" && version != "8" && version != "9":

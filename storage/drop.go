@@ -112,7 +112,7 @@ func (p place) checkOwned(ctx context.Context) error {
 		return err
 	case values[keyCreatedBy] == "":
 		return refuse("was not created by hudisql")
-	case isTrue(values[keyExternal]) && p.hasTimeline(ctx):
+	case hudi.IsTrue(values[keyExternal]) && p.hasTimeline(ctx):
 		return refuse("is an external table")
 	}
 	below, err := p.findTableBelow(ctx)

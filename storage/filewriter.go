@@ -37,7 +37,7 @@ func (t *table) fileLayout(ctx context.Context, at hudi.Cut) (*fileLayout, error
 	if err != nil {
 		return nil, err
 	}
-	dropped := isTrue(t.config.Properties[keyDropPartition])
+	dropped := hudi.IsTrue(t.config.Properties[keyDropPartition])
 	keep := func(name string) bool {
 		return !hudi.IsMeta(name) && (!dropped || !slices.Contains(t.config.PartitionFields, name))
 	}

@@ -49,14 +49,14 @@ func (t *table) readIndexDefinitions(ctx context.Context, properties map[string]
 
 func (d indexDefinitions) isPartitioned(partition string) bool {
 	var definition struct{ IndexOptions map[string]string }
-	return json.Unmarshal(d.byPartition[partition], &definition) == nil && isTrue(definition.IndexOptions["isPartitioned"])
+	return json.Unmarshal(d.byPartition[partition], &definition) == nil && hudi.IsTrue(definition.IndexOptions["isPartitioned"])
 }
 
 // dropIndexes takes partitions out of the metadata table, and out of the table's properties as they are given.
 // It starts with those, after which no reader looks at the rest.
 func (w *writer) dropIndexes(ctx context.Context, properties map[string]string, partitions ...string) error {
 	for _, key := range []string{keyMetadataPartitions, keyMetadataInflight} {
-		kept := slices.DeleteFunc(splitList(properties[key]), func(p string) bool { return slices.Contains(partitions, p) })
+		kept := slices.DeleteFunc(hudi.SplitList(properties[key]), func(p string) bool { return slices.Contains(partitions, p) })
 		properties[key] = strings.Join(kept, ",")
 	}
 	if err := w.writeProperties(ctx, properties); err != nil {
@@ -112,10 +112,10 @@ func indexName(partition string) string {
 
 // DropIndex takes only the lock, since it serves the tables that are refused for other writes.
 func (t *table) DropIndex(ctx context.Context, session hudi.Options, name string) (found bool, err error) {
-	if t.findIndex(name) == "" && t.hasPlainIndex(name) {
-		return true, t.setPlainIndex(ctx, session, name, false)
-	}
 	if t.findIndex(name) == "" {
+		if t.hasPlainIndex(name) {
+			return true, t.setPlainIndex(ctx, session, name, false)
+		}
 		return false, nil
 	}
 	if t.mirrorsAnotherFormat() {

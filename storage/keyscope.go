@@ -167,8 +167,8 @@ func chooseKeyScope(values, given map[string]string, d hudi.Definition) error {
 
 // keyMayChangePartition reports whether a table has a partition column outside its key, so that the scope matters.
 func keyMayChangePartition(values map[string]string) bool {
-	keys := splitList(values[keyRecordKey])
-	return slices.ContainsFunc(splitList(values[keyPartition]), func(entry string) bool {
+	keys := hudi.SplitList(values[keyRecordKey])
+	return slices.ContainsFunc(hudi.SplitList(values[keyPartition]), func(entry string) bool {
 		return !slices.ContainsFunc(keys, func(key string) bool { return namesColumn(entry, key) })
 	})
 }

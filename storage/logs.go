@@ -132,7 +132,7 @@ func (t *table) withArchivedWrites(ctx context.Context, f *hudi.DataFile) (*hudi
 	for _, c := range h.commits {
 		for _, stat := range c.stats {
 			if stat.path == f.Path {
-				listed.Writes = append(listed.Writes, hudi.FileWrite{Commit: &c.Commit, Start: stat.start, End: stat.end, Records: stat.records})
+				listed.Writes = append(listed.Writes, stat.writeBy(c))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/store"
 )
 
@@ -32,7 +33,7 @@ func (t *table) metadataFiles(ctx context.Context) (*metadataFiles, error) {
 
 // listsFiles reports whether the metadata table's list of files is ready.
 func listsFiles(properties map[string]string) bool {
-	lists := func(key string) bool { return slices.Contains(splitList(properties[key]), filesPartition) }
+	lists := func(key string) bool { return slices.Contains(hudi.SplitList(properties[key]), filesPartition) }
 	return lists(keyMetadataPartitions) && !lists(keyMetadataInflight)
 }
 

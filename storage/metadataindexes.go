@@ -16,7 +16,7 @@ func isStatistics(partition string) bool { return slices.Contains(statisticsPart
 
 // metadataPartitions returns those that are ready, and those that are being built.
 func metadataPartitions(properties map[string]string) []string {
-	return splitList(properties[keyMetadataPartitions] + "," + properties[keyMetadataInflight])
+	return hudi.SplitList(properties[keyMetadataPartitions] + "," + properties[keyMetadataInflight])
 }
 
 // hasMetadataTable is false for a transaction's private writes, which never reach it.

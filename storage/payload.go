@@ -28,7 +28,7 @@ const (
 
 func mergeRule(values map[string]string, version int) hudi.MergeRule {
 	rule := hudi.MergeRule{
-		OrderingFields: splitList(cmp.Or(values[keyOrdering], values[keyPrecombine])),
+		OrderingFields: hudi.SplitList(cmp.Or(values[keyOrdering], values[keyPrecombine])),
 		Legacy:         version < 8,
 		DeleteField:    cmp.Or(values[mergeProperty+keyDeleteField], values[keyDeleteField]),
 		DeleteMarker:   cmp.Or(values[mergeProperty+keyDeleteMarker], values[keyDeleteMarker]),

@@ -51,10 +51,7 @@ func (w *writer) replacedFiles(ctx context.Context, before string) (files []*dat
 // The copies come first, so that a reader always finds a file in the one place or the other.
 func (w *writer) setAside(ctx context.Context, files []*dataFile, earliest *commit) error {
 	err := w.each(ctx, len(files), func(ctx context.Context, i int) error {
-		to := w.name(replacedFolder, files[i].Path)
-		return w.whileHeld(ctx, func(ctx context.Context) error {
-			return writeError(to, store.Copy(ctx, w.store, w.name(files[i].Path), to))
-		})
+		return w.copyFile(ctx, files[i].Path, path.Join(replacedFolder, files[i].Path))
 	})
 	if err != nil {
 		return err
@@ -88,9 +85,14 @@ func (w *writer) bringBack(ctx context.Context, c *commit) error {
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return storeError(to, err)
 		}
-		return w.whileHeld(ctx, func(ctx context.Context) error {
-			return writeError(to, store.Copy(ctx, w.store, w.name(replacedFolder, files[i].Path), to))
-		})
+		return w.copyFile(ctx, path.Join(replacedFolder, files[i].Path), files[i].Path)
+	})
+}
+
+// copyFile takes paths within the table.
+func (w *writer) copyFile(ctx context.Context, from, to string) error {
+	return w.whileHeld(ctx, func(ctx context.Context) error {
+		return writeError(w.name(to), store.Copy(ctx, w.store, w.name(from), w.name(to)))
 	})
 }
 

@@ -27,7 +27,7 @@ func (t *table) Schema(ctx context.Context, at hudi.Cut) ([]types.Field, error) 
 			return nil, err
 		}
 	}
-	if !isTrue(t.config.Properties[keyDropPartition]) {
+	if !hudi.IsTrue(t.config.Properties[keyDropPartition]) {
 		return fields, nil
 	}
 	var created []types.Field

@@ -147,7 +147,7 @@ func (t *table) join(ctx context.Context, h *history, l *listing) (view *fileVie
 // isUnnamed reports whether a group is live though no known commit wrote a file of it.
 func (g *fileGroup) isUnnamed() bool {
 	files := g.files()
-	isNamed := func(f *dataFile) bool { return len(f.Writes) > 0 && f.Writes[0].End > 0 }
+	isNamed := func(f *dataFile) bool { return isNamedByCommit(&f.DataFile) }
 	return g.replacedBy == nil && len(files) > 0 && !slices.ContainsFunc(files, isNamed)
 }
 
@@ -224,7 +224,7 @@ func (t *table) noteWrites(h *history, l *listing, files map[string]*dataFile) (
 			if f.Missing && !f.isLog && !f.isCDC && f.Instant != c.Requested {
 				return nil, t.commitError(c, corrupt("it lists %s, which bears another instant and does not exist", stat.path))
 			}
-			f.Writes = append(f.Writes, hudi.FileWrite{Commit: &c.Commit, Start: stat.start, End: stat.end, Records: stat.records})
+			f.Writes = append(f.Writes, stat.writeBy(c))
 			if !f.isCDC {
 				reported[attempt{f.group, f.Instant, f.version}] = true
 			}

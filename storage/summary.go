@@ -166,7 +166,7 @@ func (v *fileView) isNamedByCommits(states ...hudi.Cut) bool {
 	for _, state := range states {
 		for _, s := range v.Slices(state) {
 			for _, f := range s.DataFiles() {
-				if len(f.Writes) == 0 || f.Writes[0].End == 0 {
+				if !isNamedByCommit(f) {
 					return false
 				}
 			}
@@ -174,3 +174,6 @@ func (v *fileView) isNamedByCommits(states ...hudi.Cut) bool {
 	}
 	return true
 }
+
+// isNamedByCommit is false for a file that is known only from a listing, by the instant in its name.
+func isNamedByCommit(f *hudi.DataFile) bool { return len(f.Writes) > 0 && f.Writes[0].End > 0 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hudisql/hudisql/internal/calendar"
+	"github.com/hudisql/hudisql/internal/decimal"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -149,7 +150,7 @@ func digitRule(from, to *types.Type, zone *time.Location) keepsDigits {
 		return floatKeepsDigits
 	case isText && to.Kind == types.KindDecimal:
 		return func(given *vector.Vector, i int, stored *vector.Vector, j int) bool {
-			return significantDigits(given.Text(i)) == significantDigits(string(stored.Format(nil, j, nil)))
+			return decimal.SignificantDigits(given.Text(i)) == decimal.SignificantDigits(string(stored.Format(nil, j, nil)))
 		}
 	case isText && to.IsTemporal():
 		return timeKeepsText
@@ -190,25 +191,11 @@ func floatKeepsDigits(given *vector.Vector, i int, stored *vector.Vector, j int)
 	case given.Type.IsFloat() && (given.Floats[i] == value || math.IsNaN(value)):
 		return true
 	}
-	digits := significantDigits(string(given.Format(nil, i, nil)))
+	digits := decimal.SignificantDigits(string(given.Format(nil, i, nil)))
 	if digits == "" { // zero, NaN or an infinity
 		return true
 	}
-	return significantDigits(strconv.FormatFloat(value, 'e', len(digits)-1, 64)) == digits
-}
-
-// significantDigits returns a number's digits without its sign, point and exponent, or zeros at either end.
-func significantDigits(number string) string {
-	if exponent := strings.IndexAny(number, "eE"); exponent >= 0 {
-		number = number[:exponent]
-	}
-	digits := strings.Map(func(r rune) rune {
-		if r < '0' || r > '9' {
-			return -1
-		}
-		return r
-	}, number)
-	return strings.Trim(digits, "0")
+	return decimal.SignificantDigits(strconv.FormatFloat(value, 'e', len(digits)-1, 64)) == digits
 }
 
 func timeKeepsText(given *vector.Vector, i int, stored *vector.Vector, _ int) bool {

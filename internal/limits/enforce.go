@@ -6,6 +6,7 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/hudisql/hudisql/internal/calendar"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -68,7 +69,7 @@ func roundDown(n, step int64) int64 {
 	if step <= 1 {
 		return n
 	}
-	return n - (n%step+step)%step
+	return calendar.FloorDiv(n, step) * step
 }
 
 // excessSpaces counts the trailing spaces that lie beyond a length, which Spark and MySQL both drop.

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/hudisql/hudisql/internal/hudi"
 )
 
 func TestBucketsAgreeWithHudi(t *testing.T) {
@@ -17,7 +19,7 @@ func TestBucketsAgreeWithHudi(t *testing.T) {
 			continue
 		}
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		key, hashed := fields[0], splitList(fields[1])
+		key, hashed := fields[0], hudi.SplitList(fields[1])
 		for i, rule := range []bucketRule{splitAtCommas, splitAtNames} {
 			got, want := strconv.Itoa(bucketOf(rule(key, hashed), 997)), fields[2+i]
 			if got != want && want != "error" {

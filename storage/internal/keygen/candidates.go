@@ -32,7 +32,7 @@ func candidatesOf(table Table) candidates {
 }
 
 func (l Layout) timesAsText(session hudi.Options) bool {
-	return !l.isLegacy() && isTrue(cmp.Or(session[TimesAsTextProperty], l.config.Properties[TimesAsTextProperty]))
+	return !l.isLegacy() && hudi.IsTrue(cmp.Or(session[TimesAsTextProperty], l.config.Properties[TimesAsTextProperty]))
 }
 
 // vary returns each item with each value of one of its parts.

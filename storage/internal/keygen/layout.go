@@ -70,7 +70,7 @@ type Layout struct {
 // LayoutOf returns a table's layout.
 func LayoutOf(config *hudi.Config) Layout { return Layout{config, KindOf(config.Properties)} }
 
-func (l Layout) flag(property string) bool { return isTrue(l.config.Properties[property]) }
+func (l Layout) flag(property string) bool { return hudi.IsTrue(l.config.Properties[property]) }
 
 func (l Layout) isOurs() bool { return l.config.Properties[CreatorProperty] != "" }
 
@@ -80,12 +80,6 @@ func (l Layout) isLegacy() bool { return l.isOurs() && l.config.Properties[ZoneP
 
 // slashesDates reports whether the properties have the dashes of partition values turned into slashes.
 func (l Layout) slashesDates() bool { return l.flag(SlashedDatesProperty) && !l.isLegacy() }
-
-func isTrue(value string) bool { return strings.EqualFold(strings.TrimSpace(value), "true") }
-
-func splitList(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
-}
 
 // isFlinks reports whether the generator's class is one that Flink names. Spark's have no Avro in their names.
 func (l Layout) isFlinks() bool {
@@ -110,7 +104,7 @@ func (l Layout) sourceOf(field int) source {
 		return fromTime
 	}
 	// The custom generator's fields are listed as name:type, but version 6 stores only the names.
-	_, declared, _ := strings.Cut(splitList(l.config.Properties[partitionFieldsProperty])[field], ":")
+	_, declared, _ := strings.Cut(hudi.SplitList(l.config.Properties[partitionFieldsProperty])[field], ":")
 	switch strings.ToUpper(declared) {
 	case "SIMPLE":
 		return fromValue

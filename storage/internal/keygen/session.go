@@ -38,14 +38,11 @@ func (s *Speller) SessionOverrides() bool {
 // changedBucketSetting returns a setting of the bucket index in which the session differs from the table, or "".
 func (s *Speller) changedBucketSetting() string {
 	session, stored := s.table.Session, s.table.Config.Settings()
-	hashed := splitList(stored[hudi.BucketFields])
-	if len(hashed) == 0 {
-		hashed = s.table.Config.KeyFields
-	}
+	hashed := s.hashedFields(stored)
 	switch {
 	case session[hudi.Buckets] != "" && session.Int(hudi.Buckets) != stored.Int(hudi.Buckets):
 		return hudi.Buckets
-	case session[hudi.BucketFields] != "" && !slices.Equal(splitList(session[hudi.BucketFields]), hashed):
+	case session[hudi.BucketFields] != "" && !slices.Equal(hudi.SplitList(session[hudi.BucketFields]), hashed):
 		return hudi.BucketFields
 	}
 	return ""

@@ -102,16 +102,21 @@ func (s *Speller) readBucketOptions() error {
 	if s.buckets == 0 || len(keyFields) == 0 {
 		return sqlerr.New(sqlerr.BadDefinition, "a bucket index needs a key and the table's bucket count; set %s", hudi.Buckets)
 	}
-	s.hashed = splitList(options.Text(hudi.BucketFields))
-	if len(s.hashed) == 0 {
-		s.hashed = keyFields
-	}
+	s.hashed = s.hashedFields(options)
 	for _, name := range s.hashed {
 		if !slices.Contains(keyFields, name) {
 			return sqlerr.New(sqlerr.BadDefinition, "%s takes only key fields, and %q is none", hudi.BucketFields, name)
 		}
 	}
 	return nil
+}
+
+// hashedFields returns the fields that choose the bucket under some options: those that they name, or else the key's.
+func (s *Speller) hashedFields(options hudi.Options) []string {
+	if named := hudi.SplitList(options[hudi.BucketFields]); len(named) > 0 {
+		return named
+	}
+	return s.table.Config.KeyFields
 }
 
 // bucketRules returns the rule of the table's release line, and then the other.

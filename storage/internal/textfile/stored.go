@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/hudisql/hudisql/internal/decimal"
 	"github.com/hudisql/hudisql/internal/sqlerr"
 	"github.com/hudisql/hudisql/internal/types"
 	"github.com/hudisql/hudisql/internal/vector"
@@ -73,9 +74,9 @@ func (s *Spelling) keepsDigits(value float64, text string) bool {
 	if written.significant == 0 || written.significant <= 15 && size > 1e-300 && size < 1<<53 {
 		return true
 	}
-	digits := significantDigits(written.body)
+	digits := decimal.SignificantDigits(written.body)
 	gives := func(format byte, precision int) bool {
-		return significantDigits(strconv.FormatFloat(size, format, precision, 64)) == digits
+		return decimal.SignificantDigits(strconv.FormatFloat(size, format, precision, 64)) == digits
 	}
 	switch {
 	case s.stored.integer.Load() && !gives('f', 0):
@@ -84,15 +85,4 @@ func (s *Spelling) keepsDigits(value float64, text string) bool {
 		return gives('e', -1) // the cast goes by the shortest text
 	}
 	return gives('e', -1) || gives('e', len(digits)-1)
-}
-
-// significantDigits returns a number's digits without its marks and exponent, or zeros at either end.
-func significantDigits(number string) string {
-	var digits []byte
-	for i := 0; i < len(number) && number[i] != 'e' && number[i] != 'E'; i++ {
-		if number[i] >= '0' && number[i] <= '9' {
-			digits = append(digits, number[i])
-		}
-	}
-	return strings.Trim(string(digits), "0")
 }
