@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"database/sql/driver"
+	"slices"
 
 	"github.com/hudisql/hudisql/internal/hudi"
 	"github.com/hudisql/hudisql/internal/sqlerr"
@@ -73,7 +74,9 @@ func (c *conn) prepare(text string) (*stmt, error) {
 	if err == nil && len(statements) == 0 {
 		err = sqlerr.New(sqlerr.Syntax, "the SQL text holds no statement")
 	}
-	return &stmt{conn: c, text: text, statements: statements, fromPool: calledByPool()}, publicError(err, text)
+	// Only a SET or a USE asks who gave it, and finding out is slow.
+	fromPool := slices.ContainsFunc(statements, changesSession) && calledByPool()
+	return &stmt{conn: c, text: text, statements: statements, fromPool: fromPool}, publicError(err, text)
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {

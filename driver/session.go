@@ -51,15 +51,15 @@ func (s *stmt) scopeOf(following []handle.Statement) scope {
 		return txScope
 	}
 	for _, statement := range following {
-		if !changesSession(handle.OpenStatement(statement).Statement) {
+		if !changesSession(statement) {
 			return textScope
 		}
 	}
 	return poolScope
 }
 
-func changesSession(statement ast.Node) bool {
-	switch s := statement.(type) {
+func changesSession(statement handle.Statement) bool {
+	switch s := handle.OpenStatement(statement).Statement.(type) {
 	case *ast.Set:
 		return s.Value != nil
 	case *ast.Use, *ast.SetVariables:

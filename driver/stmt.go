@@ -15,7 +15,7 @@ type stmt struct {
 	conn       *conn
 	text       string
 	statements []handle.Statement
-	fromPool   bool // a sql.DB or a sql.Tx prepared it
+	fromPool   bool // it has a SET or a USE, and a sql.DB or a sql.Tx prepared it
 }
 
 func (s *stmt) Close() error { return nil }
